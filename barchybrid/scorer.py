@@ -1,0 +1,63 @@
+"""The scores of moves: an unlabelled MLP plus a labelled one, over the feature slots."""
+
+import numpy as np
+
+from barchybrid.transitions import LEFT, RIGHT, SHIFT
+from bist.backend import Expression, as_batch, as_matrix, dy, from_numpy, gather
+from bist.layers import MLPTop
+from bist.settings import Settings
+from bist.vocab import Indices
+from bist.weights import Weights
+
+
+class MoveWeights:
+    def __init__(self, weights: Weights, settings: Settings, slots: int, labels: int) -> None:
+        self.size, self.hidden, self.slots = 2 * settings.lstm_dim, settings.hidden, slots
+        self.pad = weights.matrix("moves.pad", self.size, fans=self.size)
+        # The first layers of both MLPs, one above the other, with one matrix for each slot.
+        shape, fans = (2 * self.hidden, self.size, slots), self.hidden + slots * self.size
+        self.first = weights.matrix("moves.first", *shape, fans=fans)
+        self.bias = weights.bias("moves.bias", 2 * self.hidden)
+        self.unlabelled = MLPTop(weights, "unlabelled", settings, 3)
+        self.labelled = MLPTop(weights, "labelled", settings, 2 * labels + 1)
+        self.kinds = np.eye(3, dtype=np.float32)[:, [SHIFT, *[LEFT, RIGHT] * labels]]  # (3, moves)
+
+
+class MoveScorer:
+    """Scores configurations of one batch, within one graph.
+
+    `tokens` has the shape (configurations, slots); the token after the batch's last is the pad.
+    Scores have the shape (moves,) x configurations.
+    """
+
+    def __init__(self, weights: MoveWeights, vectors: Expression) -> None:
+        self._weights = weights
+        self._vectors = dy.concatenate_to_batch([vectors, weights.pad])
+        self._kinds = as_matrix(from_numpy(weights.kinds))
+        # The first layer is a sum over slots, so multiply each token by each slot's matrix once.
+        rows = 2 * weights.hidden
+        by_slot = dy.reshape(weights.first, (rows, weights.size), batch_size=weights.slots)
+        self._products = as_batch(by_slot * as_matrix(self._vectors), rows)
+        self._slot_starts = self._vectors.dim()[1] * np.arange(weights.slots)
+        self._ones = dy.ones(weights.slots)
+
+    def __call__(self, tokens: Indices) -> Expression:
+        count, slots = tokens.shape
+        rows = 2 * self._weights.hidden
+        products = gather(self._products, (tokens + self._slot_starts).T.ravel())
+        sums = as_batch(dy.reshape(products, (rows * count, slots)) * self._ones, rows)
+        return self._top(sums + self._weights.bias)
+
+    def directly(self, tokens: Indices) -> Expression:
+        """The same without the products. For a few configurations, its backward pass is cheaper."""
+        weights = self._weights
+        width = weights.slots * weights.size
+        matrix = dy.reshape(weights.first, (2 * weights.hidden, width))
+        joined = as_batch(gather(self._vectors, tokens.ravel()), width)
+        return self._top(dy.affine_transform([weights.bias, matrix, joined]))
+
+    def _top(self, first_layers: Expression) -> Expression:
+        weights, hidden = self._weights, self._weights.hidden
+        unlabelled = weights.unlabelled(dy.pick_range(first_layers, 0, hidden))
+        labelled = weights.labelled(dy.pick_range(first_layers, hidden, 2 * hidden))
+        return dy.affine_transform([labelled, self._kinds, unlabelled])

@@ -1,0 +1,88 @@
+"""The arc-hybrid transition system (Kuhlmann et al., 2011), with ROOT last in the buffer.
+
+Words are numbered from 0 here, and ROOT comes after the last. A *move* is a number: 0 is SHIFT,
+and label l gives LEFT as 2l + 1 and RIGHT as 2l + 2, so that new labels only add moves.
+"""
+
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bist.vocab import Vocabulary
+
+SHIFT, LEFT, RIGHT = range(3)
+
+
+def arc_move(direction: int, label: int) -> int:
+    return 2 * label + direction
+
+
+class Configuration:
+    """A stack, a buffer (the words from `front` to ROOT), and the arcs made so far."""
+
+    __slots__ = (
+        "descendants",
+        "front",
+        "heads",
+        "labels",
+        "leftmost",
+        "rightmost",
+        "root",
+        "stack",
+    )
+
+    def __init__(self, length: int, descendants: bool = False) -> None:
+        self.stack: list[int] = []
+        self.front = 0
+        self.root = length
+        self.heads = [length] * length
+        self.labels = [0] * length
+        # Each word's outermost children (or descendants); the word itself while it has none.
+        self.descendants = descendants
+        self.leftmost = list(range(length + 1))
+        self.rightmost = list(range(length + 1))
+
+    def apply(self, move: int) -> None:
+        if move == SHIFT:
+            self.stack.append(self.front)
+            self.front += 1
+            return
+        word = self.stack.pop()
+        if move % 2 == LEFT:
+            head, outermost = self.front, self.leftmost
+        else:
+            head, outermost = self.stack[-1], self.rightmost
+        self.heads[word], self.labels[word] = head, (move - 1) // 2
+        # Children are attached from the inside out, so the newest is the outermost.
+        outermost[head] = outermost[word] if self.descendants else word
+
+    def situation(self) -> int:
+        """All that decides which moves are legal, as a row of `legal_moves`."""
+        depth = len(self.stack)
+        return (depth if depth < 2 else 2) + (3 if self.front == self.root else 0)
+
+    def conll_heads(self) -> list[int]:
+        return [0 if head == self.root else head + 1 for head in self.heads]
+
+
+class LegalMoves(NamedTuple):
+    """Two tables of shape (situations, moves)."""
+
+    training: NDArray[np.bool_]  # unconstrained, since only then are the oracle's costs exact
+    parsing: NDArray[np.bool_]  # with one root, and with labels only where they were seen
+
+
+def legal_moves(vocabulary: Vocabulary) -> LegalMoves:
+    training, parsing = np.zeros((2, 6, 2 * len(vocabulary.labels) + 1), bool)
+    for situation, (at_root, depth) in enumerate(product((False, True), range(3))):
+        training[situation, SHIFT] = parsing[situation, SHIFT] = not at_root
+        if depth >= 1:
+            training[situation, LEFT::2] = True
+            if not (at_root and depth > 1 and vocabulary.single_root):
+                parsing[situation, LEFT::2] = vocabulary.allowed_labels(from_root=at_root)
+        if depth >= 2:
+            training[situation, RIGHT::2] = True
+            parsing[situation, RIGHT::2] = vocabulary.allowed_labels(from_root=False)
+    return LegalMoves(training, parsing)

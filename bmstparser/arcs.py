@@ -1,0 +1,51 @@
+"""Arc scorers. Each projects every word once as a head and once as a dependent, then pairs them."""
+
+from bist.backend import Expression, as_batch, as_matrix, dy
+from bist.layers import ACTIVATIONS, Linear, MLPTop
+from bist.settings import Settings
+from bist.weights import Weights
+
+
+class MLPArcs:
+    """The paper's MLP(v_h . v_m), its first layer factored into W1 v_h + W2 v_m."""
+
+    def __init__(self, weights: Weights, settings: Settings) -> None:
+        size = 2 * settings.lstm_dim
+        self._head = weights.matrix("arcs.head", settings.hidden, size)
+        self._dependent = Linear(weights, "arcs.dependent", size, settings.hidden)
+        self._top = MLPTop(weights, "arcs", settings, 1)
+
+    def project(self, vectors: Expression) -> tuple[Expression, Expression]:
+        """The tokens as heads and as dependents, each (hidden,) x tokens."""
+        return self._head * vectors, self._dependent(vectors)
+
+    def pairs(self, heads: Expression, dependents: Expression) -> Expression:
+        """(hidden,) x n, twice  ->  (1,) x n"""
+        return self._top(heads + dependents)
+
+    def grid(self, heads: Expression, dependents: Expression) -> Expression:
+        """(hidden,) x h and (hidden,) x d  ->  (h,) x d"""
+        (hidden, *_), count = heads.dim()
+        sums = as_batch(dy.colwise_add(as_matrix(heads), dependents), hidden)
+        return as_batch(self._top(sums), count)
+
+
+class BiaffineArcs:
+    """Beyond the paper: h . (U m + u), after Dozat and Manning (2017). The shapes are the same."""
+
+    def __init__(self, weights: Weights, settings: Settings) -> None:
+        size = 2 * settings.lstm_dim
+        self._activation = ACTIVATIONS[settings.activation]
+        self._head = Linear(weights, "arcs.head", size, settings.hidden)
+        self._dependent = Linear(weights, "arcs.dependent", size, settings.hidden)
+        self._form = Linear(weights, "arcs.form", settings.hidden, settings.hidden)
+
+    def project(self, vectors: Expression) -> tuple[Expression, Expression]:
+        dependents = self._form(self._activation(self._dependent(vectors)))
+        return self._activation(self._head(vectors)), dependents
+
+    def pairs(self, heads: Expression, dependents: Expression) -> Expression:
+        return dy.sum_elems(dy.cmult(heads, dependents))
+
+    def grid(self, heads: Expression, dependents: Expression) -> Expression:
+        return dy.transpose(as_matrix(heads)) * dependents
