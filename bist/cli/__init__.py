@@ -1,0 +1,1 @@
+"""The command lines. None loads DyNet before its arguments are read."""

@@ -1,0 +1,146 @@
+"""What all commands share: flags, logging, and turning faults into one line and an exit status."""
+
+import argparse
+import logging
+import os
+import signal
+import sys
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any, NoReturn
+
+from bist.errors import BistError
+from bist.settings import Settings, flag
+from bist.windows import INPUT_FORMATS, MAX_WORDS, InputOptions
+
+# The original's names, which every training command accepts too.
+_ORIGINAL_FLAGS = {
+    "word_dim": "--wembedding",
+    "tag_dim": "--pembedding",
+    "lstm_dim": "--lstmdims",
+    "lstm_layers": "--lstmlayers",
+    "learning_rate": "--lr",
+    "stack_items": "--k",
+    "seed": "--dynet-seed",
+    "bilstm": "--disableblstm",
+    "labels": "--disablelabels",
+    "exploration": "--disableoracle",
+    "cost_augmentation": "--disablecostaug",
+}
+
+
+class Arguments(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # An abbreviation that works today would break when a flag is added.
+        super().__init__(**{**options, "allow_abbrev": False})
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"error: {_one_line(message)} (see {self.prog} --help)\n")
+
+
+def add_settings(arguments: Arguments, parser: str) -> None:
+    """A flag for each setting of this parser. Those not given stay out of the result."""
+    group = arguments.add_argument_group("settings", argument_default=argparse.SUPPRESS)
+    for setting in fields(Settings):
+        name, rules = setting.name, setting.metadata
+        if name == "parser" or rules["parser"] not in (None, parser):
+            continue
+        meaning = f"{rules['meaning']} (default: {setting.default})"
+        original = [_ORIGINAL_FLAGS[name]] if name in _ORIGINAL_FLAGS else []
+        if isinstance(setting.default, bool):
+            group.add_argument(flag(name), action=argparse.BooleanOptionalAction, help=meaning)
+            for switch in original:
+                meaning = f"the same as {flag('no_' + name)}"
+                group.add_argument(switch, dest=name, action="store_false", help=meaning)
+        else:
+            group.add_argument(
+                flag(name),
+                *original,
+                type=type(setting.default),
+                choices=rules["choices"],
+                metavar=None if rules["choices"] else "N",
+                help=meaning,
+            )
+
+
+def add_encoding(arguments: Arguments) -> None:
+    arguments.add_argument("--encoding", default="utf-8", help="of the text files (default: UTF-8)")
+
+
+def add_max_words(arguments: Arguments) -> None:
+    meaning = "refuse longer sentences (default: %(default)s)"
+    arguments.add_argument("--max-words", type=int, default=MAX_WORDS, metavar="N", help=meaning)
+
+
+def add_input_options(arguments: Arguments) -> None:
+    arguments.add_argument(
+        "--input-format",
+        choices=INPUT_FORMATS,
+        default="conll",
+        help="CoNLL-U or CoNLL-X (default), a tokenised sentence a line, or running text",
+    )
+    arguments.add_argument("--language", default="en", help="of running text (default: en)")
+    add_encoding(arguments)
+    add_max_words(arguments)
+    arguments.add_argument(
+        "--skip-invalid",
+        action="store_true",
+        help="pass a malformed or over-long sentence through unparsed, report it, and go on",
+    )
+
+
+def input_options(given: argparse.Namespace) -> InputOptions:
+    return InputOptions(**{f.name: getattr(given, f.name) for f in fields(InputOptions)})
+
+
+def add_device(arguments: Arguments) -> None:
+    arguments.add_argument("--dynet-gpu", action="store_true", help="needs DyNet built with CUDA")
+    arguments.add_argument("--dynet-mem", type=int, metavar="MB", help="the pools' initial size")
+
+
+def start_dynet(given: argparse.Namespace) -> None:
+    from bist import backend
+
+    backend.start(given.dynet_gpu, given.dynet_mem)
+
+
+class _LogFormat(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        prefix = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
+        return prefix + _one_line(record.getMessage())
+
+
+def _one_line(message: str) -> str:
+    return " ".join(message.splitlines())
+
+
+def describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return "out of memory" if isinstance(error, MemoryError) else str(error)
+
+
+def run(command: Callable[[], object]) -> NoReturn:
+    """Run a command, with its messages on stderr, and exit."""
+    logger = logging.getLogger("bist")
+    handler = logging.StreamHandler()
+    handler.setFormatter(_LogFormat())
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    # Unwind instead of dying, so that temporary files and workers go too.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        command()
+        sys.stdout.flush()
+        sys.exit(0)
+    except KeyboardInterrupt:
+        status = 128 + signal.SIGINT
+    except BrokenPipeError:
+        status = 128 + signal.SIGPIPE
+    except (BistError, OSError, MemoryError) as error:
+        logger.error("%s", describe(error))
+        status = 1
+    # Python flushes stdout once more at exit, and would complain if that is what failed.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status)

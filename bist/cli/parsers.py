@@ -1,0 +1,53 @@
+"""`python -m X.train` and `python -m X.parse`, for either parser X."""
+
+from dataclasses import asdict
+
+import bist
+from bist.cli import common
+from bist.files import STANDARD_STREAM
+from bist.parser import PACKAGED
+from bist.settings import PACKAGES, PRESETS
+
+
+def train(parser: str) -> None:
+    arguments = common.Arguments(
+        prog=f"python -m {PACKAGES[parser]}.train",
+        description=f"Train the {parser} parser. The defaults are the paper's.",
+    )
+    add = arguments.add_argument
+    add("--train", required=True, nargs="+", action="extend", metavar="FILE", help="treebanks")
+    add("--dev", metavar="FILE", help="keep the epoch with the best UAS here (default: the last)")
+    add("--outdir", required=True, metavar="DIR", help="for model.bist and metrics.jsonl")
+    add("--extrn", metavar="VECTORS", help="pretrained vectors, as GloVe or word2vec text")
+    add("--preset", choices=PRESETS, default="paper", help="settings to start from; flags win")
+    add("--init", metavar="MODEL", help="adapt this trained model instead of starting at random")
+    add("--resume", action="store_true", help="go on from the last finished epoch in --outdir")
+    add("--overwrite", action="store_true", help="replace the model in --outdir")
+    common.add_encoding(arguments)
+    common.add_max_words(arguments)
+    common.add_device(arguments)
+    common.add_settings(arguments, parser)
+    given = arguments.parse_args()
+
+    common.start_dynet(given)
+    bist.train(parser, **{k: v for k, v in vars(given).items() if not k.startswith("dynet_")})
+
+
+def parse(parser: str) -> None:
+    arguments = common.Arguments(
+        prog=f"python -m {PACKAGES[parser]}.parse",
+        description="Parse a file, and write it as CoNLL with HEAD and DEPREL filled in.",
+    )
+    add = arguments.add_argument
+    add("file", nargs="?", default=STANDARD_STREAM, metavar="FILE", help="default: stdin")
+    add("--model", default=PACKAGED[parser], help="default: the packaged English model")
+    add("--output", default=STANDARD_STREAM, metavar="FILE", help="default: stdout")
+    add("--jobs", type=int, default=1, metavar="N", help="processes; the output is the same")
+    common.add_input_options(arguments)
+    common.add_device(arguments)
+    given = arguments.parse_args()
+
+    options = asdict(common.input_options(given))
+    common.start_dynet(given)
+    model = bist.load(given.model, gpu=given.dynet_gpu)
+    model.parse_file(given.file, given.output, jobs=given.jobs, **options)
