@@ -1,0 +1,1 @@
+"""The paper's Tables 1 and 3, as run by run_experiments.sh."""
