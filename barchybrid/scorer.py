@@ -3,7 +3,7 @@
 import numpy as np
 
 from barchybrid.transitions import LEFT, RIGHT, SHIFT
-from bist.backend import Expression, as_batch, as_matrix, dy, from_numpy, gather
+from bist.backend import Expression, as_batch, as_matrix, dy, from_numpy, gather, product
 from bist.layers import MLPTop
 from bist.settings import Settings
 from bist.vocab import Indices
@@ -37,7 +37,7 @@ class MoveScorer:
         # The first layer is a sum over slots, so multiply each token by each slot's matrix once.
         rows = 2 * weights.hidden
         by_slot = dy.reshape(weights.first, (rows, weights.size), batch_size=weights.slots)
-        self._products = as_batch(by_slot * as_matrix(self._vectors), rows)
+        self._products = as_batch(product(by_slot, as_matrix(self._vectors)), rows)
         self._slot_starts = self._vectors.dim()[1] * np.arange(weights.slots)
         self._ones = dy.ones(weights.slots)
 
@@ -45,7 +45,7 @@ class MoveScorer:
         count, slots = tokens.shape
         rows = 2 * self._weights.hidden
         products = gather(self._products, (tokens + self._slot_starts).T.ravel())
-        sums = as_batch(dy.reshape(products, (rows * count, slots)) * self._ones, rows)
+        sums = as_batch(product(dy.reshape(products, (rows * count, slots)), self._ones), rows)
         return self._top(sums + self._weights.bias)
 
     def directly(self, tokens: Indices) -> Expression:

@@ -102,6 +102,11 @@ def gather(columns: Expression, indices: Indices | Sequence[int]) -> Expression:
     return dy.pick_batch_elems(columns, listed)
 
 
+def product(matrix: Expression, x: Expression) -> Expression:
+    """DyNet's `matrix * x` clears its result by multiplying by zero, which keeps an old NaN."""
+    return dy.affine_transform([dy.zeros(matrix.dim()[0][0]), matrix, x])
+
+
 def as_batch(matrix: Expression, size: int) -> Expression:
     """The same numbers as (size,) x n. Reshaping is free."""
     shape, batch_size = matrix.dim()

@@ -57,4 +57,5 @@ class CharacterEncoder:
                 form = form[:_KEPT_AT_EACH_END] + form[-_KEPT_AT_EACH_END:]
             ids += [self._ids.get(character, UNKNOWN) for character in form] or [ROOT]
             lengths.append(len(form) or 1)
-        return self._lstm.final_states(self._embedding(np.array(ids)), Packing(lengths))
+        alphabet, columns = np.unique(ids, return_inverse=True)
+        return self._lstm.final_states(self._embedding(alphabet), Packing(lengths), columns)

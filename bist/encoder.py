@@ -1,6 +1,7 @@
 """The BiLSTM encoder: from words and tags to one vector a word, for either parser."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
+from itertools import repeat
 from typing import TypeVar
 
 import numpy as np
@@ -10,10 +11,13 @@ from bist.characters import CharacterEncoder
 from bist.layers import BiLSTM, Linear
 from bist.packing import Packing
 from bist.settings import Settings
-from bist.vocab import RESERVED, ROOT, UNKNOWN, Example, Indices, Vocabulary, normalise
+from bist.vocab import RESERVED, ROOT, Example, Indices, Vocabulary
 from bist.weights import Weights
 
 Item = TypeVar("Item")
+Token = tuple[str, str]  # form and tag
+
+_ROOT = "", ""  # no word has an empty form
 
 
 class Batch:
@@ -26,16 +30,14 @@ class Batch:
     def __init__(self, examples: Sequence[Example], root_first: bool) -> None:
         self.examples = examples
         self.lengths = [len(example.forms) for example in examples]
-        self.forms = [form for example in examples for form in example.forms]
+        self.tokens: list[Token] = []
+        for example in examples:
+            words = zip(example.forms, example.tags or repeat(""), strict=False)
+            self.tokens += (_ROOT, *words) if root_first else (*words, _ROOT)
         self.packing = Packing([length + 1 for length in self.lengths])
         self.starts = self.packing.starts
         roots_before = np.repeat(np.arange(len(examples)) + root_first, self.lengths)
-        self.words: Indices = np.arange(len(self.forms)) + roots_before
-
-    def token_ids(self, word_ids: Iterable[int], root: int = ROOT) -> Indices:
-        ids = np.full(self.packing.size, root, np.intp)
-        ids[self.words] = list(word_ids)
-        return ids
+        self.words: Indices = np.arange(len(roots_before)) + roots_before
 
     def by_sentence(self, items: list[Item]) -> list[list[Item]]:
         """Cut a list with one item a word into sentences."""
@@ -71,31 +73,37 @@ class Encoder:
 
     def __call__(self, batch: Batch, rng: np.random.Generator | None) -> Expression:
         """(size,) x tokens. `rng` means training, with its dropout."""
+        tokens, columns = batch.tokens, None
+        if self.layers and not rng:  # equal tokens can share their products in the first layer
+            distinct: dict[Token, int] = {}
+            columns = np.array([distinct.setdefault(token, len(distinct)) for token in tokens])
+            tokens = list(distinct)
         dropout = self.settings.dropout if rng else 0.0
-        x = _dropped(self._embed(batch, rng), dropout)
+        x = _dropped(self._embed(tokens, rng), dropout)
         for layer in self.layers:
-            x = _dropped(layer(x, batch.packing), dropout)
+            x, columns = _dropped(layer(x, batch.packing, columns), dropout), None
         return dy.tanh(self.projection(x)) if self.projection else x
 
-    def _embed(self, batch: Batch, rng: np.random.Generator | None) -> Expression:
+    def _embed(self, tokens: list[Token], rng: np.random.Generator | None) -> Expression:
         vocabulary = self.vocabulary
-        word_ids, tag_ids = vocabulary.word_ids, vocabulary.tag_ids
-        words = batch.token_ids(word_ids.get(normalise(form), UNKNOWN) for form in batch.forms)
-        vectors = batch.token_ids(map(vocabulary.vector_id, batch.forms)) if self.vectors else words
+        forms, tags = zip(*tokens, strict=True)
+        words = _ids(vocabulary.word_id, forms)
+        vectors = _ids(vocabulary.vector_id, forms) if self.vectors else words
         if rng:
             words, vectors = vocabulary.drop_words(words, vectors, self.settings.word_dropout, rng)
 
         parts = [self.words(words)]
         if self.tags:
-            tags = (tag_ids.get(tag, UNKNOWN) for e in batch.examples for tag in e.tags)
-            parts.append(self.tags(batch.token_ids(tags)))
+            parts.append(self.tags(_ids(vocabulary.tag_id, tags)))
         if self.vectors:
             parts.append(self.vectors(vectors))
         if self.characters:
-            spellings = np.full(batch.packing.size, "", object)  # ROOT has no letters
-            spellings[batch.words] = batch.forms
-            parts.append(self.characters(spellings.tolist()))
+            parts.append(self.characters(forms))
         return dy.concatenate(parts)
+
+
+def _ids(look_up: Callable[[str], int], items: Sequence[str]) -> Indices:
+    return np.array([look_up(item) if item else ROOT for item in items])
 
 
 def _dropped(x: Expression, rate: float) -> Expression:

@@ -8,6 +8,7 @@ import numpy as np
 from bist.backend import Expression, as_batch, dy, gather
 from bist.packing import Packing
 from bist.settings import Settings
+from bist.vocab import Indices
 from bist.weights import Weights
 
 ACTIVATIONS: dict[str, Callable[[Expression], Expression]] = {
@@ -53,46 +54,50 @@ class MLP:
 
 
 class BiLSTM:
-    """One layer of DyNet's vanilla LSTM (gates i, f, o, g) over packed sequences.
-
-    The two directions advance together, as the two batch elements of every expression.
-    """
+    """One layer of DyNet's vanilla LSTM (gates i, f, o, g); both directions advance together."""
 
     def __init__(self, weights: Weights, name: str, inputs: int, units: int) -> None:
-        self.inputs, self.units = inputs, units
-        self.input_matrix = weights.matrix(f"{name}.input", 4 * units, inputs, 2)
-        self.state_matrix = weights.matrix(f"{name}.state", 4 * units, units, 2)
+        self.units, gates = units, 4 * units
+        # The forward LSTM's rows come first, then the backward one's.
+        self.input_matrix = weights.matrix(f"{name}.input", 2 * gates, inputs, fans=gates + inputs)
+        self.state_matrix = weights.matrix(f"{name}.state", gates, units, 2)
         # DyNet adds a constant 1 to the forget gate; starting the bias there learns the same.
-        forget = np.repeat(np.array([0, 1, 0, 0], np.float32), units)[:, None]
-        self.bias = weights.bias(f"{name}.bias", 4 * units, 2, value=forget)
+        forget = np.repeat(np.array([0, 1, 0, 0] * 2, np.float32), units)
+        self.bias = weights.bias(f"{name}.bias", 2 * gates, value=forget)
 
-    def __call__(self, x: Expression, packing: Packing) -> Expression:
-        """(inputs,) x N  ->  (2 units,) x N, both in flat order."""
-        return as_batch(gather(self._states(x, packing), packing.to_flat.ravel()), 2 * self.units)
+    def __call__(
+        self, x: Expression, packing: Packing, columns: Indices | None = None
+    ) -> Expression:
+        """(inputs,) x N  ->  (2 units,) x N. With `columns`, token t's input is x's columns[t]."""
+        return as_batch(gather(self._states(x, packing, columns), packing.places), 2 * self.units)
 
-    def final_states(self, x: Expression, packing: Packing) -> Expression:
-        """(inputs,) x N  ->  (2 units,) x sequences: where each direction ends."""
-        last = packing.starts + packing.lengths - 1
-        ends = np.stack([packing.to_flat[last, 0], packing.to_flat[packing.starts, 1]], axis=1)
-        return as_batch(gather(self._states(x, packing), ends.ravel()), 2 * self.units)
+    def final_states(
+        self, x: Expression, packing: Packing, columns: Indices | None = None
+    ) -> Expression:
+        """The same, but only where each direction ends: (2 units,) x sequences."""
+        first, last = packing.starts, packing.starts + packing.lengths - 1
+        ends = packing.places[np.stack([2 * last, 2 * first + 1], axis=1).ravel()]
+        return as_batch(gather(self._states(x, packing, columns), ends), 2 * self.units)
 
-    def _states(self, x: Expression, packing: Packing) -> Expression:
-        """(units,) x 2N, in packed order."""
+    def _states(self, x: Expression, packing: Packing, columns: Indices | None) -> Expression:
+        """(units,) x 2N, in the order of the visits."""
         units, gates = self.units, 4 * self.units
-        input_matrix = dy.reshape(self.input_matrix, (gates, self.inputs), batch_size=2)
+        # One product gives what the inputs add to the gates, for every visit.
+        from_inputs = as_batch(dy.affine_transform([self.bias, self.input_matrix, x]), gates)
+        visits = packing.visits
+        if columns is not None:
+            visits = 2 * columns[visits // 2] + visits % 2
+        order = visits.tolist()
         state_matrix = dy.reshape(self.state_matrix, (gates, units), batch_size=2)
-        packed = dy.reshape(gather(x, packing.to_packed), (self.inputs, packing.size), batch_size=2)
-        from_inputs = dy.colwise_add(input_matrix * packed, as_batch(self.bias, gates))
-        from_inputs = as_batch(from_inputs, gates)
 
         # Slices are taken by gathering, whose backward pass is several times as fast.
         states = []
         state = cell = None  # (units,) x (2 directions x the sequences still running)
         start = running = 0
         for size in packing.step_sizes:
-            total = gather(from_inputs, _in_both_halves(start, size, packing.size))
+            total = gather(from_inputs, order[start : start + 2 * size])
             if size < running:
-                still_running = _in_both_halves(0, size, running)
+                still_running = [*range(size), *range(running, running + size)]
                 state, cell = gather(state, still_running), gather(cell, still_running)
             if running:
                 total = dy.reshape(total, (gates, size), batch_size=2)
@@ -103,15 +108,11 @@ class BiLSTM:
             added = dy.cmult(dy.logistic(gather(total, i)), dy.tanh(gather(total, g)))
             cell = added + dy.cmult(dy.logistic(gather(total, f)), cell) if running else added
             state = dy.cmult(dy.logistic(gather(total, o)), dy.tanh(cell))
-            states.append(dy.reshape(state, (units, size), batch_size=2))
-            start, running = start + size, size
-        return as_batch(dy.concatenate_cols(states), units)
+            states.append(state)
+            start, running = start + 2 * size, size
+        return dy.concatenate_to_batch(states)
 
 
-def _in_both_halves(start: int, size: int, half: int) -> list[int]:
-    return [*range(start, start + size), *range(half + start, half + start + size)]
-
-
-@lru_cache(256)
+@lru_cache(64)
 def _gate_columns(size: int) -> list[list[int]]:
     return [list(range(gate, 8 * size, 4)) for gate in range(4)]

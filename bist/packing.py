@@ -8,17 +8,17 @@ from bist.vocab import Indices
 
 
 class Packing:
-    """Maps between two orders of the N tokens of several sequences.
+    """The order in which a BiLSTM visits the N tokens of several sequences.
 
-    *Flat* order has one sequence after another. *Packed* order has every sequence's first token,
-    longest sequence first, then every second token, and so on: a time step is a range of columns
-    that narrows as sequences end. The backward LSTM reads the reversed sequences, which pack into
-    the same ranges, so the two directions lie side by side in 2N columns.
+    Tokens are numbered one sequence after another. Each is visited twice, and the *visit*
+    2 * token + direction is forward for direction 0 and backward for 1. Time step t holds the
+    t-th forward visit of every sequence that is long enough, longest first, and then their t-th
+    backward visits. So steps narrow as sequences end, and nothing is padded.
 
-    lengths, starts  (sequences,)  each sequence's place in flat order
-    step_sizes       (longest,)    how many sequences each time step holds
-    to_packed        (2N,)         the flat index of each packed column, forward then backward
-    to_flat          (N, 2)        each token's forward and backward packed column
+    lengths, starts  (sequences,)  each sequence's tokens
+    step_sizes       (longest,)    how many sequences each step holds
+    visits           (2N,)         all steps, one after another
+    places           (2N,)         where each visit stands in `visits`
     """
 
     def __init__(self, lengths: Sequence[int]) -> None:
@@ -27,17 +27,15 @@ class Packing:
         self.size = sum(lengths)
 
         longest_first = np.argsort(-self.lengths, kind="stable")
-        running = np.arange(max(lengths))[:, None] < self.lengths[longest_first]
-        self.step_sizes: list[int] = running.sum(axis=1).tolist()
-        steps, ranks = np.nonzero(running)
-        sequences = longest_first[ranks]
-        forward = self.starts[sequences] + steps
-        backward = self.starts[sequences] + self.lengths[sequences] - 1 - steps
+        starts, ends = self.starts[longest_first], (self.starts + self.lengths)[longest_first]
+        steps = np.arange(max(lengths))[:, None]
+        running = starts + steps < ends  # (steps, sequences)
+        both = np.stack([2 * (starts + steps), 2 * (ends - 1 - steps) + 1], axis=1)
 
-        self.to_packed: Indices = np.concatenate([forward, backward])
-        self.to_flat: Indices = np.empty((self.size, 2), np.intp)
-        self.to_flat[forward, 0] = np.arange(self.size)
-        self.to_flat[backward, 1] = np.arange(self.size, 2 * self.size)
+        self.step_sizes: list[int] = running.sum(axis=1).tolist()
+        self.visits: Indices = both[np.stack([running, running], axis=1)]
+        self.places: Indices = np.empty_like(self.visits)
+        self.places[self.visits] = np.arange(2 * self.size)
 
 
 def batches_by_length(

@@ -21,9 +21,6 @@ from bist.vocab import Floats
 
 logger = logging.getLogger(__name__)
 
-# Gradients need as much memory again, but larger graphs than this would gain little anyway.
-_GRAPH_BUDGET_FACTOR = 1.4
-
 
 @dataclass(frozen=True)
 class Epoch:
@@ -94,9 +91,7 @@ class Trainer:
         settings, rng = self.settings, self._rng(number)
         backend.seed_dropout(rng)
         shuffled = [self.data.examples[index] for index in rng.permutation(len(self.data.examples))]
-        max_words, max_pairs = graph_budget()
-        budget = int(_GRAPH_BUDGET_FACTOR * max_words), max_pairs
-        schedule = LazyUpdate(settings.update_every, settings.batch_sentences, budget)
+        schedule = LazyUpdate(settings.update_every, settings.batch_sentences, graph_budget())
         by_length = settings.group_by_length
         groups = (
             schedule.groups_by_length(shuffled, rng) if by_length else schedule.groups(shuffled)

@@ -110,6 +110,12 @@ class Vocabulary:
     def label_ids(self) -> dict[str, int]:
         return numbered(self.labels)
 
+    def word_id(self, form: str) -> int:
+        return self.word_ids.get(normalise(form), UNKNOWN)
+
+    def tag_id(self, tag: str) -> int:
+        return self.tag_ids.get(tag, UNKNOWN)
+
     def vector_id(self, form: str) -> int:
         return self.vector_ids.get(form) or self.vector_ids.get(normalise(form), UNKNOWN)
 

@@ -4,6 +4,7 @@ Each worker has a pipe of its own. If either side dies the other reads its end, 
 standard pools share one pipe and hang when a worker is killed in the middle of an answer.
 """
 
+import gc
 import multiprocessing
 import signal
 from collections import deque
@@ -56,7 +57,7 @@ def ordered_map(
             for _ in range(jobs):
                 ours, theirs = multiprocessing.Pipe()
                 process = multiprocessing.get_context("spawn").Process(
-                    target=_serve, args=(theirs, load, function), daemon=True
+                    target=_serve, args=(theirs, load, function, gc.get_threshold()), daemon=True
                 )
                 process.start()
                 processes.append(process)
@@ -79,7 +80,13 @@ def ordered_map(
         threads.shutdown(cancel_futures=True)
 
 
-def _serve(connection: Connection, load: Callable[[], Any], function: Callable[..., Any]) -> None:
+def _serve(
+    connection: Connection,
+    load: Callable[[], Any],
+    function: Callable[..., Any],
+    thresholds: tuple[int, ...],
+) -> None:
+    gc.set_threshold(*thresholds)
     model = None
     with suppress(EOFError, OSError):  # the parent has gone
         while True:

@@ -1,6 +1,6 @@
 """Arc scorers. Each projects every word once as a head and once as a dependent, then pairs them."""
 
-from bist.backend import Expression, as_batch, as_matrix, dy
+from bist.backend import Expression, as_batch, as_matrix, dy, product
 from bist.layers import ACTIVATIONS, Linear, MLPTop
 from bist.settings import Settings
 from bist.weights import Weights
@@ -17,7 +17,7 @@ class MLPArcs:
 
     def project(self, vectors: Expression) -> tuple[Expression, Expression]:
         """The tokens as heads and as dependents, each (hidden,) x tokens."""
-        return self._head * vectors, self._dependent(vectors)
+        return product(self._head, vectors), self._dependent(vectors)
 
     def pairs(self, heads: Expression, dependents: Expression) -> Expression:
         """(hidden,) x n, twice  ->  (1,) x n"""
@@ -48,4 +48,4 @@ class BiaffineArcs:
         return dy.sum_elems(dy.cmult(heads, dependents))
 
     def grid(self, heads: Expression, dependents: Expression) -> Expression:
-        return dy.transpose(as_matrix(heads)) * dependents
+        return product(dy.transpose(as_matrix(heads)), dependents)

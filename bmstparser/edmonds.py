@@ -19,7 +19,7 @@ def edmonds(scores: Sequence[Floats], single_root: bool) -> list[list[int]]:
         heads = _best_tree(arcs.copy())
         if single_root and heads.count(0) > 1:
             # If an arc from ROOT costs more than any arc can gain, the best tree has only one.
-            arcs[1:, 0] -= 2 * (float(matrix.max()) - float(matrix.min())) + 1
+            arcs[1:, 0] -= 3 * float(np.abs(matrix).max()) + 1
             heads = _best_tree(arcs)
         trees.append(heads)
     return trees

@@ -1,4 +1,4 @@
-"""The graph parser: score every arc, decode the best tree, label its arcs (the paper's section 5)."""
+"""The graph parser (the paper's section 5): score all arcs, decode the best tree, label it."""
 
 from collections.abc import Sequence
 from itertools import chain
