@@ -8,7 +8,6 @@ from unicodedata import normalize
 
 from bist.conll import MISC, Block, Sentence, blank_row
 from bist.errors import BistError, quote
-from bist.files import MAX_LINE_CHARACTERS
 
 _LONG_PARAGRAPH = 50_000  # characters
 _SENTENCE_END = re.compile(r"[.!?\u3002\uff01\uff1f][\"'\u201d\u2019)\]]{0,3}\s{0,9}$")
@@ -66,7 +65,7 @@ def from_text(block: Block, source: str, language: str) -> list[Sentence]:
     # CoNLL-U allows only single spaces in its text, and only composed characters.
     paragraph = normalize("NFC", " ".join(_words(" ".join(block.lines))))
     sentences = []
-    for count, span in enumerate(_splitter(language)(paragraph).sents, 1):
+    for count, span in enumerate(mark_sentences(_tokeniser(language)(paragraph)).sents, 1):
         rows = [blank_row(number, token.text) for number, token in enumerate(span, 1)]
         for row, token in zip(rows, span, strict=True):
             if not token.whitespace_ and token.i + 1 < len(span.doc):
@@ -80,8 +79,22 @@ def _comments(sentence_id: str, text: str) -> list[tuple[int, str]]:
     return [(0, f"# sent_id = {sentence_id}"), (0, f"# text = {text}")]
 
 
+def mark_sentences(doc: Any) -> Any:
+    """spaCy's sentencizer, except that an opening quote or bracket starts the next sentence."""
+    from spacy.pipeline import Sentencizer
+
+    for span in list(Sentencizer()(doc).sents)[1:]:
+        start = span.start
+        while start and doc[start - 1].is_left_punct and not doc[start - 1].whitespace_:
+            start -= 1
+        # A straight quote opens only after a space.
+        if 0 < start < span.start and doc[start - 1].whitespace_:
+            doc[span.start].is_sent_start, doc[start].is_sent_start = False, True
+    return doc
+
+
 @cache
-def _splitter(language: str) -> Any:
+def _tokeniser(language: str) -> Any:
     try:
         import spacy
     except ImportError:
@@ -90,10 +103,7 @@ def _splitter(language: str) -> Any:
     if not re.fullmatch(r"[a-z]{2,3}", language):
         raise BistError(f"--language takes a code such as en or de, not {quote(language)}")
     try:
-        splitter = spacy.blank(language)
+        return spacy.blank(language).tokenizer
     except ImportError as error:
         cause = " ".join(str(error).split())
         raise BistError(f"--language {language}: spaCy cannot tokenise it: {cause}") from None
-    splitter.add_pipe("sentencizer")
-    splitter.max_length = 2 * MAX_LINE_CHARACTERS
-    return splitter

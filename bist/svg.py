@@ -1,0 +1,40 @@
+"""The little that trees and charts share of SVG."""
+
+import html
+import re
+import unicodedata
+from collections.abc import Iterable
+
+INK, FAINT, RED, BLUE = "#1f2328", "#656d76", "#cf222e", "#0b5cad"
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def escape(text: str) -> str:
+    """A user's text, which stays text in SVG and HTML."""
+    return html.escape(_NOT_XML.sub("\ufffd", text))
+
+
+def text_width(text: str, size: int) -> float:
+    """A generous guess, since the font is the viewer's."""
+    widths = (
+        1.1 if unicodedata.east_asian_width(c) in "WF" or c in "MWmw@" else 0.6 + 0.15 * c.isupper()
+        for c in text
+    )
+    return size * sum(widths)
+
+
+def text(
+    x: float, y: float, content: str, size: int, colour: str = INK, anchor: str = "middle"
+) -> str:
+    style = f'font-size="{size}" fill="{colour}" text-anchor="{anchor}"'
+    return f'<text x="{x:.1f}" y="{y:.1f}" {style}>{escape(content)}</text>'
+
+
+def picture(width: float, height: float, elements: Iterable[str], y: float = 0) -> str:
+    """`y` places it within another picture."""
+    size = f'width="{width:.0f}" height="{height:.0f}"'
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" y="{y:.0f}" {size}'
+        f' viewBox="0 0 {width:.0f} {height:.0f}" font-family="Helvetica, Arial, sans-serif">'
+        f'<rect {size} fill="white"/>\n' + "\n".join(elements) + "</svg>"
+    )
