@@ -12,3 +12,9 @@ def error_at(source: str, line: int, cause: str) -> BistError:
 def quote(text: str, limit: int = 40) -> str:
     """A user's text, made short and safe to stand in a one-line message."""
     return repr(text if len(text) <= limit else text[:limit] + "...")
+
+
+def describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return "out of memory" if isinstance(error, MemoryError) else str(error)

@@ -90,6 +90,26 @@ def evaluate(
     )
 
 
+def format_scores(scores: Scores, per_label: bool = False) -> str:
+    lines = [
+        f"Convention   {scores.convention} ({CONVENTIONS[scores.convention]})",
+        f"Sentences    {scores.sentences}",
+        f"Words        {scores.words}",
+        f"UAS          {scores.uas:.2f}",
+        f"LAS          {scores.las:.2f}",
+        f"Exact match  {scores.exact_match:.2f}",
+        f"UPOS         {scores.upos:.2f}",
+    ]
+    if per_label:
+        lines += ["", f"{'Label':<20}    Gold  System Correct  Precision  Recall      F1"]
+        lines += [
+            f"{label:<20}{s.gold:8}{s.system:8}{s.correct:8}"
+            f"{s.precision:11.2f}{s.recall:8.2f}{s.f1:8.2f}"
+            for label, s in scores.labels.items()
+        ]
+    return "\n".join(lines) + "\n"
+
+
 def judge(
     gold: Treebank, system: Treebank, convention: str, encoding: str
 ) -> Iterator[list[Judgement]]:

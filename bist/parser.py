@@ -1,7 +1,6 @@
 """A trained model, ready to parse."""
 
 import logging
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -64,7 +63,12 @@ class Parser:
     def __init__(self, model: FilePath, *, gpu: bool = False) -> None:
         path = model_path(model)
         self._network = load_network(path, gpu)
-        self._load_in_worker = partial(load_network, Path(os.path.abspath(path)), gpu)
+        self._reopen = partial(Parser, path.absolute(), gpu=gpu)
+        self._load_in_worker = partial(load_network, path.absolute(), gpu)
+
+    def __reduce__(self) -> tuple[Callable[[], "Parser"], tuple[()]]:
+        """Nothing of DyNet's can cross to another process, so that one opens the file again."""
+        return self._reopen, ()
 
     @property
     def kind(self) -> str:
@@ -109,7 +113,7 @@ class Parser:
         def texts() -> Iterator[str]:
             for window in self._map(parse, read_windows(source, options), jobs):
                 for fault in window.faults:
-                    logger.warning("%s; passed through unparsed", fault)
+                    logger.warning("%s", fault)
                 summary.add(window.summary)
                 yield window.text
 

@@ -22,6 +22,7 @@ logger = logging.getLogger(__name__)
 
 MODEL, CHECKPOINT, METRICS = "model.bist", "checkpoint.bist", "metrics.jsonl"
 _MAY_CHANGE_ON_RESUME = ("epochs", "patience")
+_TIMINGS = ("seconds", "words_per_second")
 
 Record = dict[str, Any]  # one line of the metrics
 
@@ -65,11 +66,7 @@ def train(
 
     backend.start(gpu)
     data = read_training_data(chosen, paths, dev, extrn, initial, encoding, max_words)
-    sources = {
-        role: [_describe(path) for path in files if path]
-        for role, files in dict(train=paths, dev=[dev], extrn=[extrn], init=[init_path]).items()
-    }
-    about = {"data": sources, "sentences": len(data.examples), "encoding": encoding}
+    about = describe_data(paths, dev, extrn, init_path, len(data.examples), encoding)
     folder.mkdir(parents=True, exist_ok=True)
 
     history: list[Record] = []
@@ -89,7 +86,7 @@ def train(
         with malformed_model_errors(folder / CHECKPOINT if checkpoint else init_path or folder):
             trainer = Trainer(data, unaveraged)
         for epoch in trainer.epochs(len(history) + 1):
-            history.append(_record(epoch))
+            history.append(record(epoch) | {name: getattr(epoch, name) for name in _TIMINGS})
             arrays = epoch.model.arrays | {UNAVERAGED + n: a for n, a in epoch.unaveraged.items()}
             checkpoint = replace(epoch.model, arrays=arrays, training=about | {"history": history})
             write_model(folder / CHECKPOINT, checkpoint)
@@ -136,6 +133,21 @@ def _checkpoint_to_resume(folder: Path, resume: bool, overwrite: bool) -> Stored
     return None
 
 
+def describe_data(
+    train: Sequence[FilePath],
+    dev: FilePath | None,
+    extrn: FilePath | None,
+    init: FilePath | None,
+    sentences: int,
+    encoding: str,
+) -> dict[str, Any]:
+    """What a model remembers of where it came from."""
+    others = {"dev": dev, "extrn": extrn, "init": init}
+    data = {"train": list(map(_describe, train))}
+    data |= {role: [_describe(path)] if path else [] for role, path in others.items()}
+    return {"data": data, "sentences": sentences, "encoding": encoding}
+
+
 def _describe(path: FilePath) -> dict[str, str]:
     # A pipe cannot be read a second time.
     return {"name": Path(path).name, "sha256": checksum(path) if Path(path).is_file() else ""}
@@ -156,18 +168,19 @@ def _changes(checkpoint: StoredModel, settings: Settings, about: dict[str, Any])
     return changed + ["--encoding"] * (about["encoding"] != checkpoint.training["encoding"])
 
 
-def _record(epoch: "Epoch") -> Record:
-    record: Record = {"epoch": epoch.number, "loss": epoch.loss, "updates": epoch.updates}
+def record(epoch: "Epoch") -> Record:
+    """An epoch's figures, but for its timings, which would make equal models differ."""
+    figures: Record = {"epoch": epoch.number, "loss": epoch.loss, "updates": epoch.updates}
     if scores := epoch.dev_scores:
-        record |= {"dev_uas": scores.uas, "dev_las": scores.las}
+        figures |= {"dev_uas": scores.uas, "dev_las": scores.las}
         if epoch.model.settings.tagger:
-            record["dev_upos"] = scores.upos
-    return record | {"seconds": epoch.seconds, "words_per_second": epoch.words_per_second}
+            figures["dev_upos"] = scores.upos
+    return figures
 
 
 def _best(history: list[Record]) -> Record:
     """The first epoch with the best dev UAS; without dev, the last."""
-    return max(history, key=lambda record: record.get("dev_uas", record["epoch"]))
+    return max(history, key=lambda line: line["dev_uas" if "dev_uas" in line else "epoch"])
 
 
 def _has_stalled(history: list[Record], settings: Settings) -> bool:
@@ -179,7 +192,6 @@ def _publish(folder: Path, checkpoint: StoredModel) -> None:
     about = dict(checkpoint.training)
     history = about.pop("history")
     if _best(history) is history[-1]:
-        # Without the timings, one seed gives one file.
-        about |= {name: value for name, value in history[-1].items() if "second" not in name}
+        about |= {name: value for name, value in history[-1].items() if name not in _TIMINGS}
         write_model(folder / MODEL, replace(checkpoint.for_parsing(), training=about))
-    write_text(folder / METRICS, (json.dumps(record) + "\n" for record in history))
+    write_text(folder / METRICS, (json.dumps(line) + "\n" for line in history))

@@ -129,7 +129,7 @@ def parse_window(network: "Network", window: Window, options: InputOptions) -> P
     def skip(error: BistError, unchanged: str) -> None:
         if not options.skip_invalid:
             raise error
-        faults.append(str(error))
+        faults.append(f"{error}; passed through unparsed")
         pieces.append(unchanged)
 
     for block in window.blocks:
@@ -187,6 +187,6 @@ def summarise(network: "Network", sentences: Sequence[Sentence]) -> Summary:
     if column := TAG_COLUMNS.get(network.settings.tags):
         known = network.vocabulary.tag_ids
         for sentence in sentences:
-            if not all([row[column] in known for row in sentence.rows]):
+            if not all(row[column] in known for row in sentence.rows):
                 summary.unknown_tags.update(t for t in sentence.column(column) if t not in known)
     return summary

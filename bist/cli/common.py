@@ -1,6 +1,7 @@
 """What all commands share: flags, logging, and turning faults into one line and an exit status."""
 
 import argparse
+import gc
 import logging
 import os
 import signal
@@ -9,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import fields
 from typing import Any, NoReturn
 
-from bist.errors import BistError
+from bist.errors import BistError, describe
 from bist.settings import Settings, flag
 from bist.windows import INPUT_FORMATS, MAX_WORDS, InputOptions
 
@@ -114,12 +115,6 @@ def _one_line(message: str) -> str:
     return " ".join(message.splitlines())
 
 
-def describe(error: Exception) -> str:
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    return "out of memory" if isinstance(error, MemoryError) else str(error)
-
-
 def run(command: Callable[[], object]) -> NoReturn:
     """Run a command, with its messages on stderr, and exit."""
     logger = logging.getLogger("bist")
@@ -128,6 +123,7 @@ def run(command: Callable[[], object]) -> NoReturn:
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     logger.propagate = False
+    gc.set_threshold(50_000)  # a window is thousands of small lists, and none is in a cycle
     # Unwind instead of dying, so that temporary files and workers go too.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

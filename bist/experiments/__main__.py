@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import bist
 from bist.cli import common
@@ -29,7 +30,7 @@ def _arguments() -> argparse.Namespace:
         prog="run_experiments.sh", description="Train and score the paper's Tables 1 and 3."
     )
     add = arguments.add_argument
-    data = {"nargs": "+", "metavar": ("DIR", "VECTORS")}
+    data: dict[str, Any] = {"nargs": "+", "metavar": ("DIR", "VECTORS")}
     add("--ptb", **data, help="a folder with train, dev and test.conll; then, optionally, vectors")
     add("--ctb", **data, help="the same for the Chinese Treebank")
     add(

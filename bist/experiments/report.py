@@ -47,7 +47,7 @@ class Report:
         return "\n\n".join(parts) + "\n"
 
     def _scores_table(self, rows: Sequence[Row], split: str) -> str:
-        return _table(
+        return markdown_table(
             ["System", *(corpus.name for corpus in self.corpora), "Paper, PTB", "Paper, CTB"],
             (
                 [
@@ -60,7 +60,7 @@ class Report:
         )
 
     def _differences_table(self) -> str:
-        return _table(
+        return markdown_table(
             ["Gain from", "On", *self.comparisons],
             (
                 [c.title, c.split, *(_difference(of[c.title]) for of in self.comparisons.values())]
@@ -69,7 +69,7 @@ class Report:
         )
 
 
-def _table(header: list[str], rows: Iterable[list[str]]) -> str:
+def markdown_table(header: list[str], rows: Iterable[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
 
 

@@ -1,0 +1,173 @@
+"""`python -m bist`: the commands that serve both parsers."""
+
+import json
+import os
+from argparse import Namespace
+from collections.abc import Callable, Iterable
+from dataclasses import asdict
+from importlib.util import find_spec
+from itertools import islice
+from pathlib import Path
+
+import bist
+from bist.cli import common
+from bist.curves import curves_svg
+from bist.drawing import Pair, html_page, stacked_svg
+from bist.errors import BistError
+from bist.evaluation import CONVENTIONS, aligned, format_scores
+from bist.files import STANDARD_STREAM, checksum, source_name, write_text
+from bist.modelfile import malformed_model_errors, read_model
+from bist.parser import check_jobs, model_path
+from bist.significance import compare
+
+
+def _print(text: str) -> None:
+    write_text(STANDARD_STREAM, [text])
+
+
+def _evaluate(given: Namespace) -> None:
+    scores = bist.evaluate(given.gold, given.system, given.convention, given.encoding)
+    if given.json:
+        record = {k: v for k, v in asdict(scores).items() if k != "labels" or given.per_label}
+        _print(json.dumps(record) + "\n")
+    else:
+        _print(format_scores(scores, given.per_label))
+
+
+def _compare(given: Namespace) -> None:
+    files = given.gold, given.a, given.b
+    found = compare(*files, given.convention, given.encoding, given.samples, given.seed)
+    if given.json:
+        record = {metric: asdict(difference) for metric, difference in found.items()}
+        _print(json.dumps({"convention": given.convention, **record}) + "\n")
+        return
+    _print(f"Paired bootstrap, {given.samples} samples, convention {given.convention}\n")
+    for metric, d in found.items():
+        _print(
+            f"{metric.upper()}  A {d.a:.2f}  B {d.b:.2f}  B - A {d.difference:+.2f}"
+            f"  95% interval [{d.low:+.2f}, {d.high:+.2f}]  p = {d.p_value:.4f}\n"
+        )
+
+
+def _view(given: Namespace) -> None:
+    if given.limit is not None and given.limit < 1:
+        raise BistError("--limit must be at least 1")
+    sentences = filter(None, bist.read_conll(given.file, given.encoding))
+    pairs: Iterable[Pair] = ((None, sentence) for sentence in sentences)
+    if given.gold:
+        pairs = aligned(given.gold, sentences, given.encoding)
+    pairs = islice(pairs, given.limit)
+    if given.format == "svg" or (not given.format and given.output.lower().endswith(".svg")):
+        write_text(given.output, stacked_svg(pairs))
+    else:
+        write_text(given.output, html_page(pairs, Path(source_name(given.file)).name))
+
+
+def _info(given: Namespace) -> None:
+    path = model_path(given.model)
+    model = read_model(path).for_parsing()
+    vocabulary, training = model.vocabulary, dict(model.training)
+    sizes = {
+        "file_bytes": path.stat().st_size,
+        "weights": sum(array.size for array in model.arrays.values()),
+        "words": len(vocabulary.words),
+        "pretrained_vectors": len(vocabulary.vector_words),
+        "tags": len(vocabulary.tags),
+        "labels": len(vocabulary.labels),
+    }
+    training.pop("history", None)
+    with malformed_model_errors(path):
+        data = {
+            role: ", ".join(f"{file['name']} (SHA-256 {file['sha256'][:16]})" for file in files)
+            for role, files in dict(training.pop("data", {})).items()
+            if files
+        }
+    sections = {
+        "settings": asdict(model.settings),
+        "sizes": sizes,
+        "data": data,
+        "training": training,
+    }
+    if given.json:
+        _print(json.dumps(sections) + "\n")
+        return
+    for title, entries in sections.items():
+        _print(f"{title}\n")
+        for name, value in entries.items():
+            _print(f"  {name:<24}{round(value, 4) if isinstance(value, float) else value}\n")
+
+
+def _curves(given: Namespace) -> None:
+    write_text(given.output, [curves_svg(given.folders)])
+
+
+def _parse_corpus(given: Namespace) -> None:
+    if not find_spec("distributed"):
+        raise BistError("parse-corpus needs Dask: in BIST's folder, run pip install '.[cluster]'")
+    from bist.cluster import CorpusRun, connect
+    from bist.corpus import Job
+
+    check_jobs(given.jobs)
+    model = model_path(given.model).absolute()
+    read_model(model)  # a bad model is one fault, not one for each file
+    job = Job(model, checksum(model), common.input_options(given), given.outdir.absolute())
+    job.outdir.mkdir(parents=True, exist_ok=True)
+    with connect(given.scheduler, given.jobs) as client:
+        CorpusRun(client, job).parse(given.files)
+
+
+def main() -> None:
+    top = common.Arguments(prog="python -m bist", description="Tools for both parsers.")
+    top.add_argument("--version", action="version", version=bist.__version__)
+    commands = top.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, function: Callable[[Namespace], None], purpose: str) -> common.Arguments:
+        arguments = commands.add_parser(name, help=purpose, description=purpose)
+        arguments.set_defaults(function=function)
+        return arguments
+
+    evaluate = command("evaluate", _evaluate, "score a parse against gold trees")
+    evaluate.add_argument("gold", metavar="GOLD")
+    evaluate.add_argument("system", metavar="SYSTEM")
+    evaluate.add_argument("--per-label", action="store_true", help="add a table of labels")
+
+    bootstrap = command("compare", _compare, "test the difference between two parses")
+    for name in "gold", "a", "b":
+        bootstrap.add_argument(name, metavar=name.upper())
+    bootstrap.add_argument("--samples", type=int, default=10_000, metavar="N")
+    bootstrap.add_argument("--seed", type=int, default=1, metavar="N")
+
+    view = command("view", _view, "draw trees as HTML or SVG")
+    view.add_argument("file", nargs="?", default=STANDARD_STREAM, metavar="FILE")
+    view.add_argument("--gold", metavar="FILE", help="mark the arcs that differ from these")
+    view.add_argument("--format", choices=("html", "svg"), help="default: by --output, else html")
+    view.add_argument("--limit", type=int, metavar="N", help="draw only the first N sentences")
+
+    info = command("info", _info, "show a model's settings, sizes, data and scores")
+    info.add_argument("model", metavar="MODEL", help="a file, en or en-transition")
+
+    curves = command("curves", _curves, "draw learning curves as SVG")
+    curves.add_argument("folders", nargs="+", metavar="DIR", help="the --outdir of a training run")
+
+    corpus = command("parse-corpus", _parse_corpus, "parse many or large files on a Dask cluster")
+    add = corpus.add_argument
+    add("files", nargs="+", metavar="FILE")
+    add("--model", default="en", help="default: the packaged English graph parser")
+    add("--outdir", required=True, type=Path, metavar="DIR")
+    add("--scheduler", metavar="ADDRESS", help="default: start a cluster on this machine")
+    add("--jobs", type=int, default=os.cpu_count() or 1, metavar="N", help="its workers")
+    common.add_input_options(corpus)
+
+    for arguments in evaluate, bootstrap:
+        arguments.add_argument(
+            "--convention", choices=CONVENTIONS, default="ud", help="default: ud"
+        )
+    for arguments in evaluate, bootstrap, info:
+        arguments.add_argument("--json", action="store_true", help="print JSON")
+    for arguments in evaluate, bootstrap, view:
+        common.add_encoding(arguments)
+    for arguments in view, curves:
+        arguments.add_argument("--output", default=STANDARD_STREAM, help="default: stdout")
+
+    given = top.parse_args()
+    given.function(given)
