@@ -1,0 +1,51 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import bist
+from bist.experiments.sample import sample_sentences, write_sample
+from tests.helpers import PARSERS, stored_model
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def treebanks():
+    if not (folder := os.environ.get("BIST_TREEBANKS")):
+        pytest.skip("BIST_TREEBANKS does not name a folder of UD treebanks")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def sample(tmp_path_factory):
+    """The made-up treebank's files, by split, and its "vectors"."""
+    prefix, vectors = write_sample(tmp_path_factory.mktemp("sample"))
+    splits = {split: Path(f"{prefix}-ud-{split}.conllu") for split in ("train", "dev", "test")}
+    return splits | {"vectors": vectors}
+
+
+@pytest.fixture(scope="session")
+def corpus(tmp_path_factory):
+    """A file of about ten windows."""
+    path = tmp_path_factory.mktemp("corpus") / "corpus.conllu"
+    bist.write_conll(path, sample_sentences(8000, seed=7))
+    return path
+
+
+@pytest.fixture(params=PARSERS)
+def parser(request):
+    return request.param
+
+
+@pytest.fixture
+def model(parser):
+    return stored_model(parser)

@@ -1,0 +1,92 @@
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import bist
+from bist import BistError
+from bist.experiments.sample import sample_sentences
+from tests.helpers import PARSERS, ROOT, arcs_of, fail, stored_model
+
+WORDS = [("we", "PRP"), ("missed", "VBD"), ("the", "DT"), ("ferry", "NN"), (".", ".")]
+
+
+def python(code, *arguments):
+    done = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True)
+    return done.returncode, done.stdout, done.stderr
+
+
+def test_words_and_tags_in_typed_results_out(model, parser):
+    trained = bist.load(model)
+    assert (trained.kind, trained.tags) == (parser, "xpos")
+    [sentence] = trained.parse([WORDS])
+    assert sentence.heads == [2, 0, 4, 2, 2]
+    assert sentence[2] == bist.Word(3, "the", "_", "DT", 4, "det")
+    assert trained.parse([]) == []
+
+
+@pytest.mark.parametrize(
+    ("sentences", "cause"),
+    [
+        (["we missed it"], "list of its words"),
+        ([["we", "missed"]], "needs tags"),
+        ([[("a\tb", "NN")]], "without tabs"),
+        ([[("", "NN")]], "not empty"),
+        ([[3]], "must be strings"),
+    ],
+)
+def test_mistakes_are_explained(sentences, cause):
+    with pytest.raises(BistError, match=cause):
+        bist.load(stored_model("graph")).parse(sentences)
+
+
+def test_parsing_leaves_its_input_alone(model):
+    sentences = [s.annotated([0] * len(s), ["x"] * len(s)) for s in sample_sentences(2)]
+    before = arcs_of(sentences)
+    assert arcs_of(bist.load(model).parse(sentences)) != before == arcs_of(sentences)
+
+
+def test_several_models_in_several_threads():
+    paths = [stored_model(parser + kind) for parser in PARSERS for kind in ("", "-modern")]
+    loaded, sentences = list(map(bist.load, paths)), sample_sentences(30)
+    expected = [model.parse(sentences) for model in loaded]
+
+    def parse(turn):
+        return (loaded[turn % 4] if turn % 5 else bist.load(paths[turn % 4])).parse(sentences)
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(6) as threads:
+            assert list(threads.map(parse, range(40))) == expected * 10
+    finally:
+        sys.setswitchinterval(interval)
+
+
+def test_a_host_program_keeps_its_arguments_and_its_silence():
+    code = f"""
+import sys, bist
+assert "_dynet" not in sys.modules
+bist.load({str(stored_model("graph"))!r}).parse([{WORDS}])
+assert sys.argv[1:] == ["--dynet-gpu", "--dynet-mem", "x"]
+"""
+    assert python(code, "--dynet-gpu", "--dynet-mem", "x") == (0, "", "")
+
+
+@pytest.mark.parametrize("module", ["bist", "barchybrid", "barchybrid.train", "bmstparser.parse"])
+def test_help_does_not_load_dynet(module):
+    code = "import runpy, sys; sys.modules['_dynet'] = None\n"
+    code += f"runpy.run_module({module!r}, None, '__main__')"
+    status, text, _ = python(code, "--help")
+    assert status == 0 and f"python -m {module}" in text
+
+
+def test_a_missing_file_is_one_line():
+    assert "nowhere: No such file" in fail("bmstparser.parse", "--model", "nowhere")
+    assert "not a text encoding" in fail("bmstparser.parse", "--encoding", "hex")
+
+
+def test_the_public_names_are_documented():
+    manual = (ROOT / "docs" / "api.md").read_text("utf-8")
+    assert [name for name in bist.__all__ if f"`{name}" not in manual] == []

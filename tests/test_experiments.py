@@ -1,0 +1,77 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from bist.experiments import report, runner
+from bist.experiments.corpora import prefixed_corpus
+from bist.experiments.grid import Cell, needed_cells
+from tests.helpers import ROOT
+
+
+def experiments(*arguments):
+    script = [ROOT / "run_experiments.sh", *map(str, arguments)]
+    environment = os.environ | {"PYTHON": sys.executable}
+    return subprocess.run(script, capture_output=True, text=True, env=environment)
+
+
+@pytest.fixture
+def penn(sample, tmp_path):
+    """Stand-in files, named as a licence holder's."""
+    for split in "train", "dev", "test":
+        shutil.copy(sample[split], tmp_path / f"{split}.conll")
+    return tmp_path
+
+
+def test_a_configuration_of_both_tables_is_trained_once():
+    assert len(needed_cells(True)) == 12
+    assert needed_cells(True)[Cell("extended", True)] == {"dev", "test"}
+    assert needed_cells(False)[Cell("extended")] == {"dev", "test"}
+    assert not any(cell.vectors for cell in needed_cells(False))
+
+
+def test_a_dry_run_lists_commands_and_writes_nothing(penn, sample):
+    data = "--ctb", penn, sample["vectors"]
+    done = experiments(*data, "--outdir", penn / "out", "--seeds", 2, "--patience", 4, "--dry-run")
+    commands = done.stdout.splitlines()
+    assert len(set(commands)) == 24 and all("--patience 4" in command for command in commands)
+    assert sum("--extrn" in command for command in commands) == 10
+    assert not (penn / "out").exists()
+
+
+def test_a_failed_run_stops_no_other_and_a_second_call_does_only_that(penn):
+    out = penn / "out"
+    (damaged := out / "ptb/simple/seed1/checkpoint.bist").parent.mkdir(parents=True)
+    damaged.write_text("damaged")
+    arguments = "--ptb", penn, "--outdir", out, "--epochs", 1, "--jobs", 2
+
+    first = experiments(*arguments)
+    assert first.returncode == 1 and "1 of 9 runs failed" in first.stderr
+    assert "60 sentences; the standard split has 39832" in first.stderr
+    assert "| Transition, 4 vectors | failed | 93.1 / 91.0 |" in first.stdout
+    assert first.stdout.count("not run") == 3 and "Without pretrained vectors" in first.stdout
+
+    damaged.unlink()
+    second = experiments(*arguments)
+    assert second.returncode == 0 and "failed" not in second.stdout
+    assert second.stderr.count("started") == 1
+    results = json.loads((out / "results.json").read_text())
+    assert len(results["checksums"]["ptb"]["train"]) == 64 and results["versions"]["dynet38"]
+    graph = results["runs"][0]
+    assert (graph["seed"], graph["settings"]["convention"]) == (1, "conllx")
+    assert "| Graph | {uas:.2f} / {las:.2f} |".format(**graph["test"]) in second.stdout
+
+
+def test_seeds_give_a_mean_and_a_deviation(sample, tmp_path):
+    corpus = prefixed_corpus(str(sample["dev"].parent / "sample"), None)
+    outcomes = [
+        (
+            runner.Run(corpus, Cell("graph"), 1, [], [], tmp_path),
+            {"status": "finished", "dev": scores, "test": scores},
+        )
+        for scores in ({"uas": uas, "las": uas - 10} for uas in (80, 82, 84))
+    ]
+    assert "| Graph | 82.00 ± 2.00 / 72.00 ± 2.00 |" in report.Report([corpus], outcomes).markdown()
