@@ -5,11 +5,12 @@ from setuptools import find_packages, setup
 
 HERE = Path(__file__).parent
 [VERSION] = re.findall(r'__version__ = "(.+)"', (HERE / "bist" / "__init__.py").read_text("utf-8"))
+TEXT, CLUSTER = ["spacy>=3.7,<4"], ["distributed>=2024.8"]
 
 setup(
     name="bist-parser",
     version=VERSION,
-    description="The BiLSTM dependency parsers of Kiperwasser and Goldberg (2016), batched in DyNet",
+    description="The BiLSTM dependency parsers of Kiperwasser and Goldberg (2016), in DyNet",
     long_description=(HERE / "README.md").read_text("utf-8"),
     long_description_content_type="text/markdown",
     license="Apache-2.0 AND CC-BY-SA-4.0",  # the code, and the packaged models
@@ -18,9 +19,9 @@ setup(
     python_requires=">=3.10",
     install_requires=["dynet38>=2.2,<3", "numpy>=1.24", "tqdm>=4.60"],
     extras_require={
-        "text": ["spacy>=3.7,<4"],
-        "cluster": ["distributed>=2024.8"],
-        "test": ["hypothesis", "pytest", "pytest-xdist", "udtools"],
+        "text": TEXT,
+        "cluster": CLUSTER,
+        "test": [*TEXT, *CLUSTER, "hypothesis", "psutil", "pytest", "pytest-xdist", "udtools"],
         "lint": ["mypy~=2.5", "ruff~=0.17.8"],
     },
     entry_points={"spacy_factories": ["bist = bist.spacy_component:make_component"]},
