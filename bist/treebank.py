@@ -15,7 +15,7 @@ from bist.network import model_class
 from bist.settings import Settings
 from bist.trees import Tree, nonprojective_words
 from bist.vectors import read_vectors
-from bist.vocab import RESERVED, Example, Vocabulary, normalise
+from bist.vocab import RESERVED, Example, Vocabulary, normalise, vector_key
 from bist.windows import check_length, require_tags
 
 logger = logging.getLogger(__name__)
@@ -119,7 +119,7 @@ def _learnable(gold: list[Example], settings: Settings) -> Iterator[Example]:
 def _with_vectors(
     start: StoredModel, path: FilePath, gold: list[Example], encoding: str
 ) -> StoredModel:
-    forms = [form for example in gold for form in example.forms]
+    forms = [vector_key(form) for example in gold for form in example.forms]
     wanted = {*forms, *map(normalise, forms)}
     vectors = read_vectors(path, wanted, start.settings.extrn_limit, encoding)
     vocabulary = replace(start.vocabulary, vector_words=vectors.words)

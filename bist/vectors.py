@@ -12,7 +12,7 @@ import numpy as np
 from bist.errors import BistError, error_at, quote
 from bist.files import FilePath, read_line_chunks, source_name
 from bist.modelfile import MAX_WEIGHT
-from bist.vocab import Floats
+from bist.vocab import Floats, vector_key
 
 logger = logging.getLogger(__name__)
 
@@ -79,7 +79,7 @@ def _split_row(line: str, dimensions: int) -> tuple[str, str]:
     *parts, values = line.split(" ", spaces - dimensions + 1)
     if len(parts) > 1 and parts[0] and "." in parts[-1] and _VALUE.fullmatch(parts[-1]):
         raise ValueError(f"more than {dimensions} numbers")
-    return normalize("NFC", " ".join(parts).lstrip(" ")), values
+    return vector_key(normalize("NFC", " ".join(parts).lstrip(" "))), values
 
 
 def _parse_values(text: str) -> Floats:

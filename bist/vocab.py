@@ -32,6 +32,11 @@ def normalise(form: str) -> str:
     return "NUM" if form[0].isdecimal() else form.lower()
 
 
+def vector_key(form: str) -> str:
+    """Files of vectors write a space within a word as a no-break space."""
+    return form.replace("\u00a0", " ")
+
+
 def numbered(items: Iterable[str], start: int = 0) -> dict[str, int]:
     return {item: number for number, item in enumerate(items, start)}
 
@@ -117,6 +122,7 @@ class Vocabulary:
         return self.tag_ids.get(tag, UNKNOWN)
 
     def vector_id(self, form: str) -> int:
+        form = vector_key(form)
         return self.vector_ids.get(form) or self.vector_ids.get(normalise(form), UNKNOWN)
 
     def allowed_labels(self, from_root: bool) -> list[bool]:

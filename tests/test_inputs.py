@@ -7,6 +7,7 @@ import bist
 from bist import BistError
 from bist.settings import PACKAGES
 from bist.vectors import read_vectors
+from bist.vocab import RESERVED, Vocabulary
 from tests.helpers import INPUTS, arcs_of, fail, is_tree, stored_model, succeed, train_tiny
 
 CLEAN = INPUTS / "clean.conllu"
@@ -133,10 +134,11 @@ def test_glove_vectors():
 
 def test_word2vec_vectors(caplog):
     vectors = read_vectors(INPUTS / "vectors-word2vec.vec", set(), 99)
-    assert vectors.words == ["the", "ferry", "10\u00a0000"]
+    assert vectors.words == ["the", "ferry", "10 000"]
     assert vectors.values[0].tolist() == pytest.approx([0.1, 0.2, 0.3])
     assert "1 duplicate" in caplog.text
-    assert next(bist.read_conll(INPUTS / "odd-forms.conllu")).forms[1] == "10 000"
+    vocabulary = Vocabulary(vector_words=vectors.words)
+    assert vocabulary.vector_id("10 000") == vocabulary.vector_id("10\u00a0000") == RESERVED + 2
 
 
 def test_a_short_row_of_vectors(parser, tmp_path):
