@@ -11,7 +11,6 @@ import select
 import shutil
 import stat
 import sys
-import uuid
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -110,7 +109,7 @@ def atomic_output(path: FilePath) -> Iterator[BinaryIO]:
             yield stream
         return
     target = Path(os.path.realpath(path))
-    temporary = target.with_name(f".bist-{uuid.uuid4().hex}.tmp")
+    temporary = target.with_name(f".bist-{os.urandom(12).hex()}.tmp")
     try:
         with open(temporary, "xb") as stream:
             if target.exists():

@@ -44,7 +44,7 @@ def model_class(parser: str) -> type[Model]:
 
 def graph_budget() -> tuple[int, int]:
     """The words and the pairs of words that one graph may hold."""
-    return (8000, 1_500_000) if backend.device.gpu else (1400, 60_000)
+    return (8000, 1_500_000) if backend.device.gpu else (900, 50_000)
 
 
 class Network:

@@ -32,6 +32,7 @@ logger = logging.getLogger(__name__)
 INPUT_FORMATS = ("conll", "tokens", "text")
 MAX_WORDS = 2000
 WINDOW_WORDS = 8000
+_FIRST_WINDOW_WORDS = 1000  # so that the first answer comes soon
 
 
 @dataclass(frozen=True)
@@ -114,7 +115,7 @@ def read_windows(
             gathered.append(block)
             # Estimates are enough, and keep this process from being the bottleneck of many.
             words += len(block.lines) if is_conll else sum(map(len, block.lines)) // 5 + 1
-        if not block or words >= WINDOW_WORDS:
+        if not block or words >= (_FIRST_WINDOW_WORDS if is_first else WINDOW_WORDS):
             yield Window(gathered, source, is_first, paused=not block)
             gathered, words, is_first = [], 0, is_first and not gathered
     if gathered:

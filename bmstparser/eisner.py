@@ -49,29 +49,30 @@ class _Chart:
         for width in range(1, size):
             while len(scores[count - 1]) < width:
                 count -= 1
-            starts, ends = np.s_[:count, : size - width], np.s_[:count, width:]
-            column = size - 1 - width  # of this width, in a table by end
+            spans = size - width
+            column = spans - 1  # of this width, in a table by end
+            by_start, by_end = np.s_[:count, :spans, width], np.s_[:count, width:, column]
+            narrower_by_start = np.s_[:count, :spans, :width]
+            narrower_by_end = np.s_[:count, width:, column + 1 :]
+            first_splits = np.arange(0, count * spans * width, width).reshape(count, spans)
 
-            best, self.arc_split[starts][..., width] = _best_split(
-                right_by_start[starts][..., :width] + left_by_end[ends][..., column + 1 :]
-            )
-            incomplete_right_by_start[starts][..., width] = best + arcs[:count].diagonal(
-                -width, 1, 2
-            )
-            incomplete_left_by_end[ends][..., column] = best + arcs[:count].diagonal(width, 1, 2)
+            splits = right_by_start[narrower_by_start] + left_by_end[narrower_by_end]
+            self.arc_split[by_start] = places = splits.argmax(axis=2)
+            best = splits.take(first_splits + places)  # far cheaper than a second pass for max
+            incomplete_right_by_start[by_start] = best + arcs[:count].diagonal(-width, 1, 2)
+            incomplete_left_by_end[by_end] = best + arcs[:count].diagonal(width, 1, 2)
 
-            best, self.right_split[starts][..., width] = _best_split(
-                incomplete_right_by_start[starts][..., 1 : width + 1]
-                + right_by_end[ends][..., column + 1 :]
-            )
-            right_by_start[starts][..., width] = right_by_end[ends][..., column] = best
+            incomplete = incomplete_right_by_start[:count, :spans, 1 : width + 1]
+            splits = incomplete + right_by_end[narrower_by_end]
+            self.right_split[by_start] = places = splits.argmax(axis=2)
+            right_by_start[by_start] = right_by_end[by_end] = splits.take(first_splits + places)
             if single_root:  # once ROOT has a dependent, no second arc can build on it
                 right_by_start[:, 0, width] = -np.inf
 
-            best, self.left_split[starts][..., width] = _best_split(
-                left_by_start[starts][..., :width] + incomplete_left_by_end[ends][..., column:-1]
-            )
-            left_by_start[starts][..., width] = left_by_end[ends][..., column] = best
+            incomplete = incomplete_left_by_end[:count, width:, column:-1]
+            splits = left_by_start[narrower_by_start] + incomplete
+            self.left_split[by_start] = places = splits.argmax(axis=2)
+            left_by_start[by_start] = left_by_end[by_end] = splits.take(first_splits + places)
 
     def heads(self, sentence: int, size: int) -> list[int]:
         heads = [0] * size
@@ -90,10 +91,3 @@ class _Chart:
             split = start + self.arc_split.item(sentence, start, end - start)
             spans += (dependent, far), (start, split), (end, split + 1)
         return heads[1:]
-
-
-def _best_split(candidates: Floats) -> tuple[Floats, np.ndarray]:
-    """The maximum over the last axis and its place. Indexing is far cheaper than a second pass."""
-    places = candidates.argmax(axis=2)
-    firsts = np.arange(0, candidates.size, candidates.shape[2]).reshape(places.shape)
-    return candidates.take(firsts + places), places
