@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import NamedTuple, overload
 from unicodedata import normalize
 
 from bist.errors import BistError, error_at, quote
@@ -16,8 +16,8 @@ EMPTY = "_"
 
 _RANGE_OR_EMPTY_NODE = re.compile(r"[0-9]+[-.][0-9]+")
 _NUMBER = re.compile(r"[0-9]{1,9}")
-# A byte-order mark stands in mid-file when files were joined with cat.
-_STRAY = " \ufeff"
+# White space, and the byte-order mark that stands in mid-file when files were joined with cat.
+_STRAY = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\ufeff"
 # A longer run of lines is taken for a file without blank lines, and not read to its end.
 ENDLESS_SENTENCE_LINES = 100_000
 
@@ -47,12 +47,16 @@ class Sentence:
         return len(self.rows)
 
     def __iter__(self) -> Iterator[Word]:
-        return (self[index] for index in range(len(self)))
+        return map(_word, self.rows)
 
-    def __getitem__(self, index: int) -> Word:
-        row = self.rows[index]
-        head = int(row[HEAD]) if _NUMBER.fullmatch(row[HEAD].strip()) else None
-        return Word(int(row[ID]), row[FORM], row[UPOS], row[XPOS], head, row[DEPREL])
+    @overload
+    def __getitem__(self, index: int) -> Word: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> list[Word]: ...
+
+    def __getitem__(self, index: int | slice) -> Word | list[Word]:
+        return list(self)[index] if isinstance(index, slice) else _word(self.rows[index])
 
     @property
     def forms(self) -> list[str]:
@@ -106,6 +110,9 @@ class Sentence:
                 row[UPOS] = tag
         return replace(self, rows=rows)
 
+    def without_upos(self) -> "Sentence":
+        return replace(self, rows=[[*row[:UPOS], EMPTY, *row[UPOS + 1 :]] for row in self.rows])
+
     def to_conll(self) -> str:
         """The sentence's lines and the blank one that ends it."""
         lines = ["\t".join(row) for row in self.rows]
@@ -118,6 +125,11 @@ class Sentence:
         from bist.drawing import tree_svg  # which imports this module
 
         return tree_svg(self)
+
+
+def _word(row: list[str]) -> Word:
+    head = int(row[HEAD]) if _NUMBER.fullmatch(row[HEAD].strip()) else None
+    return Word(int(row[ID]), row[FORM], row[UPOS], row[XPOS], head, row[DEPREL])
 
 
 def blank_row(number: int, form: str) -> list[str]:
@@ -141,7 +153,7 @@ def split_blocks(
         if not chunk:
             yield None
         for text in chunk:
-            if stripped := text.lstrip().lstrip("\ufeff"):
+            if stripped := text.lstrip(_STRAY):
                 lines.append(text)
                 has_rows = has_rows or stripped[0] != "#"
             elif has_rows:
@@ -172,7 +184,7 @@ def parse_block(block: Block, source: str) -> Sentence:
         if is_plain and cells[ID] == str(len(rows) + 1):
             rows.append(cells)
             continue
-        line = line.lstrip(_STRAY + "\t")
+        line = line.lstrip(_STRAY)
         if not line or line.startswith("#"):
             other_lines.append((len(rows), line))
             continue
@@ -194,7 +206,7 @@ def _row_fault(cells: list[str], line: str, words_before: int, width: int) -> st
     """Why these cells are not the next row of a sentence whose words have `width` columns."""
     if len(cells) < 6 and len(line.split()) >= 8 and line[0].isdigit() and "_" in line:
         return "columns must be separated by tabs, not spaces"
-    if len(cells) == 1:
+    if len(cells) == 1 or (len(cells) < 6 and not cells[ID].isdigit()):
         return (
             f"{quote(line)} is no CoNLL row: columns must be separated by tabs;"
             " to parse plain text, use --input-format text or tokens"

@@ -40,6 +40,8 @@ class Trainer:
         """To resume, `data.start` is the last epoch's model and `unaveraged` is that epoch's."""
         self.data, self.settings = data, data.start.settings
         self.words = sum(len(example.forms) for example in data.examples)
+        # A tagger leaves given tags alone, and would seem to get them all right.
+        self._dev_input = [s.without_upos() for s in data.dev] if self.settings.tagger else data.dev
         self.average = data.start.arrays if unaveraged else {}
         start = replace(data.start, arrays=unaveraged) if unaveraged else data.start
         self.network = Network(start, self._rng(0))
@@ -78,7 +80,7 @@ class Trainer:
         unaveraged = arrays if self.settings.average else {}
         if unaveraged:
             self.network.weights.assign(self.average)
-        parse = self.network.parse(self.data.dev)
+        parse = self.network.parse(self._dev_input)
         if unaveraged:
             self.network.weights.assign(unaveraged)
         scores = evaluate(self.data.dev, parse, self.settings.convention) if parse else None

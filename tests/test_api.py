@@ -23,6 +23,7 @@ def test_words_and_tags_in_typed_results_out(model, parser):
     [sentence] = trained.parse([WORDS])
     assert sentence.heads == [2, 0, 4, 2, 2]
     assert sentence[2] == bist.Word(3, "the", "_", "DT", 4, "det")
+    assert [word.form for word in sentence[-2:]] == ["ferry", "."]
     assert trained.parse([]) == []
 
 

@@ -170,7 +170,9 @@ def test_one_seed_gives_one_model(parser, preset, sample, tmp_path):
 def test_the_saved_model_scores_as_in_training(parser, preset, sample, tmp_path):
     path = train_tiny(parser, sample["train"], tmp_path, dev=sample["dev"], epochs=3, preset=preset)
     best = max(metrics(tmp_path), key=lambda record: record["dev_uas"])
-    scores = bist.evaluate(sample["dev"], bist.load(path).parse(bist.read_conll(sample["dev"])))
+    untagged = [sentence.without_upos() for sentence in bist.read_conll(sample["dev"])]
+    scores = bist.evaluate(sample["dev"], bist.load(path).parse(untagged))
+    assert best.get("dev_upos", 0) == scores.upos < 100
     assert (scores.uas, scores.las) == (best["dev_uas"], best["dev_las"])
 
 
