@@ -9,7 +9,6 @@ import lzma
 import os
 import select
 import shutil
-import stat
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -104,8 +103,9 @@ def _undecodable(error: UnicodeError, source: str, line: int, encoding: str) -> 
 @contextmanager
 def atomic_output(path: FilePath) -> Iterator[BinaryIO]:
     """A stream whose bytes replace `path` only when the block ends without an error."""
-    if os.path.exists(path) and not stat.S_ISREG(os.stat(path).st_mode):
-        with open(path, "wb") as stream:  # /dev/null or a named pipe must not be replaced
+    is_special = os.path.exists(path) and not os.path.isfile(path)
+    if is_special or os.fspath(path).startswith(("/dev/std", "/dev/fd/")):
+        with open(path, "ab") as stream:  # /dev/null or a named pipe must not be replaced
             yield stream
         return
     target = Path(os.path.realpath(path))

@@ -135,7 +135,7 @@ class Settings:
         if self.features == "simple" and not self.own_vectors:
             raise BistError("--features simple with --no-own-vectors leaves no feature")
         if self.tagger and self.tags == "upos":
-            raise BistError("--tagger predicts UPOS, so it cannot go with --tags upos")
+            raise BistError("--tagger predicts UPOS, so --tags upos needs --no-tagger")
         if self.tree_margin and (self.cost_augmentation or self.loss != "hinge"):
             raise BistError("--tree-margin needs --no-cost-augmentation and the hinge loss")
 
@@ -158,9 +158,9 @@ _MODERN = {
     "loss": "cross-entropy",
     "dropout": 0.33,
     "average": True,
-    "learning_rate": 0.002,
+    "learning_rate": 0.004,
     "beta2": 0.95,
-    "update_every": 1000,
+    "update_every": 400,
     "group_by_length": True,
 }
 PRESETS: dict[str, dict[str, dict[str, Any]]] = {

@@ -10,6 +10,7 @@ from bist.conll import MISC, Block, Sentence, blank_row
 from bist.errors import BistError, quote
 
 _LONG_PARAGRAPH = 50_000  # characters
+_MAX_REMEMBERED_WORDS = 100_000  # a spaCy tokeniser never forgets one, so it is replaced
 _SENTENCE_END = re.compile(r"[.!?\u3002\uff01\uff1f][\"'\u201d\u2019)\]]{0,3}\s{0,9}$")
 
 
@@ -64,8 +65,11 @@ def from_tokens(block: Block, source: str) -> Sentence:
 def from_text(block: Block, source: str, language: str) -> list[Sentence]:
     # CoNLL-U allows only single spaces in its text, and only composed characters.
     paragraph = normalize("NFC", " ".join(_words(" ".join(block.lines))))
+    tokeniser = _tokeniser(language)
+    if len(tokeniser.vocab) > _MAX_REMEMBERED_WORDS:
+        _tokeniser.cache_clear()
     sentences = []
-    for count, span in enumerate(mark_sentences(_tokeniser(language)(paragraph)).sents, 1):
+    for count, span in enumerate(mark_sentences(tokeniser(paragraph)).sents, 1):
         rows = [blank_row(number, token.text) for number, token in enumerate(span, 1)]
         for row, token in zip(rows, span, strict=True):
             if not token.whitespace_ and token.i + 1 < len(span.doc):

@@ -44,7 +44,7 @@ def read_training_data(
         gold += map(_example, _gold_sentences(path, encoding, max_words))
     settings = _with_tag_column(settings, gold, names)
     if settings.tagger and not _share_tagged(gold, "upos"):
-        raise BistError(f"{names}: the UPOS column is empty, so --tagger has nothing to learn")
+        raise BistError(f"{names}: the UPOS column is empty, so use --no-tagger")
 
     examples = list(_learnable(gold, settings))
     if not examples:
