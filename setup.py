@@ -15,7 +15,7 @@ setup(
     long_description_content_type="text/markdown",
     license="Apache-2.0 AND CC-BY-SA-4.0",  # the code, and the packaged models
     packages=find_packages(include=["bist", "bist.*", "barchybrid", "bmstparser"]),
-    package_data={"bist": ["py.typed", "models/*.bist", "models/README.md"]},
+    package_data={"bist": ["py.typed", "models/*"]},
     python_requires=">=3.10",
     install_requires=["dynet38>=2.2,<3", "numpy>=1.24", "tqdm>=4.60"],
     extras_require={
