@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import dask
 from distributed import Client, Future, KilledWorker, LocalCluster, wait
 from tqdm import tqdm
 
@@ -17,6 +18,8 @@ from bist.windows import Summary
 logger = logging.getLogger(__name__)
 
 _PARTS_FOR_EACH_THREAD = 3
+# Dask makes malloc return freed memory at once, so each matrix product faults its buffers in again.
+_KEEP_FREED_MEMORY = {"distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None}
 
 
 @contextmanager
@@ -24,6 +27,7 @@ def connect(scheduler: str | None, jobs: int) -> Iterator[Client]:
     """A client of the user's scheduler, or of a new cluster that listens on loopback only."""
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # we report faults, once each
     with ExitStack() as stack:
+        stack.enter_context(dask.config.set(_KEEP_FREED_MEMORY))
         cluster = scheduler or stack.enter_context(
             LocalCluster(
                 n_workers=jobs,

@@ -1,6 +1,7 @@
 """parse-corpus, on real Dask clusters that listen on loopback."""
 
 import json
+import os
 import shutil
 import subprocess
 import time
@@ -108,6 +109,10 @@ def test_parts_in_flight_are_bounded(client, tmp_path, monkeypatch):
     sources = [shutil.copy(INPUTS / "clean.conllu", tmp_path / f"file{n}") for n in range(40)]
     cluster.CorpusRun(client, job_for(tmp_path / "out")).parse(sources)
     assert max(sizes) == 6 and len(list(tmp_path.glob("out/file*"))) == 40
+
+
+def test_local_workers_keep_freed_memory(client):
+    assert list(client.run(os.getenv, "MALLOC_TRIM_THRESHOLD_").values()) == [None, None]
 
 
 def test_the_local_cluster_listens_on_loopback_only(client):
