@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bist.packing import batches_by_length
-from bist.vocab import Floats
+from bist.vocab import Floats, Indices
 
-_MAX_CHART_CELLS = 200_000
+_MAX_CHART_CELLS = 100_000
+_RIGHT, _LEFT, _OPEN = range(3)
 
 
 def eisner(scores: Sequence[Floats], single_root: bool) -> list[list[int]]:
@@ -15,79 +15,82 @@ def eisner(scores: Sequence[Floats], single_root: bool) -> list[list[int]]:
 
     `scores[s][m - 1, h]` is the finite score of the arc h -> m in sentence s, where 0 is ROOT.
     """
-    trees: list[list[int]] = [[] for _ in scores]
-    sizes = [len(matrix) + 1 for matrix in scores]
-    for group in batches_by_length(sizes, np.inf, _MAX_CHART_CELLS):
+    trees: dict[int, list[int]] = {}
+    remaining = sorted(range(len(scores)), key=lambda index: -len(scores[index]))
+    while remaining:
+        count = max(1, _MAX_CHART_CELLS // (len(scores[remaining[0]]) + 1) ** 2)
+        group, remaining = remaining[:count], remaining[count:]
         chart = _Chart([scores[index] for index in group], single_root)
-        for sentence, index in enumerate(group):
-            trees[index] = chart.heads(sentence, sizes[index])
-    return trees
+        trees.update(zip(group, chart.trees(), strict=True))
+    return [trees[index] for index in range(len(scores))]
 
 
 class _Chart:
-    """The best split of every span of sentences that come longest first.
+    """The best score of every span of some sentences.
 
-    A span runs from token `start` to `end = start + width`. It is *right* if its head is at the
-    start and *left* if at the end; *incomplete* if it holds the arc between its ends, *complete*
-    if its head takes no further dependent on that side. Every table has the shape (sentences,
-    tokens, widths). One indexed by end has its widths reversed, so that the two halves of all
-    splits of all spans of one width are two plain slices, ready to be added.
+    A span runs from token `start` to `end = start + width`. It is *open* if it holds the arc
+    between its ends. Otherwise its head is at the start (*right*) or at the end (*left*), and
+    takes no further dependent on that side. Each kind is made of a first and a second half:
+
+        right = open + right        left = left + open        open = right + left + the arc
+
+    `first` and `second` have the shape (kinds, widths, tokens, sentences). They hold the halves
+    that each kind is made of, by their start and by their end, and an open half at its width
+    less one. So split k of any span is first[kind, k, start] + second[kind, width - 1 - k, end].
     """
 
     def __init__(self, scores: Sequence[Floats], single_root: bool) -> None:
-        size = len(scores[0]) + 1
-        shape = len(scores), size, size
-        arcs = np.zeros(shape, np.float32)  # [sentence, dependent, head]
-        for padded, matrix in zip(arcs, scores, strict=True):
-            padded[1 : len(matrix) + 1, : len(matrix) + 1] = matrix
+        self.lengths = [len(matrix) for matrix in scores]
+        size = max(self.lengths) + 1
+        arcs = np.zeros((size, size, len(scores)), np.float32)  # [dependent, head, sentence]
+        for sentence, matrix in enumerate(scores):
+            arcs[1 : len(matrix) + 1, : len(matrix) + 1, sentence] = matrix
 
-        right_by_start, right_by_end, left_by_start, left_by_end = np.zeros((4, *shape), np.float32)
-        incomplete_right_by_start, incomplete_left_by_end = np.zeros((2, *shape), np.float32)
-        self.arc_split, self.right_split, self.left_split = np.zeros((3, *shape), np.int32)
-
-        count = len(scores)
+        self.first, self.second = first, second = np.empty((2, 3, *arcs.shape), np.float32)
+        first[:, 0] = second[:, 0] = 0
         for width in range(1, size):
-            while len(scores[count - 1]) < width:
-                count -= 1
-            spans = size - width
-            column = spans - 1  # of this width, in a table by end
-            by_start, by_end = np.s_[:count, :spans, width], np.s_[:count, width:, column]
-            narrower_by_start = np.s_[:count, :spans, :width]
-            narrower_by_end = np.s_[:count, width:, column + 1 :]
-            first_splits = np.arange(0, count * spans * width, width).reshape(count, spans)
+            starts, ends = slice(size - width), slice(width, size)
+            firsts, seconds = first[:, :width, starts], second[:, width - 1 :: -1, ends]
 
-            splits = right_by_start[narrower_by_start] + left_by_end[narrower_by_end]
-            self.arc_split[by_start] = places = splits.argmax(axis=2)
-            best = splits.take(first_splits + places)  # far cheaper than a second pass for max
-            incomplete_right_by_start[by_start] = best + arcs[:count].diagonal(-width, 1, 2)
-            incomplete_left_by_end[by_end] = best + arcs[:count].diagonal(width, 1, 2)
+            between = np.maximum.reduce(firsts[_OPEN] + seconds[_OPEN])
+            first[_RIGHT, width - 1, starts] = between + arcs.diagonal(-width).T
+            second[_LEFT, width - 1, ends] = between + arcs.diagonal(width).T
 
-            incomplete = incomplete_right_by_start[:count, :spans, 1 : width + 1]
-            splits = incomplete + right_by_end[narrower_by_end]
-            self.right_split[by_start] = places = splits.argmax(axis=2)
-            right_by_start[by_start] = right_by_end[by_end] = splits.take(first_splits + places)
+            right, left = np.maximum.reduce(firsts[:_OPEN] + seconds[:_OPEN], axis=1)
+            first[_OPEN, width, starts] = second[_RIGHT, width, ends] = right
+            first[_LEFT, width, starts] = second[_OPEN, width, ends] = left
             if single_root:  # once ROOT has a dependent, no second arc can build on it
-                right_by_start[:, 0, width] = -np.inf
+                first[_OPEN, width, 0] = -np.inf
 
-            incomplete = incomplete_left_by_end[:count, width:, column:-1]
-            splits = left_by_start[narrower_by_start] + incomplete
-            self.left_split[by_start] = places = splits.argmax(axis=2)
-            left_by_start[by_start] = left_by_end[by_end] = splits.take(first_splits + places)
+    def trees(self) -> list[list[int]]:
+        """Take all best trees apart together, from the top, one arc of each span at a time."""
+        heads = np.zeros((len(self.lengths), max(self.lengths) + 1), np.intp)
+        # The right and left spans still to do, each from its head to its far end.
+        sentence, far = np.arange(len(heads)), np.array(self.lengths)
+        head = np.zeros_like(far)
+        while (has_arcs := head != far).any():
+            sentence, head, far = sentence[has_arcs], head[has_arcs], far[has_arcs]
+            kind = np.where(head < far, _RIGHT, _LEFT)
+            dependent = self._split(kind, sentence, head, far) + (head < far)
+            heads[sentence, dependent] = head
+            split = self._split(_OPEN, sentence, head, dependent)
+            sentence = np.concatenate([sentence] * 3)
+            far = np.concatenate([far, split, split + 1])
+            head = np.concatenate(
+                [dependent, np.minimum(head, dependent), np.maximum(head, dependent)]
+            )
+        return [row[1 : n + 1] for row, n in zip(heads.tolist(), self.lengths, strict=True)]
 
-    def heads(self, sentence: int, size: int) -> list[int]:
-        heads = [0] * size
-        spans = [(0, size - 1)]  # complete spans, from their head to their far end
-        while spans:
-            head, far = spans.pop()
-            if head == far:
-                continue
-            if head < far:
-                dependent = head + 1 + self.right_split.item(sentence, head, far - head)
-                start, end = head, dependent
-            else:
-                dependent = far + self.left_split.item(sentence, far, head - far)
-                start, end = dependent, head
-            heads[dependent] = head
-            split = start + self.arc_split.item(sentence, start, end - start)
-            spans += (dependent, far), (start, split), (end, split + 1)
-        return heads[1:]
+    def _split(
+        self, kind: Indices | int, sentence: Indices, one: Indices, other: Indices
+    ) -> Indices:
+        """start + k for the best split k of the spans between these tokens.
+
+        An argmax is far slower than a max, so it is taken here, for the few spans that need it.
+        """
+        start, end = np.minimum(one, other), np.maximum(one, other)
+        last = end - start - 1
+        k = np.minimum(np.arange(last.max() + 1)[:, None], last)  # narrow spans repeat their last
+        sums = self.first[kind, k, start, sentence] + self.second[kind, last - k, end, sentence]
+        best: Indices = start + sums.argmax(axis=0)
+        return best
