@@ -1,9 +1,14 @@
 """Which words' vectors describe a configuration."""
 
+from collections.abc import Sequence
+from itertools import chain
+from operator import itemgetter
+
+import numpy as np
+
 from barchybrid.transitions import Configuration
 from bist.settings import Settings
-
-MISSING = -1  # in each slot of a stack item that is not there
+from bist.vocab import Indices
 
 
 class Features:
@@ -14,20 +19,15 @@ class Features:
     """
 
     def __init__(self, settings: Settings) -> None:
-        self._items = settings.stack_items
-        self._own, self._children = settings.own_vectors, settings.features == "extended"
-        self.slots = len(self(Configuration(1)))
+        # Places in `Configuration.items`, where a word is followed by its outermost children.
+        front, *stack = range(-3, -3 * (settings.stack_items + 2), -3)
+        places = [front, *stack] if settings.own_vectors else []
+        if settings.features == "extended":
+            places += front + 1, *(item + side for item in stack for side in (1, 2))
+        self.slots = len(places)
+        self._pick = itemgetter(*places)
 
-    def __call__(self, configuration: Configuration) -> list[int]:
-        front, top = configuration.front, configuration.stack[: -self._items - 1 : -1]
-        missing = self._items - len(top)
-        if not self._children:
-            return [front, *top, *[MISSING] * missing]
-        leftmost, rightmost = configuration.leftmost, configuration.rightmost
-        words = [leftmost[front]]
-        for item in top:
-            words += leftmost[item], rightmost[item]
-        if missing:
-            words += [MISSING] * (2 * missing)
-            top += [MISSING] * missing
-        return [front, *top, *words] if self._own else words
+    def __call__(self, configurations: Sequence[Configuration]) -> Indices:
+        """(configurations, slots)"""
+        words = chain.from_iterable([self._pick(each.items) for each in configurations])
+        return np.fromiter(words, np.intp, len(configurations) * self.slots).reshape(-1, self.slots)

@@ -5,11 +5,11 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from barchybrid.features import MISSING, Features
+from barchybrid.features import Features
 from barchybrid.lifting import lift, lower
 from barchybrid.oracle import Oracle
 from barchybrid.scorer import MoveScorer, MoveWeights
-from barchybrid.transitions import Configuration, legal_moves
+from barchybrid.transitions import FINISHED, MISSING, SHIFT, Configuration, legal_moves
 from bist.backend import FORBIDDEN, best_rows, from_numpy, gather, to_numpy
 from bist.encoder import Batch, Encoding
 from bist.losses import MARGIN, Loss, cross_entropy, hinge
@@ -44,14 +44,24 @@ class Model:
             return lift(tree)
         return None if nonprojective_words(tree.heads) else tree
 
+    def floats(self, length: int) -> int:
+        settings, moves = self.settings, 2 * len(self.vocabulary.labels) + 1
+        products = self.features.slots * 2 * settings.hidden
+        step = products + 8 * settings.hidden + 4 * settings.hidden2 + 4 * moves
+        return (length + 1) * products + 2 * length * step
+
     def trees(self, encoding: Encoding) -> list[Tree]:
         scorer = MoveScorer(self.weights, encoding.vectors)
         masks = from_numpy(self.parsing_masks)
         configurations = self._initial(encoding.batch)
+        for configuration in configurations:
+            configuration.apply(SHIFT)
         for step in self._steps(encoding.batch, configurations):
             moves = best_rows(scorer(step.tokens) + gather(masks, step.situations))
             for configuration, move in zip(step.configurations, moves, strict=True):
                 configuration.apply(move)
+                if not configuration.depth and configuration.front != configuration.root:
+                    configuration.apply(SHIFT)  # the only legal move needs no score
         names = self.vocabulary.labels
         trees = [
             Tree(c.conll_heads(), [names[label] for label in c.labels]) for c in configurations
@@ -86,14 +96,13 @@ class Model:
     def _steps(self, batch: Batch, configurations: list[Configuration]) -> Iterator[Step]:
         """Yield the unfinished configurations until none is left; the caller moves each once."""
         sentences = sorted(range(len(configurations)), key=lambda index: -batch.lengths[index])
-        active = [configurations[index] for index in sentences]
-        starts = batch.starts[sentences, None]
-        for moves_made in range(2 * max(batch.lengths)):
-            while 2 * active[-1].root == moves_made:  # each word is shifted once and attached once
-                del sentences[-1], active[-1]
-            words = np.array(list(map(self.features, active)))
-            tokens = np.where(words == MISSING, batch.packing.size, words + starts[: len(active)])
-            yield Step(sentences, active, tokens, [c.situation() for c in active])
+        while sentences:
+            active, starts = [configurations[i] for i in sentences], batch.starts[sentences, None]
+            while FINISHED not in (situations := [each.situation() for each in active]):
+                words = self.features(active)
+                tokens = np.where(words == MISSING, batch.packing.size, words + starts)
+                yield Step(sentences, active, tokens, situations)
+            sentences = [i for i, now in zip(sentences, situations, strict=True) if now != FINISHED]
 
     def _best_moves(
         self, step: Step, scorer: MoveScorer, oracles: list[Oracle]

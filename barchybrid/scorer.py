@@ -21,6 +21,12 @@ class MoveWeights:
         self.unlabelled = MLPTop(weights, "unlabelled", settings, 3)
         self.labelled = MLPTop(weights, "labelled", settings, 2 * labels + 1)
         self.kinds = np.eye(3, dtype=np.float32)[:, [SHIFT, *[LEFT, RIGHT] * labels]]  # (3, moves)
+        self._stacking = np.arange(slots * self.size).reshape(slots, -1).T.ravel().tolist()
+
+    def stacked(self) -> Expression:
+        """The slots' matrices, one above the other: one tall product is faster than many."""
+        columns = gather(as_batch(self.first, 2 * self.hidden), self._stacking)
+        return dy.reshape(columns, (2 * self.hidden * self.slots, self.size))
 
 
 class MoveScorer:
@@ -36,17 +42,17 @@ class MoveScorer:
         self._kinds = as_matrix(from_numpy(weights.kinds))
         # The first layer is a sum over slots, so multiply each token by each slot's matrix once.
         rows = 2 * weights.hidden
-        by_slot = dy.reshape(weights.first, (rows, weights.size), batch_size=weights.slots)
-        self._products = as_batch(product(by_slot, as_matrix(self._vectors)), rows)
-        self._slot_starts = self._vectors.dim()[1] * np.arange(weights.slots)
+        bias = dy.concatenate([weights.bias, dy.zeros(rows * (weights.slots - 1))])  # counts once
+        products = dy.affine_transform([bias, weights.stacked(), self._vectors])
+        self._products = as_batch(products, rows)
         self._ones = dy.ones(weights.slots)
 
     def __call__(self, tokens: Indices) -> Expression:
         count, slots = tokens.shape
         rows = 2 * self._weights.hidden
-        products = gather(self._products, (tokens + self._slot_starts).T.ravel())
-        sums = as_batch(product(dy.reshape(products, (rows * count, slots)), self._ones), rows)
-        return self._top(sums + self._weights.bias)
+        products = gather(self._products, (tokens * slots + np.arange(slots)).T.ravel())
+        sums = product(dy.reshape(products, (rows * count, slots)), self._ones)
+        return self._top(dy.reshape(sums, (rows,), batch_size=count))
 
     def directly(self, tokens: Indices) -> Expression:
         """The same without the products. For a few configurations, its backward pass is cheaper."""

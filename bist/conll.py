@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import NamedTuple, overload
 from unicodedata import normalize
 
@@ -20,6 +21,8 @@ _NUMBER = re.compile(r"[0-9]{1,9}")
 _STRAY = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\ufeff"
 # A longer run of lines is taken for a file without blank lines, and not read to its end.
 ENDLESS_SENTENCE_LINES = 100_000
+
+_numeral = cache(str)  # twice as fast, and every word needs two
 
 
 class Word(NamedTuple):
@@ -98,24 +101,32 @@ class Sentence:
             line += index + sum(before <= index for before, _ in self.other_lines)
         return error_at(self.source, line, cause)
 
+    def copy(self) -> "Sentence":
+        return Sentence([row.copy() for row in self.rows], self.other_lines, self.source, self.line)
+
+    def annotate(
+        self, heads: Sequence[int], labels: Sequence[str], upos: Sequence[str] = ()
+    ) -> None:
+        """Write this tree into the rows. `upos` fills only the cells that have no tag."""
+        for row, head, label in zip(self.rows, heads, labels, strict=True):
+            row[HEAD], row[DEPREL] = _numeral(head), label
+        for row, tag in zip(self.rows, upos, strict=False):
+            if row[UPOS].strip() in (EMPTY, ""):
+                row[UPOS] = tag
+
     def annotated(
         self, heads: Sequence[int], labels: Sequence[str], upos: Sequence[str] = ()
     ) -> "Sentence":
-        """A copy with this tree. `upos` fills only the cells that have no tag."""
-        rows = [row.copy() for row in self.rows]
-        for row, head, label in zip(rows, heads, labels, strict=True):
-            row[HEAD], row[DEPREL] = str(head), label
-        for row, tag in zip(rows, upos, strict=False):
-            if row[UPOS].strip() in (EMPTY, ""):
-                row[UPOS] = tag
-        return replace(self, rows=rows)
+        copy = self.copy()
+        copy.annotate(heads, labels, upos)
+        return copy
 
     def without_upos(self) -> "Sentence":
         return replace(self, rows=[[*row[:UPOS], EMPTY, *row[UPOS + 1 :]] for row in self.rows])
 
     def to_conll(self) -> str:
         """The sentence's lines and the blank one that ends it."""
-        lines = ["\t".join(row) for row in self.rows]
+        lines = list(map("\t".join, self.rows))
         for words_before, line in reversed(self.other_lines):
             if line:
                 lines.insert(words_before, line)
@@ -181,11 +192,11 @@ def parse_block(block: Block, source: str) -> Sentence:
         cells = line.split("\t")
         # Nearly every line passes this one test; the rest are tidied or explained.
         is_plain = len(cells) == width == 10 and cells[FORM] and line[-1] != " "
-        if is_plain and cells[ID] == str(len(rows) + 1):
+        if is_plain and cells[ID] == _numeral(len(rows) + 1):
             rows.append(cells)
             continue
         line = line.lstrip(_STRAY)
-        if not line or line.startswith("#"):
+        if not line or line[0] == "#":
             other_lines.append((len(rows), line))
             continue
         cells = line.rstrip(" ").split("\t")

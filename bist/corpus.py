@@ -24,7 +24,7 @@ from bist.windows import InputOptions, Summary, parse_window, read_windows
 if TYPE_CHECKING:
     from bist.network import Network
 
-WINDOWS_IN_A_PART = 4
+WINDOWS_IN_A_PART = 2
 _SMALL_FILE_BYTES = 1 << 17
 
 

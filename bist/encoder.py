@@ -18,6 +18,7 @@ Item = TypeVar("Item")
 Token = tuple[str, str]  # form and tag
 
 _ROOT = "", ""  # no word has an empty form
+_NEW_CHARACTERS_A_WORD = 2  # most forms are cached or repeated
 
 
 class Batch:
@@ -70,6 +71,12 @@ class Encoder:
                 inputs = self.size
         else:
             self.projection = Linear(weights, "projection", inputs, self.size)
+
+    def floats(self, length: int) -> int:
+        """About how many numbers a sentence of so many words adds to the graph."""
+        layers = max(1, len(self.layers)) * self.size
+        spelling = _NEW_CHARACTERS_A_WORD * self.characters.size if self.characters else 0
+        return (length + 1) * BiLSTM.FLOATS_AN_OUTPUT * (layers + spelling)
 
     def __call__(self, batch: Batch, rng: np.random.Generator | None) -> Expression:
         """(size,) x tokens. `rng` means training, with its dropout."""

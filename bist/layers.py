@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from bist.backend import Expression, as_batch, dy, gather
+from bist.backend import Expression, as_batch, device, dy, gather
 from bist.packing import Packing
 from bist.settings import Settings
 from bist.vocab import Indices
@@ -56,6 +56,8 @@ class MLP:
 class BiLSTM:
     """One layer of DyNet's vanilla LSTM (gates i, f, o, g); both directions advance together."""
 
+    FLOATS_AN_OUTPUT = 27  # every intermediate result stays in the graph
+
     def __init__(self, weights: Weights, name: str, inputs: int, units: int) -> None:
         self.units, gates = units, 4 * units
         # The forward LSTM's rows come first, then the backward one's.
@@ -64,6 +66,9 @@ class BiLSTM:
         # DyNet adds a constant 1 to the forget gate; starting the bias there learns the same.
         forget = np.repeat(np.array([0, 1, 0, 0] * 2, np.float32), units)
         self.bias = weights.bias(f"{name}.bias", 2 * gates, value=forget)
+        # For one sequence, a contraction is the product in less than half the time. But its
+        # backward pass is slow, and DyNet leaves it out of CUDA builds.
+        self._contracts = not (weights.learns or device.gpu)
 
     def __call__(
         self, x: Expression, packing: Packing, columns: Indices | None = None
@@ -89,6 +94,7 @@ class BiLSTM:
             visits = 2 * columns[visits // 2] + visits % 2
         order = visits.tolist()
         state_matrix = dy.reshape(self.state_matrix, (gates, units), batch_size=2)
+        state_tensor = dy.reshape(self.state_matrix, (gates, 1, units), batch_size=2)
 
         # Slices are taken by gathering, whose backward pass is several times as fast.
         states = []
@@ -99,7 +105,10 @@ class BiLSTM:
             if size < running:
                 still_running = [*range(size), *range(running, running + size)]
                 state, cell = gather(state, still_running), gather(cell, still_running)
-            if running:
+            if running and size == 1 and self._contracts:
+                total = dy.reshape(total, (gates, 1), batch_size=2)
+                total = dy.contract3d_1d_bias(state_tensor, state, total)
+            elif running:
                 total = dy.reshape(total, (gates, size), batch_size=2)
                 previous = dy.reshape(state, (units, size), batch_size=2)
                 total = dy.affine_transform([total, state_matrix, previous])

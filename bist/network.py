@@ -3,6 +3,7 @@
 import importlib
 import math
 from collections.abc import Sequence
+from functools import cache
 from typing import ClassVar, Protocol
 
 import numpy as np
@@ -32,6 +33,9 @@ class Model(Protocol):
     def learnable(tree: Tree, settings: Settings) -> Tree | None:
         """A gold tree in the form that this parser learns, or None if it cannot."""
 
+    def floats(self, length: int) -> int:
+        """About how many numbers `trees` adds to the graph for a sentence of so many words."""
+
     def losses(self, encoding: Encoding, rng: np.random.Generator) -> list[Loss]: ...
 
     def trees(self, encoding: Encoding) -> list[Tree]: ...
@@ -43,8 +47,13 @@ def model_class(parser: str) -> type[Model]:
 
 
 def graph_budget() -> tuple[int, int]:
-    """The words and the pairs of words that one graph may hold."""
+    """The words and the pairs of words that one graph may hold in training."""
     return (8000, 1_500_000) if backend.device.gpu else (900, 50_000)
+
+
+def parsing_budget() -> int:
+    """The numbers that one graph may hold in parsing. Wider time steps are faster."""
+    return 250_000_000 if backend.device.gpu else 24_000_000
 
 
 class Network:
@@ -82,19 +91,24 @@ class Network:
 
     def parse(self, sentences: Sequence[Sentence]) -> list[Sentence]:
         """Parsed copies of the sentences, in their order."""
-        parsed = list(sentences)
+        copies = [sentence.copy() for sentence in sentences]
+        self.annotate(copies)
+        return copies
+
+    def annotate(self, sentences: Sequence[Sentence]) -> None:
+        """Parse the sentences in place."""
+        sentences = list(filter(None, sentences))
         tag_column = TAG_COLUMNS.get(self.settings.tags)
-        for indices in batches_by_length(list(map(len, sentences)), *graph_budget()):
-            if not (indices := [index for index in indices if sentences[index]]):
-                continue
+        floats = cache(lambda length: self.encoder.floats(length) + self.model.floats(length))
+        for indices in batches_by_length(list(map(len, sentences)), floats, parsing_budget()):
+            batch = [sentences[index] for index in indices]
             examples = [
                 Example(sentence.column(FORM), sentence.column(tag_column) if tag_column else [])
-                for sentence in (sentences[index] for index in indices)
+                for sentence in batch
             ]
             with new_graph():
                 encoding = self._encoding(examples, None)
                 trees = self.model.trees(encoding)
                 tags = self.tagger.tags(encoding) if self.tagger else [[]] * len(trees)
-            for index, tree, upos in zip(indices, trees, tags, strict=True):
-                parsed[index] = sentences[index].annotated(tree.heads, tree.labels, upos)
-        return parsed
+            for sentence, tree, upos in zip(batch, trees, tags, strict=True):
+                sentence.annotate(tree.heads, tree.labels, upos)

@@ -1,6 +1,6 @@
 """The index arithmetic that lets sequences of different lengths share a graph without padding."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -39,16 +39,16 @@ class Packing:
 
 
 def batches_by_length(
-    lengths: Sequence[int], max_words: float, max_pairs: int
+    lengths: Sequence[int], cost: Callable[[int], int], budget: int
 ) -> Iterator[list[int]]:
-    """Group indices, longest first, within budgets of words and of (padded) pairs of words."""
+    """Group indices, longest first, so that each group's lengths cost at most the budget."""
     batch: list[int] = []
-    words = 0
-    for index in sorted(range(len(lengths)), key=lambda index: -lengths[index]):
-        words += lengths[index]
-        if batch and (words > max_words or (len(batch) + 1) * lengths[batch[0]] ** 2 > max_pairs):
+    spent = 0
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
+        spent += cost(lengths[index])
+        if batch and spent > budget:
             yield batch
-            batch, words = [], lengths[index]
+            batch, spent = [], cost(lengths[index])
         batch.append(index)
     if batch:
         yield batch

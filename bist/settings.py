@@ -11,6 +11,7 @@ from typing import Any
 from bist.errors import BistError, quote
 
 GRAPH, TRANSITION = "graph", "transition"
+MAX_STACK_ITEMS = 16
 PACKAGES = {GRAPH: "bmstparser", TRANSITION: "barchybrid"}
 
 
@@ -82,7 +83,11 @@ class Settings:
         parser=TRANSITION,
     )
     stack_items: int = _setting(
-        3, "stack items among the features", bounds=(1, 16), network=True, parser=TRANSITION
+        3,
+        "stack items among the features",
+        bounds=(1, MAX_STACK_ITEMS),
+        network=True,
+        parser=TRANSITION,
     )
     own_vectors: bool = _setting(
         True, "off: only the items' children are features", network=True, parser=TRANSITION

@@ -56,6 +56,7 @@ class Weights:
         self.collection = dy.ParameterCollection()  # must outlive its parameters
         self.stored = stored
         self._rng = rng
+        self.learns = rng is not None
         self.dense: dict[str, Expression] = {}
         self.tables: dict[str, Embedding] = {}
 

@@ -31,7 +31,7 @@ logger = logging.getLogger(__name__)
 
 INPUT_FORMATS = ("conll", "tokens", "text")
 MAX_WORDS = 2000
-WINDOW_WORDS = 8000
+WINDOW_WORDS = 16_000
 _FIRST_WINDOW_WORDS = 1000  # so that the first answer comes soon
 
 
@@ -124,7 +124,7 @@ def read_windows(
 
 def parse_window(network: "Network", window: Window, options: InputOptions) -> ParsedWindow:
     sentences: list[Sentence] = []
-    pieces: list[str | None] = []  # None holds the place of a parsed sentence
+    pieces: list[Sentence | str] = []  # with the text of those skipped
     faults = []
 
     def skip(error: BistError, unchanged: str) -> None:
@@ -148,14 +148,15 @@ def parse_window(network: "Network", window: Window, options: InputOptions) -> P
                 skip(error, sentence.to_conll())
             else:
                 sentences.append(sentence)
-                pieces.append(None)
+                pieces.append(sentence)
 
     if window.is_first:
         require_tags(sentences, network.settings.tags)
     summary = summarise(network, sentences)
     summary.skipped = len(faults)
-    parsed = iter(network.parse(sentences))
-    return ParsedWindow("".join(p or next(parsed).to_conll() for p in pieces), summary, faults)
+    network.annotate(sentences)
+    texts = [piece if isinstance(piece, str) else piece.to_conll() for piece in pieces]
+    return ParsedWindow("".join(texts), summary, faults)
 
 
 def _sentences_of(block: Block, source: str, options: InputOptions) -> list[Sentence]:
@@ -187,7 +188,7 @@ def summarise(network: "Network", sentences: Sequence[Sentence]) -> Summary:
     summary = Summary(sum(map(bool, sentences)), sum(map(len, sentences)))
     if column := TAG_COLUMNS.get(network.settings.tags):
         known = network.vocabulary.tag_ids
-        for sentence in sentences:
-            if not all(row[column] in known for row in sentence.rows):
-                summary.unknown_tags.update(t for t in sentence.column(column) if t not in known)
+        if {row[column] for sentence in sentences for row in sentence.rows} - known.keys():
+            tags = (tag for sentence in sentences for tag in sentence.column(column))
+            summary.unknown_tags.update(tag for tag in tags if tag not in known)
     return summary

@@ -49,6 +49,12 @@ class Model:
     def learnable(tree: Tree, settings: Settings) -> Tree | None:
         return tree
 
+    def floats(self, length: int) -> int:
+        hidden, labels = self.settings.hidden, len(self.vocabulary.labels)
+        word = 4 * self.settings.lstm_dim + 6 * hidden + 3 * labels
+        pair = self.arcs.floats_a_pair + 10  # its score leaves DyNet as a Python object
+        return length * (word + (length + 1) * pair)
+
     def trees(self, encoding: Encoding) -> list[Tree]:
         batch = encoding.batch
         heads = self.decode(self.arc_scores(encoding), self.vocabulary.single_root)
@@ -68,7 +74,7 @@ class Model:
     def arc_scores(self, encoding: Encoding) -> list[Floats]:
         """For each sentence (words, words + 1): every dependent's score for every head."""
         lengths = encoding.batch.lengths
-        if sum(length**2 for length in lengths) > graph_budget()[1]:
+        if max(lengths) ** 2 > graph_budget()[1]:
             return self._arc_scores_piecewise(encoding)
         flat = dy.concatenate_to_batch([as_batch(grid, 1) for grid in self._grids(encoding)])
         scores = to_numpy(dy.reshape(flat, (flat.dim()[1],))).ravel()

@@ -3,15 +3,15 @@
 import numpy as np
 import pytest
 
-from barchybrid.features import MISSING
 from barchybrid.oracle import Oracle
-from barchybrid.transitions import LEFT, RIGHT, SHIFT, Configuration
+from barchybrid.transitions import LEFT, MISSING, RIGHT, SHIFT, Configuration
 from bist import backend
 from bist.backend import dy, from_numpy, new_graph, to_numpy
 from bist.encoder import Batch, Encoding
 from bist.experiments.sample import sample_sentences
 from bist.layers import BiLSTM
 from bist.packing import Packing, batches_by_length
+from bist.parser import load_network
 from bist.trees import Tree
 from bist.vocab import ROOT, normalise
 from bist.weights import Weights
@@ -25,6 +25,7 @@ from tests.helpers import (
     is_tree,
     random_network,
     sentence_of,
+    stored_model,
     take_gradients,
 )
 
@@ -134,7 +135,7 @@ class Plain:
 
     def move_scores(self, configuration):
         first = self.weights["moves.bias"]
-        for slot, word in enumerate(self.network.model.features(configuration)):
+        for slot, word in enumerate(self.network.model.features([configuration])[0].tolist()):
             vector = self.weights["moves.pad"] if word == MISSING else self.vectors[word]
             first += dy.pick(self.weights["moves.first"], slot, 2) * vector
         n = self.network.settings.hidden
@@ -286,11 +287,22 @@ def test_cached_spellings_equal_computed_ones():
 
 
 def test_an_encoding_outlives_its_graph():
-    encoding = Encoding(random_network(EXAMPLES).encoder, Batch(EXAMPLES, True), None)
+    network = random_network(EXAMPLES)  # its parameters die with it
+    encoding = Encoding(network.encoder, Batch(EXAMPLES, True), None)
     with new_graph():
         expected = to_numpy(encoding.vectors)
     with new_graph():
         np.testing.assert_array_equal(to_numpy(encoding.vectors), expected)
+
+
+def test_a_loaded_model_encodes_a_sentence_alike_alone_and_among_others():
+    network = load_network(stored_model("graph"), gpu=False)
+    with new_graph():
+        vectors = [
+            to_numpy(network.encoder(Batch(examples, True), None))
+            for examples in ([EXAMPLES[0]], [EXAMPLES[0]] * 2)
+        ]
+    np.testing.assert_allclose(np.tile(vectors[0], (2, 1)), vectors[1], atol=1e-5)
 
 
 def test_weights_start_within_the_papers_ranges():
@@ -303,7 +315,7 @@ def test_weights_start_within_the_papers_ranges():
     assert largest == pytest.approx({"table": 0.5, "matrix": 0.2, "bias": 0}, rel=0.01)
 
 
-def test_batches_keep_to_both_budgets():
+def test_batches_keep_to_the_budget():
     lengths = [2, 50, 3, 9, 9, 1, 4, 4]
-    assert list(batches_by_length(lengths, 12, 200)) == [[1], [3], [4], [6, 7, 2], [0, 5]]
-    assert list(batches_by_length(lengths, 99, 200)) == [[1], [3, 4], [6, 7, 2, 0, 5]]
+    assert list(batches_by_length(lengths, int, 12)) == [[1], [3], [4], [6, 7, 2], [0, 5]]
+    assert list(batches_by_length(lengths, lambda n: n * n, 180)) == [[1], [3, 4, 6], [7, 2, 0, 5]]

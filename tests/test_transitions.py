@@ -2,11 +2,11 @@ import copy
 
 import pytest
 
-from barchybrid.features import MISSING, Features
+from barchybrid.features import Features
 from barchybrid.lifting import lift, lower
 from barchybrid.oracle import Oracle
-from barchybrid.transitions import LEFT, RIGHT, SHIFT, Configuration
-from bist.settings import Settings
+from barchybrid.transitions import LEFT, MISSING, RIGHT, SHIFT, Configuration
+from bist.settings import MAX_STACK_ITEMS, Settings
 from bist.trees import Tree
 from tests.helpers import all_trees, is_projective, is_tree
 
@@ -51,6 +51,7 @@ def test_correct_moves_rebuild_heads_and_labels():
     [
         ({"features": "simple"}, [6, 2, MISSING, MISSING]),
         ({"features": "simple", "stack_items": 1}, [6, 2]),
+        ({"features": "simple", "stack_items": MAX_STACK_ITEMS}, [6, 2, *[MISSING] * 15]),
         ({}, [6, 2, MISSING, MISSING, 5, 1, 3, *[MISSING] * 4]),
         ({"descendants": True}, [6, 2, MISSING, MISSING, 5, 0, 4, *[MISSING] * 4]),
         ({"own_vectors": False}, [5, 1, 3, *[MISSING] * 4]),
@@ -62,13 +63,13 @@ def test_features(settings, expected):
     # 0 <- 1 <- 2 -> 3 -> 4, and 5 <- 6
     for move in SHIFT, LEFT, SHIFT, LEFT, SHIFT, SHIFT, SHIFT, RIGHT, RIGHT, SHIFT, LEFT:
         configuration.apply(move)
-    assert Features(chosen)(configuration) == expected
+    assert Features(chosen)([configuration]).tolist() == [expected]
 
 
 def test_a_missing_child_is_the_word_itself():
     configuration = after(Configuration(2), SHIFT)
     features = Features(Settings(parser="transition", stack_items=1))
-    assert features(configuration) == [1, 0, 1, 0, 0]
+    assert features([configuration]).tolist() == [[1, 0, 1, 0, 0]]
 
 
 def test_lifting_makes_any_tree_projective_and_lowering_gives_a_tree():
