@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import subprocess
 import sys
 import time
@@ -19,28 +20,35 @@ class Measurement(NamedTuple):
     seconds: float
     peak_mb: float
     stdout: str
+    peaks_so_far: list[float]  # in MB, at each watched line
 
 
 def python(module: str, *arguments: object) -> list[str]:
     return [sys.executable, "-m", module, *map(str, arguments)]
 
 
-def measure(command: list[str], cores: int = 1) -> Measurement:
-    """Run a command on so many cores. Needs Linux."""
+def measure(command: list[str], cores: int = 1, watch: str = "") -> Measurement:
+    """Run a command on so many cores. `watch` is how its watched log lines start. Needs Linux."""
     allowed = ",".join(map(str, sorted(os.sched_getaffinity(0))[-cores:]))
     started = time.perf_counter()
     process = subprocess.Popen(
         ["taskset", "-c", allowed, *command],
         stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT if watch else None,
         text=True,
         env=os.environ | _ONE_THREAD,
     )
     assert process.stdout
-    stdout = process.stdout.read()
+    lines, peaks = [], []
+    for line in process.stdout:
+        lines.append(line)
+        if watch and line.startswith(watch):
+            report = Path(f"/proc/{process.pid}/status").read_text()
+            peaks += [int(kb) / 1024 for kb in re.findall(r"VmHWM:\s*(\d+)", report)]
     _, status, usage = os.wait4(process.pid, 0)
     if status:
-        raise SystemExit(f"failed: {' '.join(command)}")
-    return Measurement(time.perf_counter() - started, usage.ru_maxrss / 1024, stdout)
+        raise SystemExit(f"failed: {' '.join(command)}\n{''.join(lines[-1:])}")
+    return Measurement(time.perf_counter() - started, usage.ru_maxrss / 1024, "".join(lines), peaks)
 
 
 def repeat_treebank(source: Path, target: Path, words: int) -> int:

@@ -45,7 +45,7 @@ def main() -> None:
     add("models", nargs="+", type=named, metavar="NAME=MODEL")
     add("--spacy", default="en_core_web_sm", help="the model's name or folder")
     add("--udpipe", required=True, help="a model from benchmarks.training")
-    add("--words", type=int, default=200_000)
+    add("--words", type=int, default=400_000)
     add("--rounds", type=int, default=3)
     add("--chart", type=Path, help="write speed against LAS here, as SVG")
     given = arguments.parse_args()

@@ -32,13 +32,15 @@ def main() -> None:
     for parser, package in PACKAGES.items():
         folder = given.outdir / parser
         data = "--train", given.train, "--dev", given.dev, "--outdir", folder, "--overwrite"
-        run = measure(python(f"{package}.train", *data, "--epochs", given.epochs, *flags))
+        command = python(f"{package}.train", *data, "--epochs", given.epochs, *flags)
+        run = measure(command, watch="epoch ")
+        peaks = ", ".join(f"{peak:.0f}" for peak in [*run.peaks_so_far[:-1], run.peak_mb])
         epochs = list(map(json.loads, (folder / "metrics.jsonl").read_text().splitlines()))
         speed, las = mean(e["words_per_second"] for e in epochs), max(e["dev_las"] for e in epochs)
         ratio = f"{speed / peer_speed:.1f}"
-        rows.append([parser, f"{speed:,.0f}", ratio, f"{run.peak_mb:.0f}", f"{las:.2f}"])
+        rows.append([parser, f"{speed:,.0f}", ratio, peaks, f"{las:.2f}"])
     print(hardware(), *flags, end="\n\n")
-    print_table(["Trainer", "Words/s", "Against UDPipe", "Peak MB", "Best dev LAS"], rows)
+    print_table(["Trainer", "Words/s", "Against UDPipe", "Peak MB, by epoch", "Best dev LAS"], rows)
 
 
 if __name__ == "__main__":
