@@ -24,5 +24,5 @@ setup(
         "test": [*TEXT, *CLUSTER, "hypothesis", "psutil", "pytest", "pytest-xdist", "udtools"],
         "lint": ["mypy~=2.5", "ruff~=0.17.8"],
     },
-    entry_points={"spacy_factories": ["bist = bist.spacy_component:make_component"]},
+    entry_points={"spacy_factories": ["bist = bist.parsing.spacy_component:make_component"]},
 )

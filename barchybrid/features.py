@@ -1,14 +1,12 @@
 """Which words' vectors describe a configuration."""
 
 from collections.abc import Sequence
-from itertools import chain
-from operator import itemgetter
 
 import numpy as np
 
-from barchybrid.transitions import Configuration
-from bist.settings import Settings
-from bist.vocab import Indices
+from barchybrid.transitions import MISSING, Configuration
+from bist.core.settings import Settings
+from bist.core.vocab import Indices
 
 
 class Features:
@@ -19,15 +17,25 @@ class Features:
     """
 
     def __init__(self, settings: Settings) -> None:
-        # Places in `Configuration.items`, where a word is followed by its outermost children.
-        front, *stack = range(-3, -3 * (settings.stack_items + 2), -3)
-        places = [front, *stack] if settings.own_vectors else []
-        if settings.features == "extended":
-            places += front + 1, *(item + side for item in stack for side in (1, 2))
-        self.slots = len(places)
-        self._pick = itemgetter(*places)
+        self._own, self._children = settings.own_vectors, settings.features == "extended"
+        self._no_items = [MISSING] * settings.stack_items
+        items = settings.stack_items
+        self.slots = self._own * (1 + items) + self._children * (1 + 2 * items)
 
     def __call__(self, configurations: Sequence[Configuration]) -> Indices:
         """(configurations, slots)"""
-        words = chain.from_iterable([self._pick(each.items) for each in configurations])
-        return np.fromiter(words, np.intp, len(configurations) * self.slots).reshape(-1, self.slots)
+        words: list[int] = []
+        no_items, count = self._no_items, len(self._no_items)
+        for each in configurations:
+            front, top_first = each.buffer[-1], each.stack[: -count - 1 : -1]
+            if len(top_first) < count:
+                top_first += no_items[len(top_first) :]
+            if self._own:
+                words.append(front)
+                words += top_first
+            if self._children:
+                leftmost, rightmost = each.leftmost, each.rightmost
+                words.append(leftmost[front])
+                for item in top_first:
+                    words += leftmost[item], rightmost[item]
+        return np.fromiter(words, np.intp, len(words)).reshape(-1, self.slots)

@@ -3,7 +3,7 @@
 A crossing arc is lifted to an ancestor, and its label records the label of its real head.
 """
 
-from bist.trees import Tree, nonprojective_words
+from bist.core.trees import NO_LABEL, Tree, nonprojective_words
 
 _SEPARATOR = "\t"  # no label can hold it
 
@@ -13,7 +13,8 @@ def lift(tree: Tree) -> Tree:
     heads, labels = list(tree.heads), list(tree.labels)
     while words := nonprojective_words(heads):
         word = min(words, key=lambda word: abs(word - heads[word - 1])) - 1
-        labels[word] = tree.labels[word] + _SEPARATOR + tree.labels[tree.heads[word] - 1]
+        both = tree.labels[word], tree.labels[tree.heads[word] - 1]
+        labels[word] = _SEPARATOR.join(both) if all(both) else NO_LABEL
         heads[word] = heads[heads[word] - 1]
     return Tree(heads, labels)
 

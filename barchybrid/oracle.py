@@ -1,26 +1,33 @@
 """The dynamic oracle of Goldberg and Nivre (2013): how many gold arcs each move would lose.
 
-The costs are exact for projective trees, while ROOT may take several dependents.
+The costs are exact for projective trees, while ROOT may take several dependents. An arc
+that a partial tree does not give costs nothing.
 """
 
 from bisect import bisect_left
 from collections.abc import Sequence
 
 from barchybrid.transitions import LEFT, RIGHT, SHIFT, Configuration, arc_move
+from bist.core.trees import NO_HEAD
+
+ANY_LABEL = -1
 
 
 class Oracle:
-    def __init__(self, conll_heads: Sequence[int], labels: Sequence[int]) -> None:
+    def __init__(
+        self, conll_heads: Sequence[int], labels: Sequence[int], label_count: int = 1
+    ) -> None:
         root = len(conll_heads)
-        self.heads = [head - 1 if head else root for head in conll_heads]
-        self.labels = labels
+        self.heads = [{0: root, NO_HEAD: NO_HEAD}.get(head, head - 1) for head in conll_heads]
+        self.labels, self._all_labels = labels, range(label_count)
         self.dependents: list[list[int]] = [[] for _ in range(root + 1)]  # each in order
         for word, head in enumerate(self.heads):
-            self.dependents[head].append(word)
+            if head != NO_HEAD:
+                self.dependents[head].append(word)
 
     def costs(self, configuration: Configuration) -> dict[int, int]:
         """The cost of each of SHIFT, LEFT and RIGHT that is legal."""
-        stack, front = configuration.stack, configuration.front
+        stack, front = configuration.stack, configuration.buffer[-1]
         costs = {}
         if front != configuration.root:
             head = self.heads[front]
@@ -36,9 +43,18 @@ class Oracle:
         return costs
 
     def correct_moves(self, configuration: Configuration) -> list[int]:
-        """The moves that cost nothing and, if they make an arc, give it the gold label."""
-        return [
-            SHIFT if kind == SHIFT else arc_move(kind, self.labels[configuration.stack[-1]])
-            for kind, cost in self.costs(configuration).items()
-            if not cost
-        ]
+        """The moves that cost least and, if they make an arc, give it the gold label."""
+        costs, moves = self.costs(configuration), []
+        least = min(
+            costs.values()
+        )  # 0, unless a partial tree's arcs have come to exclude each other
+        for kind, cost in costs.items():
+            if cost > least:
+                continue
+            if kind == SHIFT:
+                moves.append(SHIFT)
+            elif (label := self.labels[configuration.stack[-1]]) != ANY_LABEL:
+                moves.append(arc_move(kind, label))
+            else:
+                moves += [arc_move(kind, label) for label in self._all_labels]
+        return moves

@@ -2,16 +2,29 @@
 
 import numpy as np
 
+from barchybrid.features import Features
 from barchybrid.transitions import LEFT, RIGHT, SHIFT
-from bist.backend import Expression, as_batch, as_matrix, dy, from_numpy, gather, product
-from bist.layers import MLPTop
-from bist.settings import Settings
-from bist.vocab import Indices
-from bist.weights import Weights
+from bist.core.settings import Settings
+from bist.core.vocab import Indices, Vocabulary
+from bist.nn.backend import (
+    Expression,
+    GraphScores,
+    as_batch,
+    as_matrix,
+    dy,
+    from_numpy,
+    gather,
+    product,
+)
+from bist.nn.encoder import EncodedBatch
+from bist.nn.layers import MLPTop
+from bist.nn.weights import Weights
 
 
-class MoveWeights:
-    def __init__(self, weights: Weights, settings: Settings, slots: int, labels: int) -> None:
+class Scorer:
+    def __init__(self, weights: Weights, settings: Settings, vocabulary: Vocabulary) -> None:
+        slots, labels = Features(settings).slots, len(vocabulary.labels)
+        self._hidden2 = settings.hidden2
         self.size, self.hidden, self.slots = 2 * settings.lstm_dim, settings.hidden, slots
         self.pad = weights.matrix("moves.pad", self.size, fans=self.size)
         # The first layers of both MLPs, one above the other, with one matrix for each slot.
@@ -23,20 +36,28 @@ class MoveWeights:
         self.kinds = np.eye(3, dtype=np.float32)[:, [SHIFT, *[LEFT, RIGHT] * labels]]  # (3, moves)
         self._stacking = np.arange(slots * self.size).reshape(slots, -1).T.ravel().tolist()
 
+    def memory(self, length: int) -> int:
+        products = self.slots * 2 * self.hidden
+        step = products + 8 * self.hidden + 4 * self._hidden2 + 4 * self.kinds.shape[1]
+        return (length + 1) * products + 2 * length * step
+
+    def on(self, encoded: EncodedBatch) -> "BatchScorer":
+        return BatchScorer(self, encoded.vectors)
+
     def stacked(self) -> Expression:
         """The slots' matrices, one above the other: one tall product is faster than many."""
         columns = gather(as_batch(self.first, 2 * self.hidden), self._stacking)
         return dy.reshape(columns, (2 * self.hidden * self.slots, self.size))
 
 
-class MoveScorer:
+class BatchScorer:
     """Scores configurations of one batch, within one graph.
 
     `tokens` has the shape (configurations, slots); the token after the batch's last is the pad.
     Scores have the shape (moves,) x configurations.
     """
 
-    def __init__(self, weights: MoveWeights, vectors: Expression) -> None:
+    def __init__(self, weights: Scorer, vectors: Expression) -> None:
         self._weights = weights
         self._vectors = dy.concatenate_to_batch([vectors, weights.pad])
         self._kinds = as_matrix(from_numpy(weights.kinds))
@@ -47,12 +68,12 @@ class MoveScorer:
         self._products = as_batch(products, rows)
         self._ones = dy.ones(weights.slots)
 
-    def __call__(self, tokens: Indices) -> Expression:
+    def moves(self, tokens: Indices) -> GraphScores:
         count, slots = tokens.shape
         rows = 2 * self._weights.hidden
         products = gather(self._products, (tokens * slots + np.arange(slots)).T.ravel())
         sums = product(dy.reshape(products, (rows * count, slots)), self._ones)
-        return self._top(dy.reshape(sums, (rows,), batch_size=count))
+        return GraphScores(self._top(dy.reshape(sums, (rows,), batch_size=count)))
 
     def directly(self, tokens: Indices) -> Expression:
         """The same without the products. For a few configurations, its backward pass is cheaper."""

@@ -10,14 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bist.settings import MAX_STACK_ITEMS
-from bist.vocab import Vocabulary
+from bist.core.vocab import Vocabulary
 
 SHIFT, LEFT, RIGHT = range(3)
 FINISHED = 3  # the situation with an empty stack and only ROOT in the buffer
-MISSING = -1  # in each place of a stack item that is not there
-
-_BELOW_STACK = [MISSING] * 3 * MAX_STACK_ITEMS
+MISSING = -1  # a stack item that is not there
 
 
 def arc_move(direction: int, label: int) -> int:
@@ -25,47 +22,41 @@ def arc_move(direction: int, label: int) -> int:
 
 
 class Configuration:
-    """A stack, a buffer (the words from `front` to ROOT), and the arcs made so far.
+    """The paper's Figure 1: a stack, a buffer, and the arcs made so far.
 
-    `items` has three numbers for each word on the stack, from the bottom up, and then for the
-    front: the word, its leftmost child and its rightmost one (or descendant; the word itself while
-    it has none). Below the stack it has MISSING, so a feature is a fixed place from its end.
+    The stack's top and the buffer's front are the ends of their lists. `leftmost` and `rightmost`
+    hold each word's outermost child (or descendant), and the word itself while it has none.
     """
 
-    __slots__ = "depth", "descendants", "front", "heads", "items", "labels", "root"
+    __slots__ = "buffer", "descendants", "heads", "labels", "leftmost", "rightmost", "root", "stack"
 
     def __init__(self, length: int, descendants: bool = False) -> None:
-        self.items = [*_BELOW_STACK, 0, 0, 0]
-        self.depth = self.front = 0
+        self.stack: list[int] = []
+        self.buffer = list(range(length, -1, -1))
         self.root = length
         self.heads = [length] * length
         self.labels = [0] * length
+        self.leftmost = [*range(length + 1), MISSING]  # so that MISSING's children are MISSING
+        self.rightmost = self.leftmost.copy()
         self.descendants = descendants
 
-    @property
-    def stack(self) -> list[int]:
-        return self.items[len(_BELOW_STACK) : -3 : 3]
-
     def apply(self, move: int) -> None:
-        items = self.items
         if move == SHIFT:
-            self.depth += 1
-            self.front = front = self.front + 1
-            items += front, front, front
+            self.stack.append(self.buffer.pop())
             return
-        self.depth -= 1
-        word, leftmost, rightmost = items[-6:-3]
-        del items[-6:-3]
-        self.labels[word] = (move - 1) // 2
-        # Children are attached from the inside out, so the newest is the outermost.
+        word = self.stack.pop()
         if move % 2 == LEFT:
-            self.heads[word], items[-2] = self.front, leftmost if self.descendants else word
+            head, outermost = self.buffer[-1], self.leftmost
         else:
-            self.heads[word], items[-4] = items[-6], rightmost if self.descendants else word
+            head, outermost = self.stack[-1], self.rightmost
+        self.heads[word], self.labels[word] = head, (move - 1) // 2
+        # Children are attached from the inside out, so the newest is the outermost.
+        outermost[head] = outermost[word] if self.descendants else word
 
     def situation(self) -> int:
         """All that decides which moves are legal, as a row of `legal_moves`."""
-        return (self.depth if self.depth < 2 else 2) + (3 if self.front == self.root else 0)
+        depth = len(self.stack)
+        return (depth if depth < 2 else 2) + (3 if len(self.buffer) == 1 else 0)
 
     def conll_heads(self) -> list[int]:
         return [0 if head == self.root else head + 1 for head in self.heads]

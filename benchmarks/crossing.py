@@ -4,7 +4,7 @@ import sys
 
 import bist
 from benchmarks.measure import print_table
-from bist.trees import nonprojective_words
+from bist.core.trees import nonprojective_words
 
 
 def row(gold: list[bist.Sentence], model: str) -> list[str]:

@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 import bist
 from benchmarks.measure import hardware, measure, named, print_table, python, repeat_treebank
-from bist import charts
-from bist.modelfile import read_model
-from bist.parser import model_path
+from bist.formats.modelfile import model_path, read_model
+from bist.viz import charts
 
 _SPACY = "spaCy en_core_web_sm"
 _LOOKUP_TABLES = "words", "tags", "vectors", "characters"

@@ -7,7 +7,7 @@ from statistics import mean
 
 import bist
 from benchmarks.measure import hardware, measure, print_table, python
-from bist.settings import PACKAGES
+from bist.core.settings import PACKAGES
 
 
 def main() -> None:

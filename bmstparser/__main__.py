@@ -1,7 +1,7 @@
 """The original's command line."""
 
 from bist.cli import common, original
-from bist.settings import GRAPH
+from bist.core.settings import GRAPH
 
 if __name__ == "__main__":
     common.run(lambda: original.main(GRAPH))

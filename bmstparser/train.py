@@ -1,7 +1,7 @@
 """Train the graph parser."""
 
 from bist.cli import common, parsers
-from bist.settings import GRAPH
+from bist.core.settings import GRAPH
 
 if __name__ == "__main__":
     common.run(lambda: parsers.train(GRAPH))

@@ -2,7 +2,7 @@
 
 import sys
 
-from bist.modelfile import read_model, write_model
+from bist.formats.modelfile import read_model, write_model
 
 if __name__ == "__main__":
     source, target = sys.argv[1:]

@@ -1,18 +1,24 @@
 import itertools
+import signal
 import subprocess
 import sys
+import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import bist
-from bist import backend
-from bist.conll import FORM, UPOS, XPOS
-from bist.modelfile import StoredModel
-from bist.network import Network
-from bist.settings import PACKAGES, Settings
-from bist.trees import find_cycle
-from bist.vocab import Example, Vocabulary
+from bist.analysis.analyser import Analyser
+from bist.analysis.columns import with_classes
+from bist.core.sentence import FEATS, FORM, LEMMA, MISC, UPOS, XPOS
+from bist.core.settings import PACKAGES, Settings
+from bist.core.trees import find_cycle
+from bist.core.vocab import Example, Vocabulary
+from bist.experiments.sample import sample_sentences
+from bist.formats.modelfile import StoredModel
+from bist.nn import backend
+from bist.nn.network import Network
 
 ROOT = Path(__file__).parent.parent
 INPUTS = ROOT / "tests" / "inputs"
@@ -26,8 +32,21 @@ def command(module, *arguments):
 
 
 def run(module, *arguments, stdin="", **options):
-    options = {"capture_output": True, "encoding": "utf-8", "timeout": 500} | options
+    options = {"capture_output": True, "encoding": "utf-8", "timeout": 280} | options
     return subprocess.run(command(module, *arguments), input=stdin, **options)
+
+
+def start(module, *arguments, **options):
+    """A child that hears Ctrl-C, even if we were started as a background job that ignores it."""
+    restore = partial(signal.signal, signal.SIGINT, signal.default_int_handler)
+    return subprocess.Popen(command(module, *arguments), preexec_fn=restore, **options)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 200
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 def succeed(module, *arguments, **options):
@@ -61,7 +80,13 @@ def all_trees(length):
 
 def examples_of(sentences):
     return [
-        Example(s.column(FORM), s.column(XPOS), s.heads, s.labels, s.column(UPOS))
+        Example(
+            s.column(FORM),
+            s.column(XPOS),
+            s.heads,
+            s.labels,
+            *map(s.column, (UPOS, XPOS, FEATS, LEMMA)),
+        )
         for s in sentences
     ]
 
@@ -71,11 +96,26 @@ def random_network(examples, **settings):
     backend.start()
     chosen = Settings(**{"tags": "xpos", "word_dropout": 0.0, **TINY, **settings})
     rng = np.random.default_rng(1)
-    network = Network(StoredModel(chosen, Vocabulary().grown(examples), {}), rng)
+    vocabulary = with_classes(Vocabulary().grown(examples), chosen, examples)
+    network = Network(StoredModel(chosen, vocabulary, {}), rng)
     arrays = network.weights.export()
     noisy = {name: a + rng.normal(0, 0.3, a.shape).astype(a.dtype) for name, a in arrays.items()}
     network.weights.assign(noisy)
     return network
+
+
+def stored(network):
+    return StoredModel(network.settings, network.vocabulary, network.weights.export())
+
+
+def parse_with(network, sentences):
+    copies = [sentence.copy() for sentence in sentences]
+    examples = [Example.of(sentence, network.settings) for sentence in copies]
+    for sentence, analysis in zip(
+        copies, Analyser(stored(network), network)(examples), strict=True
+    ):
+        analysis.write(sentence)
+    return copies
 
 
 def take_gradients(network):
@@ -87,7 +127,8 @@ def take_gradients(network):
 
 
 def stored_model(name):
-    return ROOT / "tests" / "models" / "format1" / f"{name}.bist"
+    folder = "format2" if name.endswith("-full") else "format1"
+    return ROOT / "tests" / "models" / folder / f"{name}.bist"
 
 
 def train_tiny(parser, data, outdir, **options):
@@ -103,3 +144,19 @@ def sentence_of(heads, labels=None):
     rows = [[str(n), "ferry", "_", "NOUN", "NN", *"_____"] for n in range(1, len(heads) + 1)]
     labels = labels or ["dep" if head else "root" for head in heads]
     return bist.Sentence(rows).annotated(heads, labels)
+
+
+def written_sample(count, seed=1):
+    """With lemmas, features and spacing, and with "near the" as the multiword token "nearth"."""
+    irregular, sentences = {"saw": "see", "found": "find", "carried": "carry"}, []
+    for sentence in sample_sentences(count, seed):
+        rows, ranges = sentence.rows, []
+        for row in rows:
+            row[LEMMA] = irregular.get(row[FORM], row[FORM].removesuffix("ed"))
+            row[FEATS] = "Tense=Past" if row[UPOS] == "VERB" else "_"
+        rows[-2][MISC] = "SpaceAfter=No"
+        for number, pair in enumerate(itertools.pairwise(sentence.forms), 1):
+            if pair == ("near", "the"):
+                ranges.append((number - 1, f"{number}-{number + 1}\tnearth" + "\t_" * 8))
+        sentences.append(bist.Sentence(rows, ranges))
+    return sentences

@@ -10,9 +10,11 @@ from collections.abc import Callable
 from dataclasses import fields
 from typing import Any, NoReturn
 
-from bist.errors import BistError, describe
-from bist.settings import Settings, flag
-from bist.windows import INPUT_FORMATS, MAX_WORDS, InputOptions
+from bist.core.errors import BistError, describe, printable
+from bist.core.sentence import MAX_WORDS
+from bist.core.settings import Settings, flag
+from bist.parsing.models import ENGINES
+from bist.parsing.options import INPUT_FORMATS, Options
 
 # The original's names, which every training command accepts too.
 _ORIGINAL_FLAGS = {
@@ -36,7 +38,7 @@ class Arguments(argparse.ArgumentParser):
         super().__init__(**{**options, "allow_abbrev": False})
 
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"error: {_one_line(message)} (see {self.prog} --help)\n")
+        self.exit(2, f"error: {printable(message)} (see {self.prog} --help)\n")
 
 
 def add_settings(arguments: Arguments, parser: str) -> None:
@@ -73,25 +75,39 @@ def add_max_words(arguments: Arguments) -> None:
     arguments.add_argument("--max-words", type=int, default=MAX_WORDS, metavar="N", help=meaning)
 
 
-def add_input_options(arguments: Arguments) -> None:
-    arguments.add_argument(
+def add_parsing_options(arguments: Arguments) -> None:
+    add = arguments.add_argument
+    add(
         "--input-format",
         choices=INPUT_FORMATS,
         default="conll",
-        help="CoNLL-U or CoNLL-X (default), a tokenised sentence a line, or running text",
+        help="CoNLL-U or CoNLL-X (default); a tokenised sentence a line; running text;"
+        " or an untokenised sentence a line",
     )
-    arguments.add_argument("--language", default="en", help="of running text (default: en)")
+    add("--language", help="split text by spaCy's rules for this language, not by the model")
     add_encoding(arguments)
     add_max_words(arguments)
-    arguments.add_argument(
-        "--skip-invalid",
-        action="store_true",
-        help="pass a malformed or over-long sentence through unparsed, report it, and go on",
+    switches = {
+        "--skip-invalid": "pass a malformed or over-long sentence through unparsed, and report it",
+        "--retag": "rewrite every column that the model predicts; drop DEPS and empty nodes",
+        "--offsets": "write each token's place in the text into MISC",
+        "--confidence": "write the probability that a word's arc is right into MISC",
+        "--keep-arcs": "keep the heads and labels that the input gives",
+    }
+    for name, meaning in switches.items():
+        add(name, action="store_true", help=meaning)
+    add("--id-prefix", default="", metavar="TEXT", help="put this before each sent_id")
+    add(
+        "--engine",
+        choices=ENGINES,
+        default="dynet",
+        help="what computes the network (default: dynet)",
     )
+    add("--contextual", metavar="FOLDER", help="where a contextual model's transformer is now")
 
 
-def input_options(given: argparse.Namespace) -> InputOptions:
-    return InputOptions(**{f.name: getattr(given, f.name) for f in fields(InputOptions)})
+def parsing_options(given: argparse.Namespace) -> Options:
+    return Options(**{f.name: getattr(given, f.name) for f in fields(Options)})
 
 
 def add_device(arguments: Arguments) -> None:
@@ -100,19 +116,20 @@ def add_device(arguments: Arguments) -> None:
 
 
 def start_dynet(given: argparse.Namespace) -> None:
-    from bist import backend
+    if vars(given).get("engine", "dynet") == "dynet":
+        from bist.nn import backend
 
-    backend.start(given.dynet_gpu, given.dynet_mem)
+        backend.start(given.dynet_gpu, given.dynet_mem)
+    elif given.dynet_mem is not None:
+        logging.getLogger("bist").warning(
+            "--dynet-mem has no effect with --engine %s", given.engine
+        )
 
 
 class _LogFormat(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         prefix = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
-        return prefix + _one_line(record.getMessage())
-
-
-def _one_line(message: str) -> str:
-    return " ".join(message.splitlines())
+        return prefix + printable(record.getMessage())
 
 
 def run(command: Callable[[], object]) -> NoReturn:

@@ -2,17 +2,24 @@
 
 import logging
 from argparse import Namespace
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bist
 from bist.cli import common
-from bist.evaluation import format_scores
-from bist.files import COMPRESSIONS, write_text
-from bist.modelfile import write_model
-from bist.runs import describe_data, record
-from bist.settings import GRAPH, PACKAGES, TRANSITION, Settings
+from bist.core.settings import GRAPH, PACKAGES, TRANSITION, Settings, flag
+from bist.evaluation.scores import format_scores
+from bist.formats.files import COMPRESSIONS
+from bist.formats.modelfile import write_model
+from bist.formats.output import locked_folder, protect_inputs, write_text
+from bist.training.choices import Inputs
+from bist.training.folder import described
+from bist.training.history import Record
+from bist.training.run import prepare, run_epochs
+
+if TYPE_CHECKING:
+    from bist.training.loop import Epoch
 
 logger = logging.getLogger(__name__)
 
@@ -53,7 +60,7 @@ def main(parser: str) -> None:
     if given.predict:
         _predict(given)
     else:
-        _train(given, Settings(parser=parser, **_settings(given)))
+        _train(parser, given)
 
 
 def _settings(given: Namespace) -> dict[str, Any]:
@@ -66,35 +73,61 @@ def _settings(given: Namespace) -> dict[str, Any]:
         raise bist.BistError("--patience belongs to the .train command, which keeps the best model")
     own, children, descendants = (flags.get(name) for name in ("usehead", "userlmost", "userl"))
     if own or children or descendants:
-        settings["features"] = "extended" if children or descendants else "simple"
-        settings |= {"own_vectors": own, "descendants": descendants and not children}
+        features = "extended" if children or descendants else "simple"
+        chosen = {
+            "features": features,
+            "own_vectors": own,
+            "descendants": descendants and not children,
+        }
+        for name, value in chosen.items():
+            if settings.get(name, value) != value:
+                logger.warning(
+                    "%s has no effect with --usehead, --userlmost or --userl", flag(name)
+                )
+        if children and descendants:
+            logger.warning("--userl has no effect with --userlmost")
+        settings |= chosen
     return settings
 
 
-def _train(given: Namespace, settings: Settings) -> None:
-    from bist.training import Trainer  # these load DyNet, which --help must not
-    from bist.treebank import read_training_data
+class _EpochFiles:
+    """A model for every epoch, with its parse of dev and that one's scores."""
 
-    if given.dev and "convention" not in given:
-        settings = replace(settings, convention=_flavour(given.dev)[1])
-    files = [given.train], given.dev, given.extrn, None
-    data = read_training_data(settings, *files, given.encoding, given.max_words)
-    about = describe_data(*files, len(data.examples), given.encoding)
-    given.outdir.mkdir(parents=True, exist_ok=True)
-    for epoch in Trainer(data).epochs():
+    def __init__(self, given: Namespace) -> None:
+        self._given = given
+
+    def keep(self, epoch: "Epoch", about: dict[str, Any], history: list[Record]) -> None:
+        given = self._given
         path = given.outdir / f"{Path(given.model).name}{epoch.number}"
-        write_model(path, replace(epoch.model, training=about | record(epoch)))
-        if epoch.dev_scores:
+        write_model(path, described(epoch.model, about, history[-1]))
+        if epoch.dev:
             parse = given.outdir / f"dev_epoch_{epoch.number}{_flavour(given.dev)[0]}"
-            bist.write_conll(parse, epoch.dev_parse, given.encoding)
-            write_text(f"{parse}.txt", [format_scores(epoch.dev_scores, per_label=True)])
+            protect_inputs(parse, [given.train, given.dev])
+            bist.write_conll(parse, epoch.dev.parse, given.encoding)
+            write_text(f"{parse}.txt", [format_scores(epoch.dev.scores, per_label=True)])
+
+
+def _train(parser: str, given: Namespace) -> None:
+    settings = _settings(given)
+    if given.dev:
+        settings.setdefault("convention", _flavour(given.dev)[1])
+    inputs = Inputs(
+        [given.train], given.dev, given.extrn, encoding=given.encoding, max_words=given.max_words
+    )
+    with locked_folder(given.outdir):
+        run_epochs(prepare(parser, "paper", settings, inputs), _EpochFiles(given), given.outdir, [])
 
 
 def _predict(given: Namespace) -> None:
     suffix, convention = _flavour(given.test)
+    if idle := [
+        flag(f.name) for f in fields(Settings) if f.name in given and f.name != "convention"
+    ]:
+        logger.warning("with --predict, the model decides: %s", ", ".join(idle))
     model = bist.load(given.model, gpu=given.dynet_gpu)
     given.outdir.mkdir(parents=True, exist_ok=True)
     parse = given.outdir / f"test_pred{suffix}"
+    protect_inputs(parse, [given.test])  # it is still to be scored
     model.parse_file(given.test, parse, encoding=given.encoding, max_words=given.max_words)
     try:
         convention = vars(given).get("convention", convention)

@@ -4,9 +4,9 @@ from dataclasses import asdict
 
 import bist
 from bist.cli import common
-from bist.files import STANDARD_STREAM
-from bist.parser import PACKAGED
-from bist.settings import PACKAGES, PRESETS
+from bist.core.settings import PACKAGES, PRESETS
+from bist.formats.files import STANDARD_STREAM
+from bist.formats.modelfile import PACKAGED
 
 
 def train(parser: str) -> None:
@@ -19,6 +19,17 @@ def train(parser: str) -> None:
     add("--dev", metavar="FILE", help="keep the epoch with the best UAS here (default: the last)")
     add("--outdir", required=True, metavar="DIR", help="for model.bist and metrics.jsonl")
     add("--extrn", metavar="VECTORS", help="pretrained vectors, as GloVe or word2vec text")
+    add(
+        "--silver",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="FILE",
+        help="model-labelled CoNLL-U",
+    )
+    add(
+        "--contextual", metavar="NAME", help="also read this Hugging Face model, a name or a folder"
+    )
     add("--preset", choices=PRESETS, default="paper", help="settings to start from; flags win")
     add("--init", metavar="MODEL", help="adapt this trained model instead of starting at random")
     add("--resume", action="store_true", help="go on from the last finished epoch in --outdir")
@@ -36,18 +47,20 @@ def train(parser: str) -> None:
 def parse(parser: str) -> None:
     arguments = common.Arguments(
         prog=f"python -m {PACKAGES[parser]}.parse",
-        description="Parse a file, and write it as CoNLL with HEAD and DEPREL filled in.",
+        description="Parse a file, and write it as CoNLL with its analysis.",
     )
     add = arguments.add_argument
     add("file", nargs="?", default=STANDARD_STREAM, metavar="FILE", help="default: stdin")
     add("--model", default=PACKAGED[parser], help="default: the packaged English model")
     add("--output", default=STANDARD_STREAM, metavar="FILE", help="default: stdout")
     add("--jobs", type=int, default=1, metavar="N", help="processes; the output is the same")
-    common.add_input_options(arguments)
+    common.add_parsing_options(arguments)
     common.add_device(arguments)
     given = arguments.parse_args()
 
-    options = asdict(common.input_options(given))
+    options = asdict(common.parsing_options(given))
     common.start_dynet(given)
-    model = bist.load(given.model, gpu=given.dynet_gpu)
+    model = bist.load(
+        given.model, gpu=given.dynet_gpu, engine=given.engine, contextual=given.contextual
+    )
     model.parse_file(given.file, given.output, jobs=given.jobs, **options)

@@ -1,7 +1,9 @@
 """`python -m bist`: the commands that serve both parsers."""
 
 import json
+import logging
 import os
+import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
@@ -11,14 +13,22 @@ from pathlib import Path
 
 import bist
 from bist.cli import common
-from bist.curves import curves_svg
-from bist.drawing import Pair, html_page, stacked_svg
-from bist.errors import BistError
-from bist.evaluation import CONVENTIONS, aligned, format_scores
-from bist.files import STANDARD_STREAM, checksum, source_name, write_text
-from bist.modelfile import malformed_model_errors, read_model
-from bist.parser import check_jobs, model_path
-from bist.significance import compare
+from bist.core.errors import BistError, missing_extra, printable
+from bist.evaluation.full import format_full
+from bist.evaluation.scores import CONVENTIONS, aligned, format_scores
+from bist.evaluation.significance import compare
+from bist.formats.files import STANDARD_STREAM, source_name
+from bist.formats.modelfile import malformed_model_errors, model_path, read_model
+from bist.formats.output import protect_inputs, write_text
+from bist.parsing.corpus import Job
+from bist.parsing.models import ModelSource
+from bist.parsing.options import check_jobs
+from bist.parsing.parser import UNCALIBRATED
+from bist.training.folder import METRICS
+from bist.viz.curves import curves_svg
+from bist.viz.trees import Pair, html_page, stacked_svg
+
+logger = logging.getLogger(__name__)
 
 
 def _print(text: str) -> None:
@@ -26,12 +36,29 @@ def _print(text: str) -> None:
 
 
 def _evaluate(given: Namespace) -> None:
+    if given.full:
+        return _evaluate_full(given)
     scores = bist.evaluate(given.gold, given.system, given.convention, given.encoding)
+    _note_given_tags(scores.upos)
     if given.json:
         record = {k: v for k, v in asdict(scores).items() if k != "labels" or given.per_label}
         _print(json.dumps(record) + "\n")
     else:
         _print(format_scores(scores, given.per_label))
+
+
+def _evaluate_full(given: Namespace) -> None:
+    if given.per_label or given.convention != "ud":
+        logger.warning("--per-label and --convention have no effect with --full")
+    scores = bist.evaluate_full(given.gold, given.system, given.encoding)
+    _note_given_tags(scores["UPOS"].f1)
+    record = {name: asdict(score) for name, score in scores.items()}
+    _print(json.dumps(record) + "\n" if given.json else format_full(scores))
+
+
+def _note_given_tags(upos: float) -> None:
+    if upos == 100:
+        logger.info("note: every UPOS equals gold; a parse keeps given tags, unless it has --retag")
 
 
 def _compare(given: Namespace) -> None:
@@ -56,7 +83,8 @@ def _view(given: Namespace) -> None:
     pairs: Iterable[Pair] = ((None, sentence) for sentence in sentences)
     if given.gold:
         pairs = aligned(given.gold, sentences, given.encoding)
-    pairs = islice(pairs, given.limit)
+    pairs = islice(pairs, min(given.limit or sys.maxsize, sys.maxsize))
+    protect_inputs(given.output, filter(None, [given.file, given.gold]))
     if given.format == "svg" or (not given.format and given.output.lower().endswith(".svg")):
         write_text(given.output, stacked_svg(pairs))
     else:
@@ -78,7 +106,9 @@ def _info(given: Namespace) -> None:
     training.pop("history", None)
     with malformed_model_errors(path):
         data = {
-            role: ", ".join(f"{file['name']} (SHA-256 {file['sha256'][:16]})" for file in files)
+            role + " (model-labelled)" * (role == "silver"): ", ".join(
+                f"{file['name']} (SHA-256 {file['sha256'][:16]})" for file in files
+            )
             for role, files in dict(training.pop("data", {})).items()
             if files
         }
@@ -86,34 +116,45 @@ def _info(given: Namespace) -> None:
         "settings": asdict(model.settings),
         "sizes": sizes,
         "data": data,
-        "training": training,
+        "training": training | {"calibrated": bool(model.calibration)},
     }
+    if model.transformer:
+        sections["transformer"] = asdict(model.transformer)
     if given.json:
         _print(json.dumps(sections) + "\n")
         return
     for title, entries in sections.items():
         _print(f"{title}\n")
         for name, value in entries.items():
-            _print(f"  {name:<24}{round(value, 4) if isinstance(value, float) else value}\n")
+            shown = round(value, 4) if isinstance(value, float) else value
+            _print(printable(f"  {name:<23} {shown}") + "\n")
 
 
 def _curves(given: Namespace) -> None:
-    write_text(given.output, [curves_svg(given.folders)])
+    protect_inputs(given.output, [*given.folders, *(Path(f, METRICS) for f in given.folders)])
+    write_text(given.output, [curves_svg(given.folders, METRICS)])
 
 
 def _parse_corpus(given: Namespace) -> None:
     if not find_spec("distributed"):
-        raise BistError("parse-corpus needs Dask: in BIST's folder, run pip install '.[cluster]'")
-    from bist.cluster import CorpusRun, connect
-    from bist.corpus import Job
+        raise missing_extra("parse-corpus needs Dask", "cluster")
+    from bist.parsing.cluster import CorpusRun
+    from bist.parsing.connection import connect
 
-    check_jobs(given.jobs)
-    model = model_path(given.model).absolute()
-    read_model(model)  # a bad model is one fault, not one for each file
-    job = Job(model, checksum(model), common.input_options(given), given.outdir.absolute())
-    job.outdir.mkdir(parents=True, exist_ok=True)
-    with connect(given.scheduler, given.jobs) as client:
-        CorpusRun(client, job).parse(given.files)
+    check_jobs(jobs := os.cpu_count() or 1 if given.jobs is None else given.jobs)
+    if given.scheduler and given.jobs:
+        logger.warning("--jobs has no effect with --scheduler")
+    source = ModelSource.of(given.model, given.engine, contextual=given.contextual)
+    model = read_model(model_path(given.model))  # a bad model is one fault, not one for each file
+    options = common.parsing_options(given)
+    options.check(model.settings)
+    if options.confidence and not model.calibration:
+        logger.warning(UNCALIBRATED)
+    job = Job(
+        source, model.settings, options, given.outdir.absolute(), given.suffix, given.unique_ids
+    )
+    with connect(given.scheduler, jobs) as client:
+        CorpusRun(client, job, model.vocabulary).parse(given.files)
 
 
 def main() -> None:
@@ -130,6 +171,8 @@ def main() -> None:
     evaluate.add_argument("gold", metavar="GOLD")
     evaluate.add_argument("system", metavar="SYSTEM")
     evaluate.add_argument("--per-label", action="store_true", help="add a table of labels")
+    meaning = "the CoNLL 2018 table, for which the words may differ"
+    evaluate.add_argument("--full", action="store_true", help=meaning)
 
     bootstrap = command("compare", _compare, "test the difference between two parses")
     for name in "gold", "a", "b":
@@ -155,8 +198,10 @@ def main() -> None:
     add("--model", default="en", help="default: the packaged English graph parser")
     add("--outdir", required=True, type=Path, metavar="DIR")
     add("--scheduler", metavar="ADDRESS", help="default: start a cluster on this machine")
-    add("--jobs", type=int, default=os.cpu_count() or 1, metavar="N", help="its workers")
-    common.add_input_options(corpus)
+    add("--jobs", type=int, metavar="N", help="its workers (default: one for each core)")
+    add("--suffix", help="end the outputs' names so, such as .conllu (default: as the inputs')")
+    add("--unique-ids", action="store_true", help="put the output's name before each sent_id")
+    common.add_parsing_options(corpus)
 
     for arguments in evaluate, bootstrap:
         arguments.add_argument(

@@ -12,15 +12,16 @@ from typing import Any
 
 import bist
 from bist.cli import common
-from bist.errors import BistError
+from bist.core.errors import BistError
+from bist.core.settings import Settings
 from bist.experiments.corpora import STANDARD_SIZES, Corpus, penn_corpus, prefixed_corpus
 from bist.experiments.grid import needed_cells
 from bist.experiments.report import Report
 from bist.experiments.runner import CONVENTION, Run
 from bist.experiments.sample import write_sample
-from bist.files import STANDARD_STREAM, write_text
-from bist.parser import check_jobs
-from bist.settings import Settings
+from bist.formats.files import STANDARD_STREAM
+from bist.formats.output import write_text
+from bist.parsing.options import check_jobs
 
 _QUICK_NOTE = "**A quick run on a made-up sample: these figures mean nothing.**\n\n"
 

@@ -4,9 +4,9 @@ import logging
 from dataclasses import dataclass
 from pathlib import Path
 
-from bist.conll import read_conll
-from bist.errors import BistError
-from bist.files import COMPRESSIONS, checksum
+from bist.core.errors import BistError
+from bist.formats.conll import read_conll
+from bist.formats.files import COMPRESSIONS, checksum
 
 logger = logging.getLogger(__name__)
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from bist.settings import GRAPH, TRANSITION
+from bist.core.settings import GRAPH, TRANSITION
 
 Figures = tuple[float, float | None]  # UAS and LAS
 

@@ -1,13 +1,15 @@
 """The results as Markdown tables, with the paper's figures beside ours."""
 
+import re
 import statistics
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
+from bist.core.errors import printable
+from bist.evaluation.significance import compare
 from bist.experiments.corpora import STANDARD_SIZES, Corpus
 from bist.experiments.grid import COMPARISONS, TABLE_1, TABLE_3, Cell, Figures, Row, available
 from bist.experiments.runner import CONVENTION, Result, Run
-from bist.significance import compare
 
 Outcome = tuple[Run, Result]
 
@@ -39,9 +41,11 @@ class Report:
             "### Table 3: dev UAS / LAS, without punctuation",
             self._scores_table(TABLE_3, "dev"),
         ]
-        if bare := [corpus.name for corpus in self.corpora if not corpus.vectors]:
+        if bare := [_as_text(corpus.name) for corpus in self.corpora if not corpus.vectors]:
             parts.append(f"Without pretrained vectors in every row of Table 3: {', '.join(bare)}.")
-        if other := [corpus.name for corpus in self.corpora if corpus.name not in STANDARD_SIZES]:
+        if other := [
+            _as_text(corpus.name) for corpus in self.corpora if corpus.name not in STANDARD_SIZES
+        ]:
             parts.append(f"Not the paper's data, so only differences compare: {', '.join(other)}.")
         parts += ["### Differences in UAS, with 95% intervals", self._differences_table()]
         return "\n\n".join(parts) + "\n"
@@ -70,7 +74,15 @@ class Report:
 
 
 def markdown_table(header: list[str], rows: Iterable[list[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
+    lines = (" | ".join(map(_as_text, row)) for row in (header, ["---"] * len(header), *rows))
+    return "\n".join(f"| {line} |" for line in lines)
+
+
+def _as_text(text: str) -> str:
+    """A name stays text in Markdown. Within a word, _ is no markup."""
+    return re.sub(
+        r"[\\`*|<>&~$#!]|\](?=[(\[:])|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(text)
+    )
 
 
 def _scores(outcomes: list[Outcome], split: str) -> str:

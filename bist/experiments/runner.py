@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bist.errors import BistError
-from bist.evaluation import evaluate
+from bist.core.errors import BistError
+from bist.core.settings import PACKAGES
+from bist.evaluation.scores import evaluate
 from bist.experiments.corpora import Corpus
 from bist.experiments.grid import CONFIGURATIONS, Cell
-from bist.files import write_text
-from bist.modelfile import read_model
-from bist.runs import METRICS, MODEL
-from bist.settings import PACKAGES
+from bist.formats.modelfile import read_model
+from bist.formats.output import write_text
+from bist.training.folder import METRICS, MODEL
 
 logger = logging.getLogger(__name__)
 

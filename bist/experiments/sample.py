@@ -4,8 +4,9 @@ import random
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bist.conll import Sentence, write_conll
-from bist.files import write_text
+from bist.core.sentence import Sentence
+from bist.formats.conll import write_conll
+from bist.formats.output import write_text
 
 _LEXICON = {
     ("DET", "DT"): "the a every that",

@@ -5,40 +5,39 @@
 The folders of released formats never change: they prove that users' models still open.
 """
 
-import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import bist
 from bist.experiments.sample import sample_sentences, write_sample
-from bist.modelfile import FORMAT_VERSION
-from tests.helpers import PARSERS, train_tiny
+from bist.formats.modelfile import FORMAT_VERSION, read_model, write_model
+from tests.helpers import PARSERS, train_tiny, written_sample
 
 if __name__ == "__main__":
     folder = Path(__file__).parent / f"format{FORMAT_VERSION}"
     folder.mkdir()
     with TemporaryDirectory() as name:
         scratch = Path(name)
-        prefix, vectors = write_sample(scratch)
-        train, dev = f"{prefix}-ud-train.conllu", f"{prefix}-ud-dev.conllu"
-        shared = {"learning_rate": 0.01, "overwrite": True}
-        paper = {"epochs": 10, "dev": dev, "update_every": 10}
-        modern = {
-            "epochs": 40,
-            "update_every": 100,
-            "dropout": 0.1,
-            "extrn": vectors,
-            "preset": "modern",
+        _, vectors = write_sample(scratch)
+        train, dev = scratch / "train", scratch / "dev"
+        bist.write_conll(train, written_sample(200))
+        bist.write_conll(dev, written_sample(30, 2))
+        options = {
+            "preset": "full",
+            "learning_rate": 0.01,
             "char_dim": 4,
+            "dropout": 0.1,
+            "overwrite": True,
         }
         for parser in PARSERS:
-            for name, options in (parser, paper), (f"{parser}-modern", modern):
-                model = train_tiny(parser, train, scratch, **shared, **options)
-                shutil.copy(model, folder / f"{name}.bist")
-        bist.write_conll(folder / "train.txt", sample_sentences(5))
-        train_tiny("graph", folder / "train.txt", scratch, epochs=2, average=True, **shared)
-        shutil.copy(scratch / "checkpoint.bist", folder)
-    for model in folder.glob("*.bist"):
-        bist.write_conll(
-            model.with_suffix(".conllu"), bist.load(model).parse(sample_sentences(3, 9))
+            longer = {"epochs": 30, "splitter_epochs": 8, "update_every": 100}
+            model = train_tiny(parser, train, scratch, dev=dev, extrn=vectors, **options, **longer)
+            write_model(folder / f"{parser}-full.bist", read_model(model), compact=True)
+        bist.write_conll(folder / "train.txt", written_sample(5))
+        train_tiny("graph", folder / "train.txt", scratch, epochs=2, splitter_epochs=1, **options)
+        write_model(
+            folder / "checkpoint.bist", read_model(scratch / "checkpoint.bist"), compact=True
         )
+    for model in folder.glob("*.bist"):
+        parse = bist.load(model).parse(sample_sentences(3, 9), retag=True)
+        bist.write_conll(model.with_suffix(".conllu"), parse)

@@ -1,0 +1,1 @@
+"""From an engine's numbers to an analysis, in NumPy alone."""

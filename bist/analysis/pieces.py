@@ -1,0 +1,143 @@
+"""Beyond the paper: text as pieces that no treebank splits, and what the splitter sees of them.
+
+A piece is a run of letters, a run of digits, or any other character; in a script without spaces,
+each letter. Deciding between pieces takes a fifth of the steps that characters would.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache
+from itertools import accumulate, groupby
+from typing import NamedTuple
+
+from bist.core.edits import lower
+from bist.core.folding import fold
+
+BLOCK = 128  # code points
+NO_GAP, SPACE, END = "", " ", "end"  # a line break's gap tells how long its line is
+
+_ALWAYS_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+_GAP = "\\s\u200b\ufeff"
+_LINE_END = re.compile("[\n\r\x0b\x0c\x85\u2028\u2029]")
+_AFFIX_SIZES = 1, 2, 3
+_WORD_SIZES = 2, 3, 4  # that the lexicon is searched for, in a script without spaces
+_STRETCH, _MARGIN = 120, 16
+
+
+class Pieces(NamedTuple):
+    texts: list[str]
+    gaps: list[str]  # the kind that follows each
+    starts: list[int]
+    ends: list[int]
+
+
+@cache
+def _marks() -> str:
+    """What clings to the character before it: accents, vowel signs, soft hyphens, skin tones."""
+    codes = *range(0xA0, 0x3100), *range(0xA600, 0xAC00), *range(0xFB00, 0x11F60)
+    found = (c for c in map(chr, codes) if unicodedata.category(c) in ("Mn", "Mc", "Me", "Cf"))
+    return (
+        re.sub("[\u200b\ufeff]", "", "".join(found)) + "\U0001f3fb-\U0001f3ff\U000e0001-\U000e01ef"
+    )
+
+
+class Cutter:
+    def __init__(self, unspaced: Sequence[int]) -> None:
+        blocks = (f"\\U{block * BLOCK:08x}-\\U{(block + 1) * BLOCK - 1:08x}" for block in unspaced)
+        single, mark = _ALWAYS_UNSPACED + "".join(blocks), f"[{_marks()}]"
+        letter = f"[^\\W\\d_{single}]"
+        # The marks' class is slow, so a test for ASCII comes first.
+        marks = f"(?![\\0-\\x7f]){mark}"
+        word = f"{letter}+(?:(?:{marks}|[\u200b\ufeff](?={letter})){letter}*)*"
+        flag = "[\U0001f1e6-\U0001f1ff]{2}"
+        other = f"(?:\\d+|{flag}|[^{_GAP}])(?:\u200d[^\\w{_GAP}]|{marks})*"
+        self._piece = re.compile(f"({word}|{other})([{_GAP}]*)")
+        self._lone_mark = re.compile(
+            f"(?:^|(?<=[{_GAP}]))[\u00ad\u200c-\u200f\u202a-\u202e\u2060]+(?=[{_GAP}]|$)"
+        )
+        self.is_unspaced = re.compile(f"(?=[^\\W\\d_])[{single}]").match
+
+    def __call__(self, text: str) -> Pieces:
+        if not text.isascii():  # an invisible character that stands alone is no word
+            text = self._lone_mark.sub(lambda found: " " * len(found[0]), text)
+        if not (found := self._piece.findall(text)):
+            return Pieces([], [], [], [])
+        texts, gaps = map(list, zip(*found, strict=True))
+        sizes = [len(piece) + len(gap) for piece, gap in found]
+        starts = list(accumulate(sizes[:-1], initial=len(text) - sum(sizes)))
+        ends = [start + len(piece) for start, piece in zip(starts, texts, strict=True)]
+        line_start = 0
+        for index in [i for i, gap in enumerate(gaps) if gap not in (NO_GAP, SPACE)]:
+            if _LINE_END.search(gaps[index]):
+                gaps[index] = f"line{min((ends[index] - line_start) // 15, 4)}"
+                line_start = starts[index] + sizes[index]
+            else:
+                gaps[index] = SPACE
+        gaps[-1] = END
+        return Pieces(texts, gaps, starts, ends)
+
+
+class Features:
+    """Names for what is known of a piece. `lexicon` holds words in lower case."""
+
+    COUNT = 14
+
+    def __init__(self, cutter: Cutter, lexicon: Iterable[str]) -> None:
+        self._is_unspaced, self._lexicon = cutter.is_unspaced, frozenset(lexicon)
+
+    def keys(self, pieces: Pieces) -> list[tuple[str, ...]]:
+        """Equal keys have equal features. Only a letter without spaces has its neighbours in it."""
+        keys: list[tuple[str, ...]] = list(zip(pieces.texts, pieces.gaps, strict=True))
+        if not "".join(pieces.texts).isascii():
+            reach = max(_WORD_SIZES)
+            for index, text in enumerate(pieces.texts):
+                if self._is_unspaced(text):
+                    before = pieces.texts[max(0, index + 1 - reach) : index + 1]
+                    keys[index] += (
+                        "".join(before),
+                        "".join(pieces.texts[index + 1 : index + 1 + reach]),
+                    )
+        return keys
+
+    def __call__(self, key: tuple[str, ...]) -> list[str]:
+        text, gap, *around = key
+        text = fold(text) if len(text) > 1 else fold(text)[0]
+        form, shape, known = lower(text), _shape(text[:30]), self._lexicon.__contains__
+        names = [f"f{form}", f"s{shape}", f"g{gap}", f"j{shape} {gap}"]
+        names.append(f"k{form} {gap}" if len(form) == 1 else f"n{min(len(form), 8)}")
+        if around:
+            before, after = around
+            names += [f"b{before[-2:]}", f"a{form}{after[:1]}", f"c{after[:1]}"]
+            for size in _WORD_SIZES:
+                crossing = any(known(before[-n:] + after[: size - n]) for n in range(1, size))
+                names += [
+                    f"w{size}{known(before[-size:]):d}{known(after[:size]):d}",
+                    f"x{size}{crossing:d}",
+                ]
+            return names
+        for size in _AFFIX_SIZES:
+            names += [f"<{form[:size]}", f">{form[-size:]}"] if len(form) > size else ["-", "-"]
+        # Whether a known word is left when a clitic is cut off.
+        fronts = "".join(f"{known(form[size:]):d}" for size in range(4))
+        backs = "".join(f"{known(form[:-size]):d}" for size in range(1, 4))
+        return [*names, f"l{fronts}", f"m{fronts}{form[:1]}", f"r{fronts[0]}{backs}"]
+
+
+@lru_cache(1 << 12)
+def _kind(character: str) -> str:
+    category = unicodedata.category(character)
+    return {"Lu": "A", "Ll": "a", "Nd": "0", "Cn": "So"}.get(category, category)
+
+
+def _shape(text: str) -> str:
+    runs = [kind + "+" * (len(list(run)) > 1) for kind, run in groupby(map(_kind, text))]
+    return "".join(runs[:1] if runs[0].startswith("S") else runs[:3])
+
+
+def stretches(length: int) -> Iterator[tuple[slice, slice]]:
+    """Cut a paragraph's pieces: what the network reads at once, and what it decides of that."""
+    count = -(-length // _STRETCH)
+    for number in range(count):
+        start, end = length * number // count, length * (number + 1) // count
+        yield slice(max(0, start - _MARGIN), min(length, end + _MARGIN)), slice(start, end)

@@ -1,0 +1,148 @@
+"""Beyond the paper: tokens, sentences and multiword tokens, by a choice after each piece."""
+
+from collections.abc import Hashable, Sequence
+from functools import lru_cache
+from itertools import accumulate, chain, pairwise
+from typing import Any
+from unicodedata import normalize
+
+import numpy as np
+
+from bist.analysis.columns import best_fitting
+from bist.analysis.engine import FORBIDDEN, PieceBatch, PieceScores, SplitterEngine
+from bist.analysis.packing import batches_by_length
+from bist.analysis.pieces import END, NO_GAP, Cutter, Features, Pieces, stretches
+from bist.core.edits import Edit, edit_between, lower
+from bist.core.folding import fold
+from bist.core.vocab import UNKNOWN, Floats, Vocabulary, numbered
+from bist.formats.text import TextToken
+
+INSIDE, TOKEN_END, SENTENCE_END = range(3)
+SIZES = {"embedding": 48, "units": 64}
+WHOLE_TOKEN = str(Edit("lower"))  # the first expansion, which leaves a token one word
+
+_SEPARATOR = "\n"  # between the words of an expansion
+_LONGEST_SENTENCE = 500  # tokens; text without any sentence end is cut there
+_LONGEST_TOKEN = 1000  # pieces
+
+
+def expansion_between(token: str, words: Sequence[str]) -> str:
+    if len(words) < 2:
+        return WHOLE_TOKEN
+    return edit_between(lower(fold(token)), lower(_SEPARATOR.join(map(fold, words))))
+
+
+def piece_batch(keys: Sequence[Sequence[Hashable]], feature_rows: Any) -> PieceBatch:
+    """`keys` has a list for each stretch, and `feature_rows` maps a key to its rows."""
+    flat = list(chain.from_iterable(keys))
+    places = {key: place for place, key in enumerate(dict.fromkeys(flat))}
+    rows = np.fromiter(chain.from_iterable(map(feature_rows, places)), np.intp)
+    pieces = np.fromiter(map(places.__getitem__, flat), np.intp)
+    return PieceBatch(rows.reshape(len(places), -1), pieces, list(map(len, keys)))
+
+
+class Splitter:
+    def __init__(self, vocabulary: Vocabulary, engine: SplitterEngine) -> None:
+        self._engine, self._spaced_words = engine, vocabulary.spaced_words
+        self._cutter = Cutter(vocabulary.unspaced)
+        self._features = features = Features(self._cutter, vocabulary.lexicon)
+        self._rules = list(map(Edit.parse, vocabulary.expansions))
+        ids = numbered(vocabulary.piece_features, UNKNOWN + 1)
+        self._rows = lru_cache(1 << 15)(lambda key: [ids.get(f, UNKNOWN) for f in features(key)])
+
+    def __call__(self, texts: Sequence[str], sentences: bool = True) -> list[list[list[TextToken]]]:
+        """The tokens of each sentence of each paragraph. Without `sentences`, a text is one."""
+        paragraphs = list(map(self._cutter, texts))
+        ends, expansions = self._decide(paragraphs)
+        return [
+            self._sentences(*parts, sentences)
+            for parts in zip(texts, paragraphs, ends, expansions, strict=True)
+        ]
+
+    def _decide(self, paragraphs: list[Pieces]) -> tuple[list[list[int]], list[dict[int, Floats]]]:
+        """What ends after each piece; and the rules' scores where a multiword token may end."""
+        keys = list(map(self._features.keys, paragraphs))
+        parts = [(n, *part) for n, pieces in enumerate(keys) for part in stretches(len(pieces))]
+        ends = [[INSIDE] * len(pieces) for pieces in keys]
+        expansions: list[dict[int, Floats]] = [{} for _ in keys]
+        lengths = [read.stop - read.start for _, read, _ in parts]
+        for indices in batches_by_length(lengths, int, self._engine.batch_budget):
+            chosen = [parts[index] for index in indices]
+            batch = piece_batch([keys[n][read] for n, read, _ in chosen], self._rows)
+            gaps = [gap for n, read, _ in chosen for gap in paragraphs[n].gaps[read]]
+            with self._engine.scores(batch) as scores:
+                best = self._best_ends(scores.ends().array(), gaps)
+                multiword = self._multiword(scores, best)
+            firsts = list(accumulate(batch.lengths, initial=0))
+            for (n, read, decided), first in zip(chosen, firsts, strict=False):
+                shift = first - read.start
+                ends[n][decided] = best[decided.start + shift : decided.stop + shift]
+            for piece, row in multiword.items():
+                stretch = int(np.searchsorted(firsts, piece, "right")) - 1
+                n, read, decided = chosen[stretch]
+                if decided.start <= (place := piece - firsts[stretch] + read.start) < decided.stop:
+                    expansions[n][place] = row
+        return ends, expansions
+
+    def _best_ends(self, scores: Floats, gaps: list[str]) -> list[int]:
+        must_end = [gap == END if self._spaced_words else gap != NO_GAP for gap in gaps]
+        scores[must_end, INSIDE] = FORBIDDEN
+        # The two kinds of end must not split their vote.
+        is_inside = scores[:, INSIDE] > np.logaddexp(scores[:, TOKEN_END], scores[:, SENTENCE_END])
+        ends = TOKEN_END + (scores[:, SENTENCE_END] > scores[:, TOKEN_END])
+        best: list[int] = np.where(is_inside, INSIDE, ends).tolist()
+        return best
+
+    def _multiword(self, scores: PieceScores, ends: list[int]) -> dict[int, Floats]:
+        last_pieces = np.flatnonzero(ends)
+        if len(self._rules) == 1 or not last_pieces.size:
+            return {}
+        found = last_pieces[np.flatnonzero(scores.expansions(last_pieces).best())]
+        rows = scores.expansions(found).array() if found.size else ()
+        return dict(zip(found.tolist(), rows, strict=True))
+
+    def _sentences(
+        self, text: str, pieces: Pieces, ends: list[int], expansions: dict[int, Floats], many: bool
+    ) -> list[list[TextToken]]:
+        sentences: list[list[TextToken]] = []
+        tokens: list[TextToken] = []
+        first, is_ascii = 0, text.isascii()
+        for last, end in enumerate(ends):
+            if end == INSIDE and last - first < _LONGEST_TOKEN:
+                continue
+            form = pieces.texts[last]
+            if first < last:
+                parts = zip(pieces.texts[first:last], pieces.gaps[first:last], strict=True)
+                form = "".join(part + " " * bool(gap) for part, gap in parts) + form
+            if not is_ascii:
+                form = normalize("NFC", form.replace("\ufeff", ""))
+            token = TextToken(form, pieces.starts[first], pieces.ends[last])
+            if last in expansions and " " not in form:
+                token = self._expanded(token, expansions[last], text)
+            tokens.append(token)
+            first = last + 1
+            if many and (end == SENTENCE_END or len(tokens) == _LONGEST_SENTENCE):
+                sentences.append(tokens)
+                tokens = []
+        return [*sentences, tokens] if tokens else sentences
+
+    def _expanded(self, token: TextToken, scores: Floats, text: str) -> TextToken:
+        form, start, end, _ = token
+        plain = lower(fold(form))
+        words = best_fitting(self._rules, scores, plain).split(_SEPARATOR)
+        if len(words) < 2 or not all(words):
+            return token
+        if "".join(words) == plain and len(plain) == len(form):  # cut them from the token itself
+            cuts = list(accumulate(map(len, words), initial=0))
+            own = text[start:end] == form
+            spans = [(start + a, start + b) if own else (start, end) for a, b in pairwise(cuts)]
+            words = [form[a:b] for a, b in pairwise(cuts)]
+        else:
+            spans = [(start, end)] * len(words)
+            if form.isupper() and len(form) > 1:
+                words = [word.upper() for word in words]
+            elif form[0].isupper():
+                words[0] = words[0].capitalize()
+        return token._replace(
+            words=[(word, *span) for word, span in zip(words, spans, strict=True)]
+        )

@@ -1,0 +1,1 @@
+"""What all other layers speak of: errors, sentences, trees, the vocabulary and the settings."""

@@ -1,0 +1,69 @@
+"""Beyond the paper: rules that turn a form into its lemma, or a multiword token into its words.
+
+A rule keeps the stem, which is the longest part that both share, and replaces what stands on each
+side of it. Case is treated apart from that, so that one rule serves "Boats", "boats" and "BOATS".
+"""
+
+from collections.abc import Callable
+from difflib import SequenceMatcher
+from functools import lru_cache
+from typing import NamedTuple
+
+_CASES: dict[str, Callable[[str], str]] = {
+    "lower": str.lower,
+    "title": str.capitalize,
+    "upper": str.upper,
+    "keep": str,
+}
+_WHOLE = "whole"  # no stem: the rule fits one form alone
+_LONGEST_MATCHED = 100  # finding the stem takes quadratic time
+
+
+class Edit(NamedTuple):
+    case: str = "keep"
+    old_prefix: str = ""
+    new_prefix: str = ""
+    old_suffix: str = ""
+    new_suffix: str = ""
+
+    def apply(self, form: str) -> str:
+        """The result, which is empty if the rule does not fit."""
+        lowered = lower(form)
+        if self.case == _WHOLE:
+            return self.new_prefix if lowered == self.old_prefix else ""
+        start, end = len(self.old_prefix), len(form) - len(self.old_suffix)
+        if start >= end or lowered[:start] != self.old_prefix or lowered[end:] != self.old_suffix:
+            return ""
+        return _CASES[self.case](self.new_prefix + form[start:end] + self.new_suffix).strip()
+
+    def __str__(self) -> str:
+        return "\t".join(self)
+
+    @classmethod
+    def parse(cls, text: str) -> "Edit":
+        edit = cls(*text.split("\t"))
+        if edit.case not in (*_CASES, _WHOLE):
+            raise ValueError("an edit rule is malformed")
+        return edit
+
+
+def lower(text: str) -> str:
+    """Lower case of the same length, which str.lower does not promise."""
+    lowered = text.lower()
+    return lowered if len(lowered) == len(text) else "".join(c.lower()[0] for c in text)
+
+
+@lru_cache(1 << 16)
+def edit_between(form: str, target: str) -> str:
+    """The rule that gives `target`, as it is stored."""
+    old, new = lower(form), lower(target)
+    start, new_start, size = 0, 0, len(old) if old == new else 0
+    if not size and len(old) + len(new) < _LONGEST_MATCHED:
+        start, new_start, size = SequenceMatcher(None, old, new, False).find_longest_match()
+    for case in _CASES:
+        affixed = target if case == "keep" else new
+        new_prefix, new_suffix = affixed[:new_start], affixed[new_start + size :]
+        edit = Edit(case, old[:start], new_prefix, old[start + size :], new_suffix)
+        if edit.apply(form) == target:
+            return str(edit)
+    return str(Edit(_WHOLE, old, target))

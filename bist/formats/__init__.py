@@ -1,0 +1,1 @@
+"""Bytes to sentences, vectors and models, and back."""

@@ -1,0 +1,164 @@
+"""Reading and writing CoNLL-U, CoNLL-U Plus and CoNLL-X."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from bist.core.errors import error_at, quote
+from bist.core.sentence import COLUMNS, EMPTY, FORM, ID, NUMBER, Sentence, cell_places, numeral
+from bist.formats.files import Digest, File, read_line_chunks, source_name
+from bist.formats.output import write_text
+
+# More is taken for a file without blank lines, and is not read to its end.
+ENDLESS_SENTENCE_LINES, ENDLESS_SENTENCE_CHARACTERS = 100_000, 10_000_000
+
+_RANGE_OR_EMPTY_NODE = re.compile(r"[0-9]+[-.][0-9]+")
+_LAYOUT = re.compile(r"#\s*global\.columns\s*=(.*)")
+# White space, and the byte-order mark that stands in mid-file when files were joined with cat.
+_STRAY = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\ufeff"
+
+
+class Block(NamedTuple):
+    """The unexamined lines of one sentence, and the number of the first."""
+
+    line: int
+    lines: list[str]
+    layout: tuple[str, ...] = ()  # as in `Sentence`
+
+
+def split_blocks(chunks: Iterable[list[str]], source: str) -> Iterator[Block | None]:
+    """Cut lines into sentences; None passes on a pause."""
+    lines: list[str] = []
+    line, has_rows, layout = 1, False, tuple[str, ...]()
+    for chunk in chunks:
+        if not chunk:
+            yield None
+        for text in chunk:
+            if stripped := text.lstrip(_STRAY):
+                lines.append(text)
+                if not has_rows:
+                    has_rows = stripped[0] != "#" or (
+                        layout[:1] != ("ID",) and _is_row(text, layout)
+                    )
+                    if "global.columns" in text and (declared := _LAYOUT.match(stripped)):
+                        layout = _layout(declared[1], source, line + len(lines) - 1)
+            elif has_rows:
+                yield Block(line, lines, layout)
+                line += len(lines) + 1
+                lines, has_rows = [], False
+            elif lines:
+                lines.append("")  # comments join the next sentence; the blank keeps the count
+            else:
+                line += 1
+        if (
+            len(lines) > ENDLESS_SENTENCE_LINES
+            or sum(map(len, lines)) > ENDLESS_SENTENCE_CHARACTERS
+        ):
+            parse_block(Block(line, lines, layout), source)  # which may find the cause
+            limits = f"{ENDLESS_SENTENCE_LINES:,} lines or {ENDLESS_SENTENCE_CHARACTERS:,}"
+            raise error_at(source, line, f"a sentence of over {limits} characters")
+    if lines:
+        yield Block(line, lines, layout)
+
+
+def _layout(declaration: str, source: str, line: int) -> tuple[str, ...]:
+    names = tuple(n.upper() if n.upper() in COLUMNS else n for n in declaration.split())
+    if len(set(names)) < len(names) or not {"ID", "FORM"} <= set(names):
+        raise error_at(source, line, "global.columns must name ID and FORM, and no column twice")
+    return () if names == COLUMNS else names
+
+
+def _is_row(line: str, layout: tuple[str, ...]) -> bool:
+    """Where the first column is not ID, a row may start with #."""
+    return bool(layout) and line.count("\t") == len(layout) - 1
+
+
+def parse_block(block: Block, source: str) -> Sentence:
+    """The sentence in these lines. HEAD is not examined: it must never affect a parse."""
+    rows: list[list[str]] = []
+    other_lines: list[tuple[int, str]] = []
+    width, layout = 10, block.layout
+    for number, line in enumerate(block.lines, block.line):
+        cells = line.split("\t")
+        # Nearly every line passes this one test; the rest are tidied or explained.
+        is_plain = len(cells) == width == 10 and cells[FORM] and line[-1] != " " and not layout
+        if is_plain and cells[ID] == numeral(len(rows) + 1):
+            rows.append(cells)
+            continue
+        line = line.lstrip(_STRAY)
+        if not line or (line[0] == "#" and (layout[:1] == ("ID",) or not _is_row(line, layout))):
+            other_lines.append((len(rows), line))
+            continue
+        cells = line.rstrip(" ").split("\t")
+        widths = (len(layout),) if layout else (8, 10)
+        while len(cells) not in widths and not cells[-1].strip() and len(cells) > widths[0]:
+            cells.pop()  # spreadsheets end rows with empty cells
+        if layout:
+            if len(cells) != len(layout):
+                cause = (
+                    f"{len(cells)} tab-separated columns, where global.columns names {widths[0]}"
+                )
+                raise error_at(source, number, f"{cause}: {quote(line)}")
+            placed = dict(zip(cell_places(layout), cells, strict=True))
+            cells = [placed.get(place, EMPTY) for place in range(max(9, *placed) + 1)]
+        cells[ID] = cells[ID].strip()
+        if cause := _row_fault(cells[:10] if layout else cells, line, len(rows), width):
+            raise error_at(source, number, cause)
+        if _RANGE_OR_EMPTY_NODE.fullmatch(cells[ID]):
+            other_lines.append((len(rows), "\t".join(cells)))
+        else:
+            width = min(len(cells), 10)
+            rows.append(cells + [EMPTY] * 4 if width == 6 else cells)
+    return Sentence(rows, other_lines, source, block.line, layout)
+
+
+def _row_fault(cells: list[str], line: str, words_before: int, width: int) -> str | None:
+    """Why these cells are not the next row of a sentence whose words have `width` columns."""
+    if len(cells) < 6 and len(line.split()) >= 8 and line[0].isdigit() and "_" in line:
+        return "columns must be separated by tabs, not spaces"
+    if len(cells) == 1 or (len(cells) < 6 and not cells[ID].isdigit()):
+        return (
+            f"{quote(line)} is no CoNLL row: columns must be separated by tabs;"
+            " to parse plain text, use --input-format text or tokens"
+        )
+    if len(cells) not in (6, 8, 10):
+        return f"{len(cells)} columns, where CoNLL has 10 (or the first 6 or 8): {quote(line)}"
+    if _RANGE_OR_EMPTY_NODE.fullmatch(cells[ID]):
+        return None
+    if not NUMBER.fullmatch(cells[ID]):
+        return f"ID is {quote(cells[ID])}, not a number, a range (2-3) or an empty node (2.1)"
+    if words_before and cells[ID] == "1":
+        return "the ID restarts at 1: a blank line is missing before this sentence"
+    if int(cells[ID]) != words_before + 1:
+        return f"ID is {cells[ID]}, where {words_before + 1} should follow"
+    if words_before and len(cells) != width:
+        return f"{len(cells)} columns, where the rows before have {width}: {quote(line)}"
+    return None if cells[FORM] else "FORM is empty"
+
+
+def read_blocks(path: File, encoding: str, digest: Digest | None = None) -> Iterator[Block]:
+    chunks = read_line_chunks(path, encoding, digest=digest)
+    return filter(None, split_blocks(chunks, source_name(path)))
+
+
+def read_conll(path: File, encoding: str = "utf-8") -> Iterator[Sentence]:
+    """Yield the sentences of a named or an open file.
+
+    Comments after the last one come as a sentence of no words.
+    """
+    source = source_name(path)
+    return (parse_block(block, source) for block in read_blocks(path, encoding))
+
+
+def write_conll(path: File, sentences: Iterable[Sentence], encoding: str = "utf-8") -> None:
+    """Write to an open file; or atomically, compressed if the name ends in .gz, .bz2 or .xz."""
+    write_text(path, _texts(sentences), encoding)
+
+
+def _texts(sentences: Iterable[Sentence]) -> Iterator[str]:
+    layout: tuple[str, ...] = ()
+    for sentence in sentences:
+        if sentence.layout != layout and sentence.comment("global.columns") is None:
+            yield f"# global.columns = {' '.join(sentence.layout or COLUMNS)}\n"
+        layout = sentence.layout
+        yield sentence.to_conll()

@@ -1,0 +1,201 @@
+"""The one-file format of models and checkpoints (docs/model-format.md). Nothing is pickled."""
+
+import hashlib
+import json
+import math
+import os
+import struct
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bist.core.errors import BistError, quote
+from bist.core.settings import GRAPH, TRANSITION, Settings
+from bist.core.vocab import Floats, Vocabulary
+from bist.formats.files import FilePath
+from bist.formats.output import atomic_output
+
+FORMAT_VERSION = 2
+PACKAGED = {GRAPH: "en", TRANSITION: "en-transition"}
+# With weights below this no score can overflow, so a parse never meets infinity or NaN.
+MAX_WEIGHT = 1e5
+UNAVERAGED = "unaveraged/"  # starts the names of the second set of weights in a checkpoint
+CONTEXT_SCALE = "context.scale"  # (2, width): the mean and deviation of a transformer's vectors
+
+_SPLITTER = "splitter."  # starts the names of the splitter's arrays
+_MAGIC = b"BISTMODL"
+_PREFIX = struct.Struct("<8sIQQ32s")  # magic, version, header bytes, array bytes, their SHA-256
+_CRC = struct.Struct("<I")  # of the prefix, to tell a damaged one from a short or newer file
+_START = _PREFIX.size + _CRC.size
+
+
+@dataclass(frozen=True)
+class TransformerRecord:
+    """Which transformer a contextual model reads."""
+
+    name: str
+    layers: list[int]
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class StoredModel:
+    """What a model file holds: plain data, from which an engine builds its network."""
+
+    settings: Settings
+    vocabulary: Vocabulary
+    arrays: dict[str, Floats]
+    training: dict[str, Any] = field(default_factory=dict)  # the data, the epoch and its scores
+    calibration: list[float] = field(default_factory=list)  # see analysis.confidence
+    transformer: TransformerRecord | None = None
+
+    def for_parsing(self) -> "StoredModel":
+        """A checkpoint without what only resuming needs."""
+        arrays = {n: array for n, array in self.arrays.items() if not n.startswith(UNAVERAGED)}
+        return replace(self, arrays=arrays)
+
+    def parser_arrays(self) -> dict[str, Floats]:
+        return {n: array for n, array in self.arrays.items() if not n.startswith(_SPLITTER)}
+
+    def splitter_arrays(self) -> dict[str, Floats]:
+        return {n: array for n, array in self.arrays.items() if n.startswith(_SPLITTER)}
+
+    def unaveraged(self) -> dict[str, Floats]:
+        names = (name for name in self.arrays if name.startswith(UNAVERAGED))
+        return {name.removeprefix(UNAVERAGED): self.arrays[name] for name in names}
+
+
+def model_path(model: FilePath) -> Path:
+    if model in PACKAGED.values():
+        return Path(__file__).parent.parent / "models" / f"{model}.bist"
+    return Path(model)
+
+
+def head_name(column: str) -> str:
+    """How the names of a head's arrays start."""
+    return "tagger" if column == "upos" else column
+
+
+def is_bounded(array: Floats) -> bool:
+    return bool(array.min() >= -MAX_WEIGHT and array.max() <= MAX_WEIGHT)  # False for NaN
+
+
+def write_model(path: FilePath, model: StoredModel, *, compact: bool = False) -> None:
+    """Write atomically. `compact` rounds matrices to 8 bits, with a scale for each row."""
+    listing, pieces = [], []
+    for name, array in model.arrays.items():
+        rounded = compact and array.ndim > 1 and name != CONTEXT_SCALE
+        listing.append({"name": name, "shape": array.shape, "type": "i1" if rounded else "f4"})
+        if rounded:
+            rows = array.reshape(len(array), -1)
+            scales = np.maximum(np.abs(rows).max(axis=1, keepdims=True), 1e-20) / 127
+            pieces += [
+                scales.astype("<f4").tobytes(),
+                np.rint(rows / scales).astype("i1").tobytes(),
+            ]
+        else:
+            pieces.append(array.astype("<f4", copy=False).tobytes())
+    contents: dict[str, Any] = {"training": model.training, "arrays": listing}
+    if model.calibration:
+        contents["calibration"] = model.calibration
+    if model.transformer:
+        contents["transformer"] = asdict(model.transformer)
+    # What format 2 added is left out unless it is used, so that older releases open the rest.
+    version = 2 if model.transformer else 1
+    for key, part in ("settings", model.settings), ("vocabulary", model.vocabulary):
+        unused, contents[key] = type(part)(), {}
+        for entry in fields(part):
+            value, since = getattr(part, entry.name), entry.metadata.get("since", 1)
+            if since == 1 or value != getattr(unused, entry.name):
+                contents[key][entry.name], version = value, max(version, since)
+    header = json.dumps(contents, separators=(",", ":")).encode()
+    digest = hashlib.sha256(header)
+    for piece in pieces:
+        digest.update(piece)
+    sizes = len(header), sum(map(len, pieces))
+    prefix = _PREFIX.pack(_MAGIC, version, *sizes, digest.digest())
+    with atomic_output(path) as stream:
+        stream.writelines([prefix, _CRC.pack(zlib.crc32(prefix)), header, *pieces])
+
+
+def read_model(path: FilePath, checksum: str | None = None) -> StoredModel:
+    """With `checksum`, refuse a file that is no longer the one of that SHA-256."""
+    with open(path, "rb") as stream:
+        start = stream.read(_START)
+        header_size, digest = _check_prefix(path, start, os.fstat(stream.fileno()).st_size)
+        body = memoryview(stream.read())
+    if checksum:
+        (whole := hashlib.sha256(start)).update(body)
+        if whole.hexdigest() != checksum:
+            raise BistError(f"{path}: the file has changed since the model was loaded from it")
+    if hashlib.sha256(body).digest() != digest:
+        raise BistError(f"{path}: the model is damaged or was altered: its checksum is wrong")
+    with malformed_model_errors(path):
+        header = json.loads(bytes(body[:header_size]))
+        return StoredModel(
+            Settings.from_mapping(header["settings"]),
+            Vocabulary.from_mapping(header["vocabulary"]),
+            _read_arrays(header["arrays"], body[header_size:]),
+            dict(header["training"]),
+            [float(weight) for weight in header.get("calibration", [])],
+            TransformerRecord(**header["transformer"]) if "transformer" in header else None,
+        )
+
+
+@contextmanager
+def malformed_model_errors(path: FilePath) -> Iterator[None]:
+    """Blame the file for what goes wrong while its contents are put to use."""
+    try:
+        yield
+    except (BistError, LookupError, TypeError, ValueError, RecursionError) as error:
+        cause = " ".join(str(error).split())[:200]
+        raise BistError(f"{path}: the model is malformed or was altered: {cause}") from None
+
+
+def _check_prefix(path: FilePath, start: bytes, file_size: int) -> tuple[int, bytes]:
+    """The header's size and the digest, once the file is known to be ours and complete."""
+    if start[: len(_MAGIC)] != _MAGIC[: len(start)]:
+        raise BistError(f"{path}: not a BIST model (the original parser's files are not read)")
+    if len(start) < _START:
+        raise BistError(f"{path}: the model is truncated: only {len(start)} bytes")
+    _, version, header_size, array_size, digest = _PREFIX.unpack_from(start)
+    if _CRC.unpack_from(start, _PREFIX.size)[0] != zlib.crc32(start[: _PREFIX.size]):
+        hint = ", or is of a newer format" if version > FORMAT_VERSION else ""
+        raise BistError(f"{path}: the model is damaged or was altered in its first bytes{hint}")
+    if version > FORMAT_VERSION:
+        raise BistError(f"{path}: the model has format {version}, newer than this BIST: upgrade")
+    expected = _START + header_size + array_size
+    if file_size != expected:
+        fault = "is truncated" if file_size < expected else "was altered"
+        raise BistError(f"{path}: the model {fault}: {file_size:,} bytes instead of {expected:,}")
+    return header_size, digest
+
+
+def _read_arrays(listing: list[dict[str, Any]], data: memoryview) -> dict[str, Floats]:
+    arrays = {}
+    offset = 0
+    for entry in listing:
+        name, shape, rounded = str(entry["name"]), entry["shape"], entry["type"] == "i1"
+        if not 0 < len(shape) <= 3 or not all(type(size) is int and size > 0 for size in shape):
+            raise ValueError(f"array {quote(name)} has a bad shape")
+        count = math.prod(shape)
+        size = {"i1": 4 * shape[0] + count, "f4": 4 * count}[entry["type"]]
+        if offset + size > len(data):
+            raise ValueError(f"array {quote(name)} is larger than the file")
+        # A copy is aligned, and lets the file's bytes go.
+        array = np.frombuffer(data, "<f4", shape[0] if rounded else count, offset).copy()
+        if rounded and is_bounded(array):
+            rows = np.frombuffer(data, "i1", count, offset + array.nbytes).reshape(shape[0], -1)
+            array = rows * array[:, None]
+        if not is_bounded(array):
+            raise ValueError(f"array {quote(name)} has values that are not finite, or too large")
+        arrays[name] = array.reshape(shape)
+        offset += size
+    if offset != len(data):
+        raise ValueError("bytes follow the last array")
+    return arrays

@@ -1,0 +1,161 @@
+"""Input that is not CoNLL: passages of text, and the sentences that are made of their tokens."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+from unicodedata import normalize
+
+from bist.core.sentence import (
+    EMPTY,
+    ID,
+    MISC,
+    NO_SPACE,
+    TOKEN_RANGE,
+    Sentence,
+    Span,
+    blank_row,
+    with_misc,
+)
+from bist.formats.files import MAX_LINE_CHARACTERS, long_line
+
+LONG_PARAGRAPH = 50_000  # characters
+
+_END = r"[.!?\u3002\uff01\uff1f][\"'\u201d\u2019)\]]{0,3}"
+_SENTENCE_END = re.compile(_END + r"\s{0,9}$")
+# Where to cut an over-long line, the best first.
+_CUTS = [re.compile(".*" + cut, re.DOTALL) for cut in (r"\w{4}" + _END + r"\s", _END, r"\s", ".")]
+_LINE_END = re.compile(r"\r\n?|\n")
+_VISIBLE = re.compile(r"[^\s\ufeff]")  # files joined with cat keep their byte-order marks
+_TOKEN = re.compile(r"[^\s\ufeff](?:\S*[^\s\ufeff])?")
+
+
+class Passage(NamedTuple):
+    """A line, a paragraph or a part of a long one, exactly as it stands in the input."""
+
+    text: str
+    line: int = 1
+    offset: int = 0  # in code points
+    part: int = 0  # of its line
+    opens: str = ""  # "document", "paragraph" or nothing
+
+
+class TextToken(NamedTuple):
+    form: str
+    start: int  # within the passage
+    end: int
+    words: Sequence[tuple[str, int, int]] = ()  # of a multiword token, each with its span
+
+
+def _lines(chunks: Iterable[str], longest: int) -> Iterator[Passage | None]:
+    """Each line with its end, an over-long one in parts; None passes on a pause."""
+    text, line, offset, part = "", 1, 0, 0
+    for chunk in chunks:
+        if not chunk:
+            yield None
+        text, start = text + chunk, 0
+        if not offset and text.startswith("\ufeff"):
+            text, offset = text[1:], 1
+        while True:
+            end = _LINE_END.search(text, start, start + longest + 2)
+            if end and end.start() <= start + longest:
+                if end[0] == "\r" and end.end() == len(text):  # its \n may still come
+                    break
+                yield Passage(text[start : end.end()], line, offset + start, part)
+                line, part = line + 1, 0
+            elif len(text) > start + longest:
+                cuts = (cut.match(text, start + longest // 2, start + longest) for cut in _CUTS)
+                end = next(filter(None, cuts))
+                yield Passage(text[start : end.end()], line, offset + start, part)
+                part += 1
+            else:
+                break
+            start = end.end()
+        text, offset = text[start:], offset + start
+    if text:
+        yield Passage(text, line, offset, part)
+
+
+def split_lines(chunks: Iterable[str], source: str) -> Iterator[Passage | None]:
+    """A passage for each line that is not blank; None passes on a pause."""
+    opens = "document"
+    for line in _lines(chunks, MAX_LINE_CHARACTERS):
+        if not line:
+            yield None
+        elif line.part:
+            raise long_line(source, line.line)
+        elif _VISIBLE.search(line.text):
+            yield line._replace(opens=opens)
+            opens = ""
+        else:
+            opens = opens or "paragraph"
+
+
+def split_paragraphs(chunks: Iterable[str], longest_line: int) -> Iterator[Passage | None]:
+    """A passage for each run of lines that are not blank; None passes on a pause.
+
+    When the writer waits or the run grows long, a line that ends like a sentence ends it too.
+    """
+    lines: list[Passage] = []
+    characters, opens = 0, "document"
+    for line in _lines(chunks, longest_line):
+        is_blank = bool(line and not _VISIBLE.search(line.text))
+        if line and not is_blank:
+            lines.append(line)
+            characters += len(line.text.rstrip("\r\n"))
+        if lines:
+            last = lines[-1].text[-20:]
+            may_end = (not line or characters > LONG_PARAGRAPH) and _SENTENCE_END.search(last)
+            if is_blank or may_end or last[-1] not in "\r\n" or characters > 4 * LONG_PARAGRAPH:
+                yield lines[0]._replace(text="".join(each.text for each in lines), opens=opens)
+                lines, characters, opens = [], 0, ""
+        if not line:
+            yield None
+        elif is_blank and not line.part:
+            opens = opens or "paragraph"
+    if lines:
+        yield lines[0]._replace(text="".join(each.text for each in lines), opens=opens)
+
+
+def given_tokens(text: str) -> list[TextToken]:
+    """The tokens of a line that has white space between them."""
+    return [TextToken(t[0].replace("\ufeff", ""), *t.span()) for t in _TOKEN.finditer(text)]
+
+
+def sentence_of(
+    tokens: Sequence[TextToken],
+    passage: Passage,
+    source: str,
+    comments: list[str],
+    next_start: int | None,
+    offsets: bool,
+) -> Sentence:
+    """`next_start` is where the passage's next sentence starts."""
+    rows: list[list[str]] = []
+    spans: list[Span] = []
+    ranges, text, base = [], [], passage.offset
+    next_starts = [*(token.start for token in tokens[1:]), next_start]
+    for (form, start, end, words), following in zip(tokens, next_starts, strict=True):
+        row = blank_row(len(rows) + 1, form)
+        if end == following:
+            row[MISC] = NO_SPACE
+        text.append(form if end == following else form + " ")
+        if offsets:
+            row[MISC] = with_misc(row[MISC], TOKEN_RANGE, f"{base + start}:{base + end}")
+        if not words:
+            rows.append(row)
+            spans.append((base + start, base + end))
+            continue
+        row[ID] += f"-{len(rows) + len(words)}"
+        ranges.append((len(rows), "\t".join(row)))
+        for form, start, end in words:
+            rows.append(blank_row(len(rows) + 1, form))
+            rows[-1][MISC] = f"{TOKEN_RANGE}={base + start}:{base + end}" if offsets else EMPTY
+            spans.append((base + start, base + end))
+    comments = [*comments, f"# text = {''.join(text).rstrip(' ')}"]
+    other_lines = [(0, comment) for comment in comments] + ranges
+    return Sentence(rows, other_lines, source, passage.line, spans=spans)
+
+
+def tidy(text: str) -> str:
+    """CoNLL-U allows only single spaces in its text, and only composed characters."""
+    return normalize("NFC", " ".join(text.replace("\ufeff", "").split()))

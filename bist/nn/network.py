@@ -1,0 +1,92 @@
+"""A whole network: the shared encoder, one parser's scorer, and the heads."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from bist.analysis.batch import Batch
+from bist.analysis.engine import parser_module
+from bist.core.settings import Settings
+from bist.core.vocab import Example, Indices, Vocabulary
+from bist.formats.modelfile import StoredModel
+from bist.nn import backend
+from bist.nn.backend import GraphScores, new_graph
+from bist.nn.characters import CharacterInput
+from bist.nn.encoder import EncodedBatch, Encoder
+from bist.nn.heads import ColumnHead
+from bist.nn.inputs import input_parts
+from bist.nn.losses import Loss, backward
+from bist.nn.weights import Weights
+
+
+class Scorer(Protocol):
+    """The layers of one parser, in its package's `scorer`."""
+
+    def __init__(self, weights: Weights, settings: Settings, vocabulary: Vocabulary) -> None: ...
+
+    def memory(self, length: int) -> int:
+        """About how many numbers parsing a sentence of so many words adds to the graph."""
+
+    def on(self, encoded: EncodedBatch) -> Any:
+        """The scores that the parser's search asks for."""
+
+
+class Losses(Protocol):
+    """What one parser learns by, in its package's `losses`."""
+
+    def __init__(self, scorer: Any, settings: Settings, vocabulary: Vocabulary) -> None: ...
+
+    def __call__(self, encoded: EncodedBatch, rng: np.random.Generator) -> Iterator[list[Loss]]:
+        """Yield the losses of one graph; or, for very long sentences, of several in turn."""
+
+
+class _BatchScores(NamedTuple):
+    parser: Any
+    encoded: EncodedBatch
+    heads: dict[str, ColumnHead]
+
+    def column(self, name: str, tokens: Indices) -> GraphScores:
+        return GraphScores(self.heads[name](self.encoded, tokens))
+
+
+class Network:
+    def __init__(self, stored: StoredModel, rng: np.random.Generator | None = None) -> None:
+        """For parsing; or, with `rng`, for training, and then `stored` may lack arrays."""
+        self.settings, self.vocabulary = model = stored.settings, stored.vocabulary
+        parser = self.settings.parser
+        # The numbers that one graph may hold in parsing. Wider time steps are faster.
+        self.batch_budget = 250_000_000 if backend.device.gpu else 24_000_000
+        with backend.lock:
+            self.weights = weights = Weights(stored.parser_arrays(), rng)
+            self.encoder = Encoder(input_parts(weights, *model), weights, *model)
+            self.scorer: Scorer = parser_module(parser, "scorer").Scorer(weights, *model)
+            self.heads = {n: ColumnHead(n, weights, *model) for n in self.settings.predicted}
+            weights.check_all_used()
+            for part in self.encoder.parts:
+                if isinstance(part, CharacterInput) and not rng:
+                    part.cache(self.vocabulary.common_forms)
+        self.losses: Losses = parser_module(parser, "losses").Losses(self.scorer, *model)
+        self._root_first: bool = parser_module(parser, "search").Search.root_first
+
+    def batch_cost(self, length: int) -> int:
+        return self.encoder.memory(length) + self.scorer.memory(length)
+
+    @contextmanager
+    def scores(self, batch: Batch) -> Iterator[_BatchScores]:
+        with new_graph():
+            encoded = EncodedBatch(self.encoder, batch, None)
+            yield _BatchScores(self.scorer.on(encoded), encoded, self.heads)
+
+    def backward(self, examples: Sequence[Example], rng: np.random.Generator) -> tuple[float, int]:
+        """Add these sentences' gradients to those gathered; return their loss and its terms."""
+        total, terms, heads = 0.0, 0, list(self.heads.values())
+        with new_graph():
+            encoded = EncodedBatch(self.encoder, Batch(examples, self._root_first), rng)
+            for losses in self.losses(encoded, rng):
+                value, count = backward(
+                    losses + [x for head in heads for x in head.losses(encoded)]
+                )
+                total, terms, heads = total + value, terms + count, []
+        return total, terms

@@ -1,0 +1,71 @@
+"""Beyond the paper: the splitter's own small BiLSTM, over pieces of text."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+
+from bist.analysis.engine import PieceBatch
+from bist.analysis.packing import Packing
+from bist.analysis.splitter import SIZES
+from bist.core.vocab import Indices
+from bist.formats.modelfile import StoredModel
+from bist.nn import backend
+from bist.nn.backend import Expression, GraphScores, dropped, dy, gather, new_graph, product
+from bist.nn.layers import BiLSTM, Linear
+from bist.nn.losses import backward, cross_entropy
+from bist.nn.weights import Weights
+
+_DROPOUT = 0.25
+UNDECIDED = -1  # a target that gives no loss
+
+
+class _PieceScores(NamedTuple):
+    network: "SplitterNetwork"
+    states: Expression
+
+    def ends(self) -> GraphScores:
+        return GraphScores(self.network.ends(self.states))
+
+    def expansions(self, pieces: Indices) -> GraphScores:
+        return GraphScores(self.network.expansions(gather(self.states, pieces)))
+
+
+class SplitterNetwork:
+    batch_budget = 5000
+
+    def __init__(self, stored: StoredModel, rng: np.random.Generator | None = None) -> None:
+        vocabulary, size, units = stored.vocabulary, SIZES["embedding"], SIZES["units"]
+        with backend.lock:
+            self.weights = weights = Weights(stored.splitter_arrays(), rng)
+            features = len(vocabulary.piece_features) + 1
+            self._table = weights.embedding("splitter.features", features, size, spread=0.3)
+            self._lstm = BiLSTM(weights, "splitter.lstm", size, units)
+            self.ends = Linear(weights, "splitter.ends", 2 * units, 3)
+            rules = len(vocabulary.expansions)
+            self.expansions = Linear(weights, "splitter.expansions", 2 * units, rules)
+            weights.check_all_used()
+
+    def _states(self, batch: PieceBatch, dropout: float) -> Expression:
+        (count, features), size = batch.features.shape, self._table.size
+        rows = dy.reshape(self._table(batch.features.T.ravel()), (size * count, features))
+        x = dy.reshape(product(rows, dy.ones(features)), (size,), batch_size=count)
+        packing = Packing(batch.lengths)
+        if not dropout:
+            return self._lstm(x, packing, batch.pieces)
+        return dropped(self._lstm(dropped(gather(x, batch.pieces), dropout), packing), dropout)
+
+    @contextmanager
+    def scores(self, batch: PieceBatch) -> Iterator[_PieceScores]:
+        with new_graph():
+            yield _PieceScores(self, self._states(batch, 0.0))
+
+    def backward(self, batch: PieceBatch, ends: Indices, expansions: Indices) -> None:
+        with new_graph():
+            states, losses = self._states(batch, _DROPOUT), []
+            for head, targets in (self.ends, ends), (self.expansions, expansions):
+                if (pieces := np.flatnonzero(targets != UNDECIDED)).size:
+                    scores = head(gather(states, pieces))
+                    losses.append(cross_entropy(scores, targets[pieces].tolist()))
+            backward(losses)

@@ -1,0 +1,200 @@
+"""`nlp.add_pipe("bist")`. spaCy finds this module through an entry point."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NoReturn
+
+import numpy as np
+from spacy.language import Language
+from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
+from spacy.tokens import Doc, Token
+from spacy.util import minibatch
+
+from bist.core.sentence import EMPTY, MAX_WORDS, UPOS, XPOS, Sentence, Word, blank_row
+from bist.formats.modelfile import model_path, read_model
+from bist.formats.output import atomic_output
+from bist.parsing.parser import Parser
+from bist.parsing.spacy_chunks import noun_chunks
+from bist.parsing.spacy_rules import mark_sentences
+
+_BLANK_LINE = re.compile(r"(\r\n|\r(?!\n)|\n)\s*?[\r\n]")
+_STORED = "model.bist"
+
+
+class Component:
+    """Sets heads and labels, and of UPOS, tag, features and lemma those that a token lacks."""
+
+    def __init__(self, name: str, model: str, max_words: int, options: dict[str, Any]) -> None:
+        self.name, self._max_words, self._options = name, max_words, options
+        self._model, self._on_error = model, _raise
+        self._parser: Parser | None = None
+        self._scratch: TemporaryDirectory[str] | None = None
+
+    @property
+    def parser(self) -> Parser:
+        self._parser = self._parser or Parser(self._model, **self._options)
+        return self._parser
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        lifted = self.parser._model.analyser.vocabulary.labels
+        return tuple(sorted({label.partition("\t")[0] for label in lifted}))
+
+    def set_error_handler(self, handler: Callable[..., Any]) -> None:
+        self._on_error = handler
+
+    def get_error_handler(self) -> Callable[..., Any]:
+        return self._on_error
+
+    def __call__(self, doc: Doc) -> Doc:
+        return self._parse([doc])[0]
+
+    def pipe(self, docs: Iterable[Doc], batch_size: int = 256) -> Iterator[Doc]:
+        for batch in minibatch(docs, batch_size):
+            parsed = None
+            with suppress(Exception):  # one by one, below, to find the document at fault
+                parsed = self._parse(batch)
+            for doc in batch:
+                try:
+                    done = doc if parsed else self(doc)
+                except Exception as error:
+                    self._on_error(self.name, self, [doc], error)
+                else:
+                    yield done
+
+    def _parse(self, docs: list[Doc]) -> list[Doc]:
+        sentences = list(map(_sentences, docs, self._proposed_starts(docs)))
+        inputs = (
+            _as_sentence(tokens, self.parser.tags) for of_doc in sentences for tokens in of_doc
+        )
+        parsed = iter(self.parser.parse(inputs, max_words=self._max_words))
+        for doc, of_doc in zip(docs, sentences, strict=True):
+            if of_doc:
+                _annotate(doc, [(tokens, next(parsed)) for tokens in of_doc])
+        return docs
+
+    def _proposed_starts(self, docs: list[Doc]) -> Iterator[set[int]]:
+        """The tokens at which we would start a sentence, if nothing else had been decided."""
+        splitter = self.parser._model.splitter
+        texts = [
+            "" if doc.has_annotation("SENT_START", require_complete=True) else doc.text
+            for doc in docs
+        ]
+        cuts = [[0, *(found.end() for found in _BLANK_LINE.finditer(text))] for text in texts]
+        paragraphs = [
+            t[a:b]
+            for t, at in zip(texts, cuts, strict=True)
+            for a, b in zip(at, [*at[1:], None], strict=True)
+        ]
+        split = iter(splitter(paragraphs) if splitter else [[]] * len(paragraphs))
+        for doc, text, offsets in zip(docs, texts, cuts, strict=True):
+            places = offsets + [at + tokens[0].start for at in offsets for tokens in next(split)]
+            if text and not splitter:
+                copy = Doc(doc.vocab, [t.text for t in doc], [bool(t.whitespace_) for t in doc])
+                places += [span.start_char for span in mark_sentences(copy).sents]
+            firsts = [token.idx for token in doc]
+            yield {bisect_left(firsts, place) for place in places}
+
+    def to_bytes(self, **_: Any) -> bytes:
+        source = self.parser._source
+        read_model(model_path(source.name), source.checksum)  # it must still be the one in use
+        return model_path(source.name).read_bytes()
+
+    def from_bytes(self, content: bytes, **_: Any) -> "Component":
+        self._scratch = TemporaryDirectory()
+        Path(self._scratch.name, _STORED).write_bytes(content)
+        return self.from_disk(self._scratch.name)
+
+    def to_disk(self, path: str | Path, **_: Any) -> None:
+        content = self.to_bytes()
+        Path(path).mkdir(parents=True, exist_ok=True)
+        with atomic_output(Path(path, _STORED)) as stream:
+            stream.write(content)
+
+    def from_disk(self, path: str | Path, **_: Any) -> "Component":
+        if Path(path, _STORED).exists():  # release 1.0 saved the model's name alone
+            self._model, self._parser = str(Path(path, _STORED)), None
+        self._parser = self.parser
+        return self
+
+
+def _raise(name: str, component: Component, docs: list[Doc], error: Exception) -> NoReturn:
+    raise error
+
+
+def _sentences(doc: Doc, proposed: set[int]) -> list[list[Token]]:
+    """The words of each. What an earlier component has decided stays."""
+    sentences: list[list[Token]] = []
+    is_due = False  # a start that falls on white space moves to the next word
+    for token in doc:
+        is_given = token.is_sent_start
+        is_due |= token.i in proposed if is_given is None else is_given
+        if not token.is_space:
+            if is_due or not sentences:
+                sentences.append([])
+            sentences[-1].append(token)
+            is_due = False
+    return sentences
+
+
+def _as_sentence(tokens: list[Token], tags: str | None) -> Sentence:
+    """With only the tags that the model reads, so that it predicts all others."""
+    rows = [blank_row(number, token.text) for number, token in enumerate(tokens, 1)]
+    for row, token in zip(rows, tokens, strict=True):
+        if tags == "upos":
+            row[UPOS] = token.pos_ or EMPTY
+        elif tags == "xpos":
+            row[XPOS] = token.tag_ or EMPTY
+    return Sentence(rows, source="<doc>")
+
+
+def _annotate(doc: Doc, sentences: list[tuple[list[Token], Sentence]]) -> None:
+    # White space, which no treebank has, hangs on the token before it or else on the first word.
+    first_word = sentences[0][0][0].i
+    heads = np.maximum(np.arange(len(doc)) - 1, first_word)
+    labels = ["dep"] * len(doc)
+    for tokens, sentence in sentences:
+        for token, word in zip(tokens, sentence, strict=True):
+            heads[token.i] = tokens[word.head - 1].i if word.head else token.i
+            labels[token.i] = word.label
+            _fill(token, word)
+    offsets = (heads - np.arange(len(doc))).astype(np.uint64)
+    label_ids = np.array([doc.vocab.strings.add(label) for label in labels], np.uint64)
+    doc.from_array(["HEAD", "DEP"], np.stack([offsets, label_ids], axis=1))
+    doc.noun_chunks_iterator = noun_chunks
+
+
+def _fill(token: Token, word: Word) -> None:
+    if not token.pos and word.upos in UNIVERSAL_TAGS:
+        token.pos_ = word.upos
+    if not token.tag and word.xpos != EMPTY:
+        token.tag_ = word.xpos
+    if not token.lemma and word.lemma != EMPTY:
+        token.lemma_ = word.lemma
+    if not token.has_morph() and word.feats != EMPTY and "=" in word.feats:
+        token.set_morph(word.feats)
+
+
+def make_component(
+    nlp: Language, name: str, model: str, max_words: int, engine: str, contextual: str | None
+) -> Component:
+    component = Component(name, model, max_words, {"engine": engine, "contextual": contextual})
+    # A saved pipeline brings its own model, so the path in its configuration need not exist.
+    if name not in nlp._config["nlp"]["pipeline"]:
+        _ = component.parser
+    nlp.vocab.get_noun_chunks = noun_chunks
+    return component
+
+
+Language.factory(
+    "bist",
+    func=make_component,
+    default_config={"model": "en", "max_words": MAX_WORDS, "engine": "dynet", "contextual": None},
+    assigns=[
+        f"token.{name}" for name in ("head", "dep", "pos", "tag", "morph", "lemma", "is_sent_start")
+    ],
+)

@@ -1,0 +1,1 @@
+"""Trees and charts as SVG and HTML."""

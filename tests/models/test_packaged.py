@@ -1,0 +1,36 @@
+"""The English models that ship with the package."""
+
+import pytest
+import spacy
+
+import bist
+from bist.core.settings import PACKAGES
+from bist.formats.modelfile import PACKAGED, model_path
+from tests.helpers import INPUTS, arcs_of, succeed
+
+
+def test_the_default_model_tags_and_parses_bare_words(parser, tmp_path):
+    succeed(f"{PACKAGES[parser]}.parse", INPUTS / "no-tags.conllu", "--output", tmp_path / "out")
+    scores = bist.evaluate(INPUTS / "clean.conllu", tmp_path / "out")
+    assert (scores.las, scores.upos) == (100, 100)
+    assert bist.load(PACKAGED[parser]).kind == parser
+    assert model_path(PACKAGED[parser]).stat().st_size <= 10**7
+
+
+def test_it_is_the_spacy_components_default():
+    nlp = spacy.blank("en")
+    nlp.add_pipe("bist")
+    assert [token.dep_ for token in nlp("The ferry left.")] == ["det", "nsubj", "root", "punct"]
+
+
+def test_given_tags_do_not_affect_it():
+    english = bist.load("en")
+    tagged, bare = (bist.read_conll(INPUTS / f"{n}.conllu") for n in ("unseen-tag", "no-tags"))
+    assert arcs_of(english.parse(tagged)) == arcs_of(english.parse(bare))
+
+
+@pytest.mark.parametrize(("name", "las"), [("en", 87.35), ("en-transition", 86.82)])
+def test_its_dev_score_is_unchanged(treebanks, name, las):
+    gold = list(bist.read_conll(treebanks / "en_ewt-ud-dev.conllu"))
+    parse = bist.load(name).parse([sentence.forms for sentence in gold])
+    assert bist.evaluate(gold, parse).las == pytest.approx(las, abs=0.05)

@@ -1,0 +1,243 @@
+"""parse-corpus, on real Dask clusters that listen on loopback."""
+
+import json
+import os
+import shutil
+from contextlib import ExitStack
+from pathlib import Path
+
+import dask
+import psutil
+import pytest
+
+import bist
+from bist.formats.modelfile import read_model
+from bist.parsing import cluster, connection
+from bist.parsing import corpus as corpus_module
+from bist.parsing.connection import connect
+from bist.parsing.corpus import Job, output_names
+from bist.parsing.models import ModelSource
+from bist.parsing.options import Options
+from tests.helpers import INPUTS, run, start, stored_model, wait_until
+
+MODEL = stored_model("graph-modern")
+
+
+def parsed(path, folder, model=MODEL, **options):
+    """What `parse` gives."""
+    bist.load(model).parse_file(path, folder / f"expected{path.suffix}", **options)
+    return (folder / f"expected{path.suffix}").read_bytes()
+
+
+def parse_corpus(client, sources, outdir, model=MODEL, suffix=None, unique_ids=False, **options):
+    stored = read_model(model)
+    job = Job(
+        ModelSource.of(model), stored.settings, Options(**options), outdir, suffix, unique_ids
+    )
+    cluster.CorpusRun(client, job, stored.vocabulary).parse(sources)
+
+
+@pytest.fixture(scope="module")
+def client():
+    with connect(None, 2) as client:
+        yield client
+
+
+def test_names_keep_their_folders_only_where_they_collide():
+    names = output_names(["/c/x/a", "/c/y/z/a", "/d/b", "/d/../d/b"])
+    assert list(names.values()) == [Path("x/a"), Path("y/z/a"), Path("b")]
+
+
+@pytest.mark.parametrize("input_format", ["conll", "tokens", "text"])
+def test_the_parts_of_a_large_file_add_up_to_its_parse(client, corpus, tmp_path, input_format):
+    text = corpus.read_text()
+    if input_format != "conll":
+        text = "".join(" ".join(s.forms) + "\n\n" for s in bist.read_conll(corpus))
+    source = tmp_path / "large"
+    source.write_bytes(("\ufeff\n" + text.replace("ferry", "férry").replace("\n", "\r\n")).encode())
+    options = {
+        "input_format": input_format,
+        "offsets": input_format != "conll",
+        "model": stored_model("graph-full"),
+    }
+    parse_corpus(client, [source], tmp_path / "out", **options)
+    assert (tmp_path / "out" / "large").read_bytes() == parsed(source, tmp_path, **options)
+
+
+def test_the_command_reports_a_bad_file_and_parses_the_rest(corpus, tmp_path):
+    bist.write_conll(
+        packed := tmp_path / "packed.conllu.gz", bist.read_conll(INPUTS / "clean.conllu")
+    )
+    (late := tmp_path / "late").write_bytes(corpus.read_bytes() + b"1\tbroken\n")
+    good, out = [corpus, packed, INPUTS / "empty.conllu"], tmp_path / "out"
+    done = run(
+        "bist", "parse-corpus", "--model", MODEL, "--outdir", out, "--jobs", 2, late, "gone", *good
+    )
+    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (1, "", 4), done.stderr
+    assert f"late:{len(late.read_bytes().splitlines())}: " in done.stderr
+    assert "3 files parsed, 0 already done, 2 failed" in done.stderr
+    assert {path.name for path in out.iterdir()} == {".bist", *(path.name for path in good)}
+    for path in good:
+        assert (out / path.name).read_bytes() == parsed(path, tmp_path)
+
+
+def test_a_second_call_does_only_what_is_missing_or_changed(client, tmp_path):
+    sources, out = (
+        [shutil.copy(INPUTS / "clean.conllu", tmp_path / n) for n in "abc"],
+        tmp_path / "out",
+    )
+
+    def rewritten(**changes):
+        before = {path: path.stat().st_ino for path in out.glob("[abc]")}
+        parse_corpus(client, sources, out, **changes)
+        return "".join(
+            sorted(p.name for p in out.glob("[abc]") if p.stat().st_ino != before.get(p))
+        )
+
+    assert (rewritten(), rewritten()) == ("abc", "")
+    (out / "a").unlink()
+    shutil.copy(INPUTS / "odd-forms.conllu", sources[1])
+    assert rewritten() == "ab"
+    assert rewritten(max_words=99) == rewritten(model=stored_model("graph"), max_words=99) == "abc"
+    with pytest.raises(bist.BistError, match="3 of 3"):
+        parse_corpus(client, sources, tmp_path)  # it would replace the inputs
+
+
+def test_parts_in_flight_are_bounded(client, tmp_path, monkeypatch):
+    sizes, wait = [], cluster.wait
+    monkeypatch.setattr(
+        cluster,
+        "wait",
+        lambda futures, *a, **k: sizes.append(len(futures)) or wait(futures, *a, **k),
+    )
+    sources = [shutil.copy(INPUTS / "clean.conllu", tmp_path / f"file{n}") for n in range(40)]
+    parse_corpus(client, sources, tmp_path / "out")
+    assert max(sizes) == 6 and len(list(tmp_path.glob("out/file*"))) == 40
+
+
+def test_local_workers_keep_freed_memory(client):
+    assert list(client.run(os.getenv, "MALLOC_TRIM_THRESHOLD_").values()) == [None, None]
+
+
+def test_the_local_cluster_listens_on_loopback_only(client):
+    processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    sockets = [
+        s for process in processes for s in process.net_connections() if s.status == "LISTEN"
+    ]
+    assert {socket.laddr.ip for socket in sockets} == {"127.0.0.1"}
+
+
+def test_suffixes_and_ids_that_are_unique_across_files(client, tmp_path):
+    sources = [tmp_path / name for name in ("a b.txt", "b.txt", "b.md")]
+    for source in sources:
+        source.write_text("we saw it\n")
+    options = {"input_format": "tokens", "suffix": ".conllu", "unique_ids": True}
+    parse_corpus(client, sources, tmp_path / "out", **options)
+    ids = {p.name: next(bist.read_conll(p)).sent_id for p in tmp_path.glob("out/*.conllu")}
+    assert ids == {
+        "a b.conllu": "a%20b.conllu:1",
+        "b.txt.conllu": "b.txt.conllu:1",
+        "b.md.conllu": "b.md.conllu:1",
+    }
+
+
+def test_a_pipe_and_an_input_that_changes_are_not_stamped_as_done(
+    client, tmp_path, monkeypatch, caplog
+):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    source, read = Path(shutil.copy(INPUTS / "clean.conllu", tmp_path)), corpus_module.read_windows
+
+    def replaced_meanwhile(*arguments):
+        yield from read(*arguments)
+        source.write_bytes((INPUTS / "odd-forms.conllu").read_bytes())
+
+    monkeypatch.setattr(corpus_module, "read_windows", replaced_meanwhile)
+    with pytest.raises(bist.BistError, match="2 of 2"):
+        parse_corpus(client, [pipe, source], tmp_path / "out")
+    assert "not a regular file" in caplog.text and "changed while" in caplog.text
+    assert [path.name for path in (tmp_path / "out").iterdir()] == [".bist"]
+    monkeypatch.undo()
+    parse_corpus(client, [source], tmp_path / "out")
+    assert (tmp_path / "out" / source.name).read_bytes() == parsed(source, tmp_path)
+
+
+def die_on_poison(model, options, windows):
+    if "poison" in windows[0].source:
+        os._exit(1)
+    return corpus_module.parse_part(model, options, windows)
+
+
+def test_a_part_that_kills_workers_fails_its_own_file_alone(tmp_path, monkeypatch, caplog):
+    sources = [shutil.copy(INPUTS / "clean.conllu", tmp_path / n) for n in ("poison", "a", "b")]
+    monkeypatch.setattr(cluster, "parse_part", die_on_poison)
+    with (
+        dask.config.set({"distributed.scheduler.allowed-failures": 0}),
+        connect(None, 1) as own,
+        pytest.raises(bist.BistError, match="1 of 3"),
+    ):
+        parse_corpus(own, sources, tmp_path / "out")
+    assert "poison: its workers kept dying" in caplog.text
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {".bist", "a", "b"}
+
+
+LOOPBACK = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+
+
+@pytest.fixture
+def separate(tmp_path):
+    """A scheduler in a process of its own, its address, and a way to start further processes."""
+    contact = tmp_path / "scheduler.json"
+    with ExitStack() as stack:
+
+        def launch(*arguments, **options):
+            process = stack.enter_context(start(*arguments, cwd=tmp_path, **options))
+            stack.callback(process.kill)
+            return process
+
+        scheduler = launch("dask", "scheduler", *LOOPBACK, "--port", 0, "--scheduler-file", contact)
+        wait_until(lambda: contact.exists() and contact.read_text().strip().endswith("}"))
+        yield scheduler, json.loads(contact.read_text())["address"], launch
+
+
+def test_a_killed_worker_of_a_separate_scheduler_loses_nothing(separate, corpus, tmp_path):
+    (_, address, launch), source, out = separate, tmp_path / "large", tmp_path / "out"
+    source.write_bytes(corpus.read_bytes() * 4)
+    worker = "dask", "worker", address, *LOOPBACK, "--nthreads", 1, "--no-nanny"
+    doomed = launch(*worker)
+    call = launch(
+        "bist", "parse-corpus", "--model", MODEL, "--outdir", out, "--scheduler", address, source
+    )
+    wait_until(lambda: list(out.glob(".bist/*/0-*")))
+    doomed.kill()
+    assert call.poll() is None and not (out / "large").exists()
+    launch(*worker)
+    assert call.wait(250) == 0
+    assert (out / "large").read_bytes() == parsed(source, tmp_path)
+
+
+def test_it_says_what_it_waits_for_and_that_the_scheduler_has_gone(separate, tmp_path):
+    scheduler, address, launch = separate
+    flags = "--model", MODEL, "--outdir", tmp_path / "out", "--scheduler", address
+    quick = os.environ | {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "10s"}
+    with open(log := tmp_path / "log", "w") as stream:
+        call = launch(
+            "bist", "parse-corpus", *flags, INPUTS / "clean.conllu", stderr=stream, env=quick
+        )
+    wait_until(lambda: "waiting for a worker" in log.read_text())
+    assert "another run is using" in run("bist", "parse-corpus", *flags, "x").stderr
+    scheduler.kill()
+    assert call.wait(250) == 1
+    [_, error] = log.read_text().splitlines()
+    assert "the scheduler has gone away" in error
+
+
+def test_workers_without_bist_or_the_model_are_named(client, tmp_path, monkeypatch):
+    model = Path(shutil.copy(stored_model("transition"), tmp_path))
+    stored, source = read_model(model), ModelSource.of(model)
+    model.unlink()
+    job = Job(source, stored.settings, Options(), tmp_path / "out")
+    with pytest.raises(bist.BistError, match=r"a worker cannot parse: .*transition.bist: No such"):
+        cluster.CorpusRun(client, job, stored.vocabulary).parse([INPUTS / "clean.conllu"])
+    monkeypatch.setattr(connection, "_HAS_BIST", connection._HAS_BIST.replace("bist", "absent"))
+    with pytest.raises(bist.BistError, match="BIST must be installed"):
+        parse_corpus(client, [INPUTS / "clean.conllu"], tmp_path / "out")

@@ -1,0 +1,124 @@
+"""The spaCy component."""
+
+import shutil
+
+import pytest
+import spacy
+from spacy.matcher import DependencyMatcher
+from spacy.tokens import Doc
+
+import bist
+from bist.parsing.spacy_chunks import noun_chunks
+from tests.helpers import stored_model
+
+MODEL = stored_model("graph-modern")
+
+
+@pytest.fixture
+def nlp():
+    nlp = spacy.blank("en")
+    nlp.add_pipe("bist", config={"model": str(MODEL)})
+    return nlp
+
+
+def test_the_component_serves_the_matcher_and_displacy(nlp):
+    doc = nlp("we missed the ferry. she saw it.")
+    assert [token.head.i for token in doc] == [1, 1, 3, 1, 1, 6, 6, 6, 6]
+    assert [token.pos_ for token in doc[:4]] == ["PRON", "VERB", "DET", "NOUN"]
+    assert len(list(doc.sents)) == 2
+    matcher = DependencyMatcher(nlp.vocab)
+    verb = {"RIGHT_ID": "verb", "RIGHT_ATTRS": {"POS": "VERB"}}
+    child = {"LEFT_ID": "verb", "REL_OP": ">", "RIGHT_ID": "object", "RIGHT_ATTRS": {"DEP": "obj"}}
+    matcher.add("object", [[verb, child]])
+    assert [tokens for _, tokens in matcher(doc)] == [[1, 3], [6, 7]]
+    assert "nsubj" in spacy.displacy.render(doc, jupyter=False)
+
+
+def test_the_component_takes_white_space_empty_texts_and_given_tags(nlp):
+    tagged = nlp.make_doc("we saw it")
+    tagged[0].pos_ = "X"
+    empty, blank, spaced, tagged = nlp.pipe(["", " \n", "  we  saw it.\n\nshe saw it.", tagged])
+    assert (len(empty), len(blank), tagged[0].pos_) == (0, 1, "X")
+    assert [token.text for token in spaced if token.head == token] == ["saw", "saw"]
+    assert len(list(spaced.sents)) == 2
+
+
+def test_the_component_is_saved_and_loaded_with_its_pipeline(nlp, tmp_path):
+    nlp.to_disk(tmp_path)
+    assert spacy.load(tmp_path)("we saw it.")[0].dep_ == "nsubj"
+
+
+def pipeline(model, **config):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("bist", config={"model": str(model), **config})
+    return nlp
+
+
+def test_a_saved_pipeline_holds_its_model(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(MODEL, "own.bist")
+    nlp = pipeline("own.bist")
+    nlp.to_disk("saved")
+    content = nlp.to_bytes()
+    (tmp_path / "own.bist").unlink()
+    restored = spacy.blank("en").from_config(nlp.config).from_bytes(content)
+    for opened in spacy.load(tmp_path / "saved"), restored:
+        assert opened("we saw it.")[0].dep_ == "nsubj"
+    with pytest.raises(FileNotFoundError):
+        pipeline("own.bist")
+
+
+def test_a_pipeline_saved_with_only_the_models_name_opens(nlp, tmp_path):
+    nlp.to_disk(tmp_path)
+    shutil.rmtree(tmp_path / "bist")
+    config = (tmp_path / "config.cfg").read_text()
+    (tmp_path / "config.cfg").write_text(config.replace('engine = "dynet"\n', ""))
+    assert spacy.load(tmp_path)("we saw it.")[0].dep_ == "nsubj"
+
+
+@pytest.mark.parametrize("name", ["graph-modern", "graph-full"])
+def test_given_boundaries_stay_and_the_rest_are_decided(name):
+    nlp = pipeline(stored_model(name))
+    doc = nlp.make_doc("we saw it. she saw it. they saw it we saw the map\r\n \r\nit saw it.")
+    doc[4].is_sent_start, doc[11].is_sent_start = False, True
+    assert [span.start for span in nlp(doc).sents] == [0, 8, 11, 16]
+
+
+def test_the_error_handler_gets_only_the_document_at_fault():
+    nlp, faults = pipeline(MODEL, max_words=4), []
+    texts = ["we saw it.", "we saw the old green map.", "she saw it."]
+    with pytest.raises(bist.BistError, match="over the limit"):
+        list(nlp.pipe(texts))
+    nlp.set_error_handler(lambda name, component, docs, error: faults.extend(docs))
+    assert [doc[0].dep_ for doc in nlp.pipe(texts)] == ["nsubj"] * 2
+    assert [doc.text for doc in faults] == texts[1:2]
+
+
+def test_lemmas_tags_and_features_are_set_where_a_token_has_none():
+    nlp = pipeline(stored_model("graph-full"))
+    doc = nlp.make_doc("we missed the ferry.")
+    doc[1].pos_, doc[3].lemma_ = "X", "mine"
+    nlp(doc)
+    assert (doc[1].pos_, doc[1].lemma_, doc[1].tag_) == ("X", "miss", "VBD")
+    assert (str(doc[1].morph), doc[3].lemma_) == ("Tense=Past", "mine")
+
+
+def test_noun_chunks(nlp):
+    chunks = nlp("the old pilot saw a green island near the map.").noun_chunks
+    assert [chunk.text for chunk in chunks] == ["the old pilot", "a green island", "the map"]
+
+
+def test_on_gold_trees_every_nominal_argument_heads_a_chunk(nlp, treebanks):
+    for sentence in bist.read_conll(treebanks / "en_ewt-ud-dev.conllu"):
+        heads = [(word.head or word.id) - 1 for word in sentence]
+        tags = [word.upos for word in sentence]
+        doc = Doc(nlp.vocab, sentence.forms, heads=heads, deps=sentence.labels, pos=tags)
+        spans = [(start, end) for start, end, _ in noun_chunks(doc)]
+        assert [bound for span in spans for bound in span] == sorted(b for s in spans for b in s)
+        wanted = {
+            token.i
+            for token in doc
+            if token.pos_ in ("NOUN", "PROPN", "PRON")
+            and token.dep_.partition(":")[0] in ("nsubj", "obj", "iobj", "obl")
+        }
+        assert wanted <= {chunk.root.i for chunk in doc.noun_chunks}, sentence.text
