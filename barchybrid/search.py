@@ -79,7 +79,7 @@ class Search:
             active, starts = [configurations[i] for i in sentences], batch.starts[sentences, None]
             while FINISHED not in (situations := [each.situation() for each in active]):
                 words = self.features(active)
-                tokens = np.where(words == MISSING, batch.packing.size, words + starts)
+                tokens = np.where(words == MISSING, len(batch.tokens), words + starts)
                 yield Step(sentences, active, tokens, situations)
             sentences = [i for i, now in zip(sentences, situations, strict=True) if now != FINISHED]
 

@@ -9,7 +9,7 @@ import numpy as np
 from bist.analysis.batch import Batch
 from bist.analysis.columns import Columns
 from bist.analysis.confidence import chances
-from bist.analysis.engine import Engine, Search, parser_module
+from bist.analysis.engine import BatchScores, Engine, Search, parser_module
 from bist.analysis.packing import batches_by_length
 from bist.core.sentence import (
     CONFIDENCE,
@@ -78,17 +78,23 @@ class Analyser:
         """Analyse sentences, none of them empty. The heads and labels that they give are kept."""
         if self._add_context:
             examples = self._add_context(examples)
-        analyses: dict[int, Analysis] = {}
+        if not examples:
+            return []
         lengths = [len(example.forms) for example in examples]
-        for indices in batches_by_length(lengths, self._cost, self.engine.batch_budget):
-            batch = Batch([examples[index] for index in indices], self._search.root_first)
-            analyses.update(zip(indices, self._analyse(batch, confidence, columns), strict=True))
+        groups = list(batches_by_length(lengths, self._cost, self.engine.batch_budget))
+        batches = [Batch([examples[i] for i in group], self._search.root_first) for group in groups]
+        analyses: dict[int, Analysis] = {}
+        for group, batch, block in zip(groups, batches, self.engine.scores(batches), strict=True):
+            with block as scores:
+                found = self._analyse(batch, scores, confidence, columns)
+            analyses.update(zip(group, found, strict=True))
         return [analyses[index] for index in range(len(examples))]
 
-    def _analyse(self, batch: Batch, confidence: bool, columns: bool) -> list[Analysis]:
-        with self.engine.scores(batch) as scores:
-            trees, evidence = self._search(batch, scores.parser, confidence)
-            predicted = self._columns(batch, scores) if columns else {}
+    def _analyse(
+        self, batch: Batch, scores: BatchScores, confidence: bool, columns: bool
+    ) -> list[Analysis]:
+        trees, evidence = self._search(batch, scores.parser, confidence)
+        predicted = self._columns(batch, scores) if columns else {}
         analyses = list(map(Analysis, trees))
         for name, values in predicted.items():
             for analysis, cells in zip(analyses, batch.by_sentence(values), strict=True):

@@ -1,13 +1,14 @@
 """Sentences that an engine computes together, and what its encoder reads of them."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from itertools import repeat
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from bist.analysis.packing import Packing
-from bist.core.vocab import ROOT, UNKNOWN, Example, Floats, Indices, Vocabulary
+from bist.core.vocab import ROOT, UNKNOWN, Example, Floats, Indices, Vocabulary, numbered
 
 Item = TypeVar("Item")
 Token = tuple[str, str]  # form and tag
@@ -30,10 +31,14 @@ class Batch:
         for example in examples:
             words = zip(example.forms, example.tags or repeat(""), strict=False)
             self.tokens += (_ROOT, *words) if root_first else (*words, _ROOT)
-        self.packing = Packing([length + 1 for length in self.lengths])
-        self.starts = self.packing.starts
+        sizes = np.array(self.lengths) + 1
+        self.starts: Indices = np.cumsum(sizes) - sizes
         roots_before = np.repeat(np.arange(len(examples)) + root_first, self.lengths)
         self.words: Indices = np.arange(len(roots_before)) + roots_before
+
+    @cached_property
+    def packing(self) -> Packing:
+        return Packing([length + 1 for length in self.lengths])
 
     def by_sentence(self, items: list[Item]) -> list[list[Item]]:
         """Cut a list with one item a word into sentences."""
@@ -42,7 +47,7 @@ class Batch:
 
     def distinct_tokens(self) -> tuple[list[Token], Indices]:
         """Each token once, and every token's place in that list."""
-        places = {token: place for place, token in enumerate(dict.fromkeys(self.tokens))}
+        places = numbered(dict.fromkeys(self.tokens))
         return list(places), np.fromiter(map(places.__getitem__, self.tokens), np.intp)
 
     def context(self, scale: Floats) -> Floats:

@@ -5,7 +5,7 @@ parser's `search`.
 """
 
 import importlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, ClassVar, NamedTuple, Protocol
 
@@ -56,7 +56,8 @@ class Engine(Protocol):
     def batch_cost(self, length: int) -> int:
         """How much of the budget a sentence of so many words takes."""
 
-    def scores(self, batch: Batch) -> AbstractContextManager[BatchScores]: ...
+    def scores(self, batches: Sequence[Batch]) -> Iterator[AbstractContextManager[BatchScores]]:
+        """For each batch in turn, a block within which its scores may be asked for."""
 
 
 class PieceBatch(NamedTuple):

@@ -35,7 +35,7 @@ def expansion_between(token: str, words: Sequence[str]) -> str:
 def piece_batch(keys: Sequence[Sequence[Hashable]], feature_rows: Any) -> PieceBatch:
     """`keys` has a list for each stretch, and `feature_rows` maps a key to its rows."""
     flat = list(chain.from_iterable(keys))
-    places = {key: place for place, key in enumerate(dict.fromkeys(flat))}
+    places = numbered(dict.fromkeys(flat))
     rows = np.fromiter(chain.from_iterable(map(feature_rows, places)), np.intp)
     pieces = np.fromiter(map(places.__getitem__, flat), np.intp)
     return PieceBatch(rows.reshape(len(places), -1), pieces, list(map(len, keys)))

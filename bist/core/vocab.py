@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from bist.core.sentence import EMPTY, FEATS, FORM, LEMMA, TAG_COLUMNS, UPOS, XPO
 from bist.core.settings import Settings
 from bist.core.trees import NO_HEAD, NO_LABEL
 
+Item = TypeVar("Item")
 Indices = NDArray[np.intp]
 Floats = NDArray[np.float32]
 
@@ -59,7 +60,7 @@ def vector_key(form: str) -> str:
     return form.replace("\u00a0", " ")
 
 
-def numbered(items: Iterable[str], start: int = 0) -> dict[str, int]:
+def numbered(items: Iterable[Item], start: int = 0) -> dict[Item, int]:
     return {item: number for number, item in enumerate(items, start)}
 
 

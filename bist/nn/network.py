@@ -1,7 +1,7 @@
 """A whole network: the shared encoder, one parser's scorer, and the heads."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -73,8 +73,11 @@ class Network:
     def batch_cost(self, length: int) -> int:
         return self.encoder.memory(length) + self.scorer.memory(length)
 
+    def scores(self, batches: Sequence[Batch]) -> Iterator[AbstractContextManager[_BatchScores]]:
+        return map(self._scores, batches)
+
     @contextmanager
-    def scores(self, batch: Batch) -> Iterator[_BatchScores]:
+    def _scores(self, batch: Batch) -> Iterator[_BatchScores]:
         with new_graph():
             encoded = EncodedBatch(self.encoder, batch, None)
             yield _BatchScores(self.scorer.on(encoded), encoded, self.heads)

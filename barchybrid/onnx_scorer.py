@@ -1,0 +1,49 @@
+"""The layers of `scorer`, for ONNX Runtime."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from barchybrid.features import Features
+from barchybrid.transitions import LEFT, RIGHT, SHIFT
+from bist.analysis.batch import Batch
+from bist.core.settings import Settings
+from bist.core.vocab import Floats, Indices, Vocabulary
+from bist.onnx.graph import INDEX, Arrays, ArrayScores, Function, Graph
+
+
+class Scorer:
+    def __init__(self, arrays: Arrays, settings: Settings, vocabulary: Vocabulary) -> None:
+        size, hidden = 2 * settings.lstm_dim, settings.hidden
+        slots, labels = Features(settings).slots, len(vocabulary.labels)
+        # Each token times each slot's matrix, once. The bias counts for the first slot alone.
+        graph = Graph(arrays)
+        tokens = graph("Concat", graph.input(2), arrays("moves.pad", size)[None], axis=0)
+        stacked = (
+            arrays("moves.first", 2 * hidden, size, slots).transpose(2, 0, 1).reshape(-1, size)
+        )
+        bias = np.pad(arrays("moves.bias", 2 * hidden), (0, 2 * hidden * (slots - 1)))
+        self._products = graph.compile(
+            graph("Reshape", graph.affine(tokens, stacked, bias), [-1, 2 * hidden])
+        )
+
+        graph = Graph(arrays)
+        products, tokens = graph.input(2), graph.input(2, INDEX)
+        rows = graph("Add", graph("Mul", tokens, np.int64(slots)), np.arange(slots))
+        first = graph("ReduceSum", graph("Gather", products, rows), [1], keepdims=0)
+        halves = (graph("Slice", first, [at], [at + hidden], [1]) for at in (0, hidden))
+        kinds = graph.mlp_top(next(halves), "unlabelled", settings, 3, exact=True)
+        moves = graph.mlp_top(next(halves), "labelled", settings, 2 * labels + 1, exact=True)
+        kinds = graph("Gather", kinds, [SHIFT, *[LEFT, RIGHT] * labels], axis=1)
+        self._step = graph.compile(graph("Add", moves, kinds))
+
+    def on(self, batch: Batch, vectors: Floats) -> "BatchScorer":
+        return BatchScorer(self._step, self._products(vectors)[0])
+
+
+class BatchScorer(NamedTuple):
+    step: Function
+    products: Floats
+
+    def moves(self, tokens: Indices) -> ArrayScores:
+        return ArrayScores(self.step(self.products, tokens)[0])

@@ -1,0 +1,114 @@
+"""The encoder: look-ups in NumPy, and LSTMs over padded batches."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bist.analysis.batch import Batch, Lookups, Token, spellings
+from bist.analysis.packing import batches_by_length
+from bist.core.settings import Settings
+from bist.core.vocab import RESERVED, Floats, Indices, Vocabulary, numbered
+from bist.formats.modelfile import CONTEXT_SCALE
+from bist.onnx.graph import INDEX, LENGTH, Arrays, Graph
+
+_CHARACTERS_A_BATCH = 2000
+
+
+class Recurrence:
+    """BiLSTM layers over sequences of rows of a table."""
+
+    def __init__(
+        self, arrays: Arrays, names: list[str], inputs: int, units: int, final: bool = False
+    ) -> None:
+        graph, self._final = Graph(arrays), final
+        table, rows, lengths = graph.input(2), graph.input(2, INDEX), graph.input(1, LENGTH)
+        x = graph("Gather", table, rows)
+        for name in names:
+            x, inputs = graph.bilstm(x, lengths, name, inputs, units, final), 2 * units
+        self._run = graph.compile(x)
+
+    def __call__(self, table: Floats, rows: Indices, lengths: Sequence[int]) -> Floats:
+        """A state for each of `rows`, which are the sequences in turn; or each one's final state."""
+        sizes = np.array(lengths, np.int32)
+        sequence = np.repeat(np.arange(len(sizes)), sizes)
+        step = np.arange(len(rows)) - (np.cumsum(sizes) - sizes)[sequence]
+        padded = np.full((sizes.max(), len(sizes)), rows[0], np.int64)
+        padded[step, sequence] = rows
+        states: Floats = self._run(table, padded, sizes)[0]
+        return states if self._final else states[step, sequence]
+
+
+class Spelling:
+    def __init__(self, arrays: Arrays, units: int, vocabulary: Vocabulary) -> None:
+        self._vocabulary, self.size = vocabulary, 2 * units
+        self._table = arrays("characters", RESERVED + len(vocabulary.characters), None)
+        self._lstm = Recurrence(arrays, ["spelling"], self._table.shape[1], units, final=True)
+        # As in `nn.characters`, this cache is the same in every process.
+        self._cached_ids = numbered(vocabulary.common_forms)
+        self._cache = self._spell(vocabulary.common_forms)
+
+    def __call__(self, forms: Sequence[str]) -> Floats:
+        rows = np.array([self._cached_ids.get(form, -1) for form in forms])
+        vectors, new = self._cache[rows], np.flatnonzero(rows < 0)
+        vectors[new] = self._spell([forms[index] for index in new.tolist()])
+        return vectors
+
+    def _spell(self, forms: Sequence[str]) -> Floats:
+        vectors = np.zeros((max(1, len(forms)), self.size), np.float32)
+        sizes = [min(len(form), 20) + 1 for form in forms]
+        for some in batches_by_length(sizes, int, _CHARACTERS_A_BATCH):
+            rows, lengths = spellings([forms[index] for index in some], self._vocabulary)
+            vectors[some] = self._lstm(self._table, np.array(rows), lengths)
+        return vectors
+
+
+class Encoder:
+    def __init__(self, arrays: Arrays, settings: Settings, vocabulary: Vocabulary) -> None:
+        self._vocabulary, size = vocabulary, 2 * settings.lstm_dim
+        self._tables = {
+            "words": arrays("words", RESERVED + len(vocabulary.words), settings.word_dim)
+        }
+        if settings.tags != "none":
+            self._tables["tags"] = arrays("tags", RESERVED + len(vocabulary.tags), settings.tag_dim)
+        if vocabulary.vector_words:
+            self._tables["vectors"] = arrays(
+                "vectors", RESERVED + len(vocabulary.vector_words), None
+            )
+        inputs = sum(table.shape[1] for table in self._tables.values()) + 2 * settings.char_dim
+        self._spelling = (
+            Spelling(arrays, settings.char_dim, vocabulary) if settings.char_dim else None
+        )
+        self._context = None
+        if CONTEXT_SCALE in arrays:
+            graph, self._scale = Graph(arrays), arrays(CONTEXT_SCALE, 2, None)
+            shape = self._scale.shape[1], settings.contextual_dim
+            # A transformer's vectors have outliers, which 8 bits cannot hold.
+            self._context = graph.compile(
+                graph.linear(graph.input(2), "context", *shape, exact=True)
+            )
+            inputs += settings.contextual_dim
+        self._layers = None
+        if settings.bilstm:
+            names = [f"lstm{layer}" for layer in range(settings.lstm_layers)]
+            self._layers = Recurrence(arrays, names, inputs, settings.lstm_dim)
+        else:
+            graph = Graph(arrays)
+            self._projection = graph.compile(
+                graph("Tanh", graph.linear(graph.input(2), "projection", inputs, size))
+            )
+
+    def inputs(self, tokens: Sequence[Token]) -> Floats:
+        """The parts that depend on the token alone."""
+        lookups = Lookups.of(tokens, self._vocabulary)
+        parts = [table[lookups.rows[name]] for name, table in self._tables.items()]
+        return np.hstack([*parts, self._spelling(lookups.forms)] if self._spelling else parts)
+
+    def __call__(self, batch: Batch, inputs: Floats, rows: Indices) -> Floats:
+        """(tokens, size), where token t's input is inputs[rows[t]]."""
+        if self._context:
+            inputs = np.hstack([inputs[rows], *self._context(batch.context(self._scale))])
+            rows = np.arange(len(rows))
+        if self._layers:
+            return self._layers(inputs, rows, [length + 1 for length in batch.lengths])
+        vectors: Floats = self._projection(inputs[rows])[0]
+        return vectors
