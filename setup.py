@@ -6,6 +6,8 @@ from setuptools import find_packages, setup
 HERE = Path(__file__).parent
 [VERSION] = re.findall(r'__version__ = "(.+)"', (HERE / "bist" / "__init__.py").read_text("utf-8"))
 TEXT, CLUSTER = ["spacy>=3.7,<4"], ["distributed>=2024.8"]
+ONNX = ["onnx>=1.16", "onnxruntime>=1.20"]
+TESTING = ["hypothesis", "playwright", "psutil", "pytest", "pytest-xdist", "udtools"]
 
 setup(
     name="bist-parser",
@@ -15,13 +17,17 @@ setup(
     long_description_content_type="text/markdown",
     license="Apache-2.0 AND CC-BY-SA-4.0",  # the code, and the packaged models
     packages=find_packages(include=["bist", "bist.*", "barchybrid", "bmstparser"]),
-    package_data={"bist": ["py.typed", "models/*"]},
-    python_requires=">=3.10",
+    # An editable install then adds a path, which a clone named "bist" cannot shadow from above.
+    package_dir={"": "."},
+    package_data={"bist": ["py.typed", "models/*", "viz/*.css", "viz/*.js"]},
+    python_requires=">=3.10,<3.15",
     install_requires=["dynet38>=2.2,<3", "numpy>=1.24", "tqdm>=4.60"],
     extras_require={
         "text": TEXT,
         "cluster": CLUSTER,
-        "test": [*TEXT, *CLUSTER, "hypothesis", "psutil", "pytest", "pytest-xdist", "udtools"],
+        "onnx": ONNX,
+        "contextual": ["torch>=2.10", "transformers>=5,<6"],
+        "test": [*TEXT, *CLUSTER, *ONNX, *TESTING],
         "lint": ["mypy~=2.5", "ruff~=0.17.8"],
     },
     entry_points={"spacy_factories": ["bist = bist.parsing.spacy_component:make_component"]},

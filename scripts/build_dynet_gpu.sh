@@ -11,7 +11,8 @@ usage: $0 [--arch NN | --cpu] [--jobs N] [--workdir DIR]
   --jobs N       parallel compilers, each of which may need 3 GB (default: every core)
   --workdir DIR  where to build; a second call goes on from there (default: build/dynet-TARGET)
 
-Needs g++, cmake, make, Eigen 3.4 (Debian: libeigen3-dev) and, unless --cpu, CUDA 13's nvcc.
+Needs Linux on x86-64, Python 3.10 to 3.12, g++, cmake, make, Eigen 3.4 (Debian: libeigen3-dev)
+and, unless --cpu, CUDA 13's nvcc.
 Variables: PYTHON (the environment to install into), EIGEN3_INCLUDE_DIR, MARCH (default: native).
 USAGE
 }
@@ -32,6 +33,10 @@ while [ $# -gt 0 ]; do
     esac
 done
 
+[ "$(uname -sm)" = "Linux x86_64" ] ||
+    fail "this build needs Linux on x86-64, not $(uname -sm); elsewhere, use the dynet38 wheel"
+"$python" -c 'import sys; sys.exit(sys.version_info >= (3, 13))' ||
+    fail "the bindings need Cython 0.29, which stops at Python 3.12: name an older one in PYTHON"
 [ -d "$eigen/Eigen" ] || fail "no Eigen in $eigen: install libeigen3-dev or set EIGEN3_INCLUDE_DIR"
 for program in g++ cmake make; do
     command -v "$program" >/dev/null || fail "$program is not installed"

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from udtools.validator import Validator
 
 import bist
 from bist.analysis.analyser import Analyser
@@ -63,6 +64,11 @@ def fail(module, *arguments, **options):
     [line] = done.stderr.splitlines()
     assert line.startswith("error: ")
     return line
+
+
+def validator_faults(path):
+    state = Validator(lang="ud", level=2, output=None, max_store=0).validate_files([str(path)])
+    return {incident.testid for incident in state.error_tracker}
 
 
 def is_tree(heads):

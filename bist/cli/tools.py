@@ -3,19 +3,19 @@
 import json
 import logging
 import os
-import sys
 from argparse import Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import asdict
 from importlib.util import find_spec
-from itertools import islice
 from pathlib import Path
 
 import bist
 from bist.cli import common
-from bist.core.errors import BistError, missing_extra, printable
+from bist.core.errors import missing_extra, printable
+from bist.evaluation.comparison import compare_words
 from bist.evaluation.full import format_full
-from bist.evaluation.scores import CONVENTIONS, aligned, format_scores
+from bist.evaluation.mistakes import format_report, report_of
+from bist.evaluation.scores import CONVENTIONS, format_scores
 from bist.evaluation.significance import compare
 from bist.formats.files import STANDARD_STREAM, source_name
 from bist.formats.modelfile import malformed_model_errors, model_path, read_model
@@ -26,7 +26,7 @@ from bist.parsing.options import check_jobs
 from bist.parsing.parser import UNCALIBRATED
 from bist.training.folder import METRICS
 from bist.viz.curves import curves_svg
-from bist.viz.trees import Pair, html_page, stacked_svg
+from bist.viz.mistakes import mistakes_page
 
 logger = logging.getLogger(__name__)
 
@@ -77,18 +77,29 @@ def _compare(given: Namespace) -> None:
 
 
 def _view(given: Namespace) -> None:
-    if given.limit is not None and given.limit < 1:
-        raise BistError("--limit must be at least 1")
-    sentences = filter(None, bist.read_conll(given.file, given.encoding))
-    pairs: Iterable[Pair] = ((None, sentence) for sentence in sentences)
-    if given.gold:
-        pairs = aligned(given.gold, sentences, given.encoding)
-    pairs = islice(pairs, min(given.limit or sys.maxsize, sys.maxsize))
-    protect_inputs(given.output, filter(None, [given.file, given.gold]))
-    if given.format == "svg" or (not given.format and given.output.lower().endswith(".svg")):
-        write_text(given.output, stacked_svg(pairs))
+    options = {name: getattr(given, name) for name in ("gold", "format", "limit", "encoding")}
+    bist.view(given.file, given.output, **options)
+
+
+def _errors(given: Namespace) -> None:
+    protect_inputs(given.output, [given.gold, given.system])
+    parse = compare_words(given.gold, given.system, given.encoding)
+    named = Path(given.output).suffix.lower().lstrip(".")
+    kind = "json" if given.json else given.format or named
+    if kind == "html":
+        title = f"Errors of {Path(source_name(given.system)).name}"
+        write_text(given.output, mistakes_page(parse, given.convention, title))
     else:
-        write_text(given.output, html_page(pairs, Path(source_name(given.file)).name))
+        report = report_of(parse, given.convention)
+        write_text(
+            given.output, [json.dumps(report) + "\n" if kind == "json" else format_report(report)]
+        )
+
+
+def _least_sure(given: Namespace) -> None:
+    protect_inputs(given.output, [given.file])
+    sentences = bist.least_sure(given.file, given.count, given.encoding)
+    bist.write_conll(given.output, sentences, given.encoding)
 
 
 def _info(given: Namespace) -> None:
@@ -186,6 +197,19 @@ def main() -> None:
     view.add_argument("--format", choices=("html", "svg"), help="default: by --output, else html")
     view.add_argument("--limit", type=int, metavar="N", help="draw only the first N sentences")
 
+    errors = command("errors", _errors, "show which labels are confused, and where arcs go wrong")
+    errors.add_argument("gold", metavar="GOLD")
+    errors.add_argument("system", metavar="SYSTEM")
+    errors.add_argument(
+        "--format", choices=("text", "json", "html"), help="default: by --output, else text"
+    )
+
+    doubtful = command("least-sure", _least_sure, "write the sentences most worth correcting")
+    doubtful.add_argument(
+        "file", nargs="?", default=STANDARD_STREAM, help="parsed with --confidence"
+    )
+    doubtful.add_argument("--count", type=int, default=20, metavar="N", help="default: 20")
+
     info = command("info", _info, "show a model's settings, sizes, data and scores")
     info.add_argument("model", metavar="MODEL", help="a file, en or en-transition")
 
@@ -203,15 +227,15 @@ def main() -> None:
     add("--unique-ids", action="store_true", help="put the output's name before each sent_id")
     common.add_parsing_options(corpus)
 
-    for arguments in evaluate, bootstrap:
+    for arguments in evaluate, bootstrap, errors:
         arguments.add_argument(
             "--convention", choices=CONVENTIONS, default="ud", help="default: ud"
         )
-    for arguments in evaluate, bootstrap, info:
+    for arguments in evaluate, bootstrap, errors, info:
         arguments.add_argument("--json", action="store_true", help="print JSON")
-    for arguments in evaluate, bootstrap, view:
+    for arguments in evaluate, bootstrap, errors, view, doubtful:
         common.add_encoding(arguments)
-    for arguments in view, curves:
+    for arguments in errors, view, doubtful, curves:
         arguments.add_argument("--output", default=STANDARD_STREAM, help="default: stdout")
 
     given = top.parse_args()

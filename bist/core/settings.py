@@ -144,7 +144,7 @@ class Settings:
     alter: float = _setting(
         0.0, "share of sentences learned in lower or in upper case", bounds=(0, 1), since=2
     )
-    splitter_epochs: int = _setting(30, "the splitter's own epochs", bounds=(1, 100_000), since=2)
+    splitter_epochs: int = _setting(20, "the splitter's own epochs", bounds=(1, 100_000), since=2)
 
     # Other things to learn from.
     partial: bool = _setting(False, "accept _ as HEAD, and learn from what is given", since=2)

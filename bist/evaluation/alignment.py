@@ -127,5 +127,5 @@ def _texts_differ(gold: Segmentation, system: Segmentation) -> BistError:
     )
     blamed = system if system.words else gold
     word = next((word for word in blamed.words if word.end > at), blamed.words[-1])
-    cause = f"the texts differ: the system has {found}, where the gold data has {expected}"
+    cause = f"the words differ, and the text too: {found}, where the gold data has {expected}"
     return blamed.sentences[word.sentence].error(cause, word.number)

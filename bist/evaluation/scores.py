@@ -114,17 +114,13 @@ def judge(
     gold: Treebank, system: Treebank, convention: str, encoding: str
 ) -> Iterator[list[Judgement]]:
     """Yield the counted words of each sentence."""
-    if convention not in CONVENTIONS:
-        raise BistError(f"the convention must be one of {', '.join(CONVENTIONS)}")
     sentences = 0
     for expected, found in aligned(gold, system, encoding):
         sentences += 1
-        labels = expected.labels, found.labels
-        if convention == "ud":
-            labels = _without_subtypes(labels[0]), _without_subtypes(labels[1])
+        labels = scored_labels(expected, convention), scored_labels(found, convention)
         heads = [a == b for a, b in zip(expected.tree(), found.heads, strict=True)]
         upos = [a == b for a, b in zip(expected.column(UPOS), found.column(UPOS), strict=True)]
-        words = zip(_counted(expected, convention), heads, upos, *labels, strict=True)
+        words = zip(counted_words(expected, convention), heads, upos, *labels, strict=True)
         yield [
             Judgement(right_head, right_head and gold_label == label, right_upos, gold_label, label)
             for counted, right_head, right_upos, gold_label, label in words
@@ -163,7 +159,7 @@ def sentences_of(treebank: Any, encoding: str) -> Iterator[Sentence]:
     return filter(None, treebank)
 
 
-def _counted(gold: Sentence, convention: str) -> list[bool]:
+def counted_words(gold: Sentence, convention: str) -> list[bool]:
     if convention == "conllx":
         return [any(unicodedata.category(c)[0] != "P" for c in form) for form in gold.column(FORM)]
     if convention == "ptb":  # some conversions put the Penn tag in column 4 alone
@@ -172,8 +168,11 @@ def _counted(gold: Sentence, convention: str) -> list[bool]:
     return [True] * len(gold)
 
 
-def _without_subtypes(labels: list[str]) -> list[str]:
-    return [label.partition(":")[0] for label in labels]
+def scored_labels(sentence: Sentence, convention: str) -> list[str]:
+    if convention not in CONVENTIONS:
+        raise BistError(f"the convention must be one of {', '.join(CONVENTIONS)}")
+    labels = sentence.labels
+    return [label.partition(":")[0] for label in labels] if convention == "ud" else labels
 
 
 def percent(part: int, whole: int) -> float:

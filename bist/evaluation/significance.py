@@ -1,11 +1,15 @@
 """The paired bootstrap over sentences (Koehn, 2004), for the difference between two parses."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from bist.core.errors import BistError
 from bist.evaluation.scores import Treebank, judge, no_sentences, sentences_of
+
+# The 97.5% quantile, from one degree of freedom on. For more, the last is a little too wide.
+_STUDENT = 12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228
 
 
 @dataclass(frozen=True)
@@ -34,23 +38,11 @@ def compare(
         raise BistError("--samples must be between 1 and 10000000, and --seed not negative")
     if not (expected := list(sentences_of(gold, encoding))):  # a pipe can be read only once
         raise no_sentences(gold)
-    counts = np.array(  # [system, sentence, (words, right heads, right arcs)]
-        [
-            [
-                (len(words), sum(w.right_head for w in words), sum(w.right_arc for w in words))
-                for words in judge(expected, system, convention, encoding)
-            ]
-            for system in (a, b)
-        ]
-    )
+    # [system, sentence, (words, right heads, right arcs)]
+    counts = np.array([_counts(expected, system, convention, encoding) for system in (a, b)])
     scores = 100 * counts.sum(axis=1)[:, 1:] / max(counts[0, :, 0].sum(), 1)  # [system, metric]
     words, gains = counts[0, :, 0], (counts[1] - counts[0])[:, 1:]
-
-    rng = np.random.default_rng(seed)
-    resampled = np.empty((samples, 2))
-    for sample in resampled:
-        drawn = np.bincount(rng.integers(len(words), size=len(words)), minlength=len(words))
-        sample[:] = 100 * (drawn @ gains) / max(drawn @ words, 1)
+    resampled = _resampled(words, gains, samples, seed)
 
     differences = {}
     for metric, (score_a, score_b), draws in zip(
@@ -64,3 +56,49 @@ def compare(
             *map(float, (score_a, score_b, observed, *interval, p_value))
         )
     return differences
+
+
+def across_seeds(
+    gold: Treebank, a: Sequence[Treebank], b: Sequence[Treebank], convention: str
+) -> dict[str, float]:
+    """B's mean gain in UAS over A, each parsed once for each seed, with its 95% interval.
+
+    The seeds' part is Student's interval for two means. The sentences' part is the bootstrap's,
+    over all parses of a sentence together. They add as independent errors do.
+    """
+    expected = list(sentences_of(gold, "utf-8"))
+    counts = [
+        np.array([_counts(expected, parse, convention, "utf-8") for parse in side])
+        for side in (a, b)
+    ]
+    words = counts[0][0, :, 0]
+    scores = [100 * side[:, :, 1].sum(axis=1) / words.sum() for side in counts]
+    gains = counts[1][:, :, 1:2].mean(axis=0) - counts[0][:, :, 1:2].mean(axis=0)
+    low, high = np.percentile(_resampled(words, gains, 10_000, 1), [2.5, 97.5])
+    gain, margin = scores[1].mean() - scores[0].mean(), 0.0
+    if min(len(a), len(b)) > 1:
+        quantile = _STUDENT[min(len(a) + len(b) - 2, len(_STUDENT)) - 1]
+        margin = quantile * np.sqrt(sum(side.var(ddof=1) / len(side) for side in scores))
+    bounds = gain - np.hypot(gain - low, margin), gain + np.hypot(high - gain, margin)
+    values = scores[0].mean(), scores[1].mean(), gain, *bounds
+    return dict(zip(("a", "b", "difference", "low", "high"), map(float, values), strict=True))
+
+
+def _counts(
+    gold: Treebank, parse: Treebank, convention: str, encoding: str
+) -> list[tuple[int, ...]]:
+    """Each sentence's words, right heads and right arcs."""
+    return [
+        (len(words), sum(w.right_head for w in words), sum(w.right_arc for w in words))
+        for words in judge(gold, parse, convention, encoding)
+    ]
+
+
+def _resampled(words: np.ndarray, gains: np.ndarray, samples: int, seed: int) -> np.ndarray:
+    """(samples, metrics), from each sentence's words and its (sentences, metrics) gains."""
+    rng = np.random.default_rng(seed)
+    resampled = np.empty((samples, gains.shape[1]))
+    for sample in resampled:
+        drawn = np.bincount(rng.integers(len(words), size=len(words)), minlength=len(words))
+        sample[:] = 100 * (drawn @ gains) / max(drawn @ words, 1)
+    return resampled

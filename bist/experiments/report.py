@@ -3,10 +3,9 @@
 import re
 import statistics
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict
 
 from bist.core.errors import printable
-from bist.evaluation.significance import compare
+from bist.evaluation.significance import across_seeds
 from bist.experiments.corpora import STANDARD_SIZES, Corpus
 from bist.experiments.grid import COMPARISONS, TABLE_1, TABLE_3, Cell, Figures, Row, available
 from bist.experiments.runner import CONVENTION, Result, Run
@@ -27,12 +26,11 @@ class Report:
         return [(r, result) for r, result in self.outcomes if (r.corpus, r.cell) == (corpus, used)]
 
     def _compare(self, corpus: Corpus, split: str, a: Cell, b: Cell) -> Result | None:
-        """By the parses of the first seed."""
-        firsts = [outcome for cell in (a, b) for outcome in self._seeds(corpus, cell, split)[:1]]
-        if [result["status"] for _, result in firsts] != ["finished"] * 2:
+        sides = [self._seeds(corpus, cell, split) for cell in (a, b)]
+        if not all(side and all(r["status"] == "finished" for _, r in side) for side in sides):
             return None
-        first, second = (run.parse_path(split) for run, _ in firsts)
-        return asdict(compare(corpus.files[split], first, second, CONVENTION)["uas"])
+        first, second = ([run.parse_path(split) for run, _ in side] for side in sides)
+        return across_seeds(corpus.files[split], first, second, CONVENTION)
 
     def markdown(self) -> str:
         parts = [

@@ -88,7 +88,12 @@ def new_graph() -> Iterator[None]:
     """A fresh graph, this thread's alone. No expression may be used after the block."""
     with lock:
         dy.renew_cg()
-        yield
+        try:
+            yield
+        except RuntimeError as error:
+            if "allocat" in str(error):
+                raise MemoryError from None
+            raise
 
 
 def graph_budget() -> tuple[int, int]:

@@ -28,7 +28,7 @@ class Recurrence:
         self._run = graph.compile(x)
 
     def __call__(self, table: Floats, rows: Indices, lengths: Sequence[int]) -> Floats:
-        """A state for each of `rows`, which are the sequences in turn; or each one's final state."""
+        """A state for each of `rows`, which are the sequences in turn; or each one's last."""
         sizes = np.array(lengths, np.int32)
         sequence = np.repeat(np.arange(len(sizes)), sizes)
         step = np.arange(len(rows)) - (np.cumsum(sizes) - sizes)[sequence]

@@ -94,12 +94,21 @@ class Graph:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         # Each graph would keep its own pool, at the size of its largest batch.
         options.enable_cpu_mem_arena = options.enable_mem_pattern = False
-        options.log_severity_level = 3
+        options.log_severity_level = 4
         session = onnxruntime.InferenceSession(
             model.SerializeToString(), options, ["CPUExecutionProvider"]
         )
         names, wanted = [entry.name for entry in self._inputs], list(outputs)
-        return lambda *values: session.run(wanted, dict(zip(names, values, strict=True)))
+
+        def run(*values: Any) -> Any:
+            try:
+                return session.run(wanted, dict(zip(names, values, strict=True)))
+            except Exception as error:  # ONNX Runtime's own kinds have no other base
+                if "alloc" in str(error):
+                    raise MemoryError from None
+                raise
+
+        return run
 
     def affine(self, x: Value, matrix: Floats, bias: Floats, exact: bool = False) -> Value:
         """`matrix` is (outputs, inputs). An `exact` product is never rounded."""

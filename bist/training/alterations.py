@@ -3,6 +3,7 @@
 import random
 import re
 import string
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
@@ -25,6 +26,7 @@ class Alterations:
         self._paragraphs = list(paragraphs_of(sentences))
         tokens = [token for sentence in self._sentences for token in sentence]
         self._words = [token for token in tokens if token.form.isalpha()] or tokens
+        self._counts = Counter(token.form.lower() for token in self._words)
         self._space = " " if 2 * sum(bool(token.gap) for token in tokens) > len(tokens) else ""
         # Each kind once, with the token after it, since most abbreviations are rare.
         pairs = (pair for sentence in self._sentences for pair in pairwise(sentence))
@@ -73,8 +75,8 @@ class Alterations:
             self._with_abbreviation,
         ]
         if is_finished and len(tokens) > 2:
-            changes += self._with_other_ending, self._with_abbreviation
-        if rng.random() < 0.3:
+            changes += self._with_other_ending, *[self._with_abbreviation] * 2
+        if rng.random() < 0.35:
             tokens = rng.choice(changes)(tokens)
         elif not is_finished:  # only the layout shows where this one ends
             return [_followed(tokens, "\n")]
@@ -192,24 +194,36 @@ class Alterations:
     def _with_abbreviation(self, tokens: list[Token]) -> list[Token]:
         """Only if the treebank keeps their full stops."""
         rng, draw = self._rng, self._rng.random()
+        names = [i for i, token in enumerate(tokens) if token.form.istitle() and token.form[1:]]
+        lower = [i for i, token in enumerate(tokens) if token.form.islower()]
         if not self._abbreviations:
             return tokens
         if draw < 0.3:
-            return self._inserted(tokens, rng.choice(self._abbreviations))
-        if draw < 0.5:
-            names = [i for i, t in enumerate(tokens[1:], 1) if t.form.istitle() and t.form[1:]]
+            pair = rng.choice(self._abbreviations)
+            if pair[0].form.istitle() and rng.random() < 0.4:
+                return [*_followed(pair, " "), _cased(tokens[0], str.lower), *tokens[1:]]
+            return self._inserted(tokens, pair)
+        if draw < 0.45 and names[1:]:
             initials = [Token(self._word()[0].upper() + ".") for _ in range(rng.randint(1, 2))]
-            return self._inserted(tokens, initials, names) if names else tokens
-        if draw < 0.65:
+            return self._inserted(tokens, initials, names)
+        if draw < 0.55 or not lower:
             return self._inserted(tokens, [self._acronym()])
-        word = max(self._word(), self._word(), self._word(), key=len).lower()
-        short = [Token(word[: rng.randint(2, max(2, min(6, len(word) - 2)))] + ".")]
-        if draw < 0.8:
-            return self._inserted(
-                tokens, [*short, Token(rng.choice(["", "", "1.", "3."]) + str(rng.randrange(20)))]
-            )
-        lower = [i for i, token in enumerate(tokens) if token.form.islower()]
-        return self._inserted(tokens, short, lower) if lower else tokens
+        if draw < 0.65 and names:
+            title = [_cased(self._shortened(), str.capitalize), tokens[rng.choice(names)]]
+            return [*_followed(title, " "), *tokens[lower[0] :]]
+        if draw < 0.78:
+            number = Token(rng.choice(["", "", "1.", "3."]) + str(rng.randrange(20)))
+            return self._inserted(tokens, [self._shortened(), number])
+        return self._inserted(tokens, [self._shortened()], lower)
+
+    def _shortened(self) -> Token:
+        """The start of a long word, but not one that is a common word itself."""
+        for _ in range(10):
+            word = max((self._word().lower() for _ in range(6)), key=len)
+            start = word[: self._rng.randint(2, max(2, min(6, len(word) - 2)))]
+            if self._counts[start] < 2:
+                break
+        return Token(start + ".")
 
     def _acronym(self) -> Token:
         return Token(

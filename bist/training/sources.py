@@ -14,7 +14,7 @@ from bist.core.vocab import Example, Vocabulary, normalise
 from bist.formats.conll import parse_block, read_blocks
 from bist.formats.files import source_name
 from bist.training.choices import Inputs
-from bist.training.treebank import FileRecord, gold_example, learnable, read_treebank
+from bist.training.treebank import FileRecord, gold_examples, learnable, read_treebank
 
 logger = logging.getLogger(__name__)
 
@@ -95,8 +95,7 @@ class GoldAndSilver:
             for number, block in enumerate(read_blocks(path, self._inputs.encoding), index):
                 is_due = (number * _GOLDEN_RATIO - (epoch - 1) * self._share) % 1 < self._share
                 if is_due and (sentence := parse_block(block, source_name(path))):
-                    example = gold_example(sentence, self._settings)
-                    yield example if set(example.feats) != {"_"} else example._replace(feats=())
+                    yield from gold_examples([sentence], self._settings)
 
 
 def in_other_case(examples: list[Example], share: float, rng: np.random.Generator) -> list[Example]:

@@ -48,13 +48,13 @@ def read_treebank(
 
 def gold_examples(sentences: Iterable[Sentence], settings: Settings) -> list[Example]:
     """One file's sentences. A column that the whole file leaves empty teaches nothing."""
-    examples = [gold_example(sentence, settings) for sentence in sentences]
+    examples = [_example(sentence, settings) for sentence in sentences]
     if not _share_filled(examples, "feats"):
         examples = [example._replace(feats=()) for example in examples]
     return examples
 
 
-def gold_example(sentence: Sentence, settings: Settings) -> Example:
+def _example(sentence: Sentence, settings: Settings) -> Example:
     """Without its tags for now. Interning keeps a large treebank small."""
     wanted = {"upos", "xpos", *settings.predicted}
     columns = {name: sentence.column(HEAD_COLUMNS[name]) for name in wanted}

@@ -6,7 +6,8 @@ import unicodedata
 from collections.abc import Iterable
 
 INK, FAINT, RED, BLUE = "#1f2328", "#656d76", "#cf222e", "#0b5cad"
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+AMBER, GREEN = "#9a6700", "#1a7f37"
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def escape(text: str) -> str:
@@ -28,6 +29,11 @@ def text(
 ) -> str:
     style = f'font-size="{size}" fill="{colour}" text-anchor="{anchor}"'
     return f'<text x="{x:.1f}" y="{y:.1f}" {style}>{escape(content)}</text>'
+
+
+def path(steps: str, colour: str, dashes: str = "", kind: str = "") -> str:
+    style = f'class="{kind}" ' * bool(kind) + f'stroke-dasharray="{dashes}" ' * bool(dashes)
+    return f'<path {style}d="{steps}" fill="none" stroke="{colour}" stroke-width="1.3"/>'
 
 
 def picture(width: float, height: float, elements: Iterable[str], y: float = 0) -> str:

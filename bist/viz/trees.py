@@ -1,112 +1,192 @@
-"""Trees as SVG, and a page of them as self-contained HTML."""
+"""Trees as SVG. A long sentence wraps like text, and an arc that leaves a line names its head."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
+from typing import NamedTuple
 
 from bist.core.sentence import EMPTY, Sentence, Word
+from bist.evaluation.comparison import Compared, GoldWord
 from bist.viz import svg
 
-Pair = tuple[Sentence | None, Sentence]  # gold, if there is any, and the parse
+DOUBTFUL = 0.8  # a lower confidence is marked
 
 _FORM_SIZE, _SMALL_SIZE = 16, 12
-_LEVEL, _MARGIN, _GAP = 26, 12, 22
-_PAGE_START = """<!DOCTYPE html>
-<html><head><meta charset="utf-8"><title>{title}</title>
-<style>
-body {{ font-family: Helvetica, Arial, sans-serif; margin: 2em; color: #1f2328; background: white }}
-figure {{ margin: 0 0 2em; overflow-x: auto }}
-figcaption {{ position: sticky; left: 0; color: #656d76 }}
-</style></head><body>
-"""
+_LEVEL, _MARGIN, _GAP, _EDGE = 20, 10, 14, 24
+_LINE_WIDTH = 1000
+_STYLES = {  # the colour, and a pattern for those who cannot tell colours apart
+    "": (svg.BLUE, ""),
+    "doubtful": (svg.AMBER, "2 3"),
+    "wrong": (svg.RED, "5 3"),
+    "gold": (svg.GREEN, ""),
+}
 
 
-class _Drawing:
-    """Words on a line, with each arc above all shorter arcs that it overlaps."""
+class _Arc(NamedTuple):
+    word: int  # from 1
+    head: int
+    label: str
+    style: str
 
-    def __init__(self, sentence: Sentence, gold: Sentence | None) -> None:
-        self.words = list(sentence)
-        self.corrections = [""] * len(sentence)
-        for index, (word, right) in enumerate(zip(self.words, gold or (), strict=False)):
-            if (word.head, word.label) != (right.head, right.label):
-                self.corrections[index] = f"gold: {right.head} {right.label}"
 
-        widths = list(map(_column_width, self.words, self.corrections))
-        ends = list(accumulate(widths, initial=_MARGIN))[1:]
-        self.centres = [end - width / 2 for end, width in zip(ends, widths, strict=True)]
-        self.levels = self._levels()
-        self.base = _MARGIN + _LEVEL * (max(self.levels.values(), default=0) + 1)
-        self.width = sum(widths) + 2 * _MARGIN
-        self.height = self.base + (64 if any(self.corrections) else 48)
+def is_right_to_left(sentence: Sentence) -> bool:
+    directions = [unicodedata.bidirectional(form[0]) for form in sentence.forms]
+    return directions.count("R") + directions.count("AL") > directions.count("L")
 
-    def _levels(self) -> dict[int, int]:
-        """The height of the arc into each word that has a word for its head."""
-        count = len(self.words)
-        spans = {w.id: sorted((w.id, w.head)) for w in self.words if w.head and w.head <= count}
-        over_gap = [0] * (count + 1)
-        levels = {}
-        for word, (start, end) in sorted(spans.items(), key=lambda item: item[1][1] - item[1][0]):
-            levels[word] = 1 + max(over_gap[start:end], default=0)
-            over_gap[start:end] = [levels[word]] * (end - start)
-        return levels
+
+def correction(word: Word, gold: GoldWord | None) -> str:
+    if not gold:
+        return "no gold word"
+    if (word.head, word.label.strip()) == (gold.head, gold.label):
+        return ""
+    return f"gold: {'?' if gold.head is None else gold.head} {gold.label}"
+
+
+class Drawing:
+    """Words on lines, with each arc above all shorter arcs that it overlaps; gold arcs go below."""
+
+    def __init__(self, sentence: Sentence, gold: list[GoldWord | None] | None = None) -> None:
+        self.words, self._mirrored = list(sentence), is_right_to_left(sentence)
+        self.corrections = list(map(correction, self.words, gold)) if gold else [""] * len(sentence)
+        self._multiword = [token for token in sentence.tokens() if len(token.words) > 1]
+        self._arcs = [
+            _arc(w, bool(wrong)) for w, wrong in zip(self.words, self.corrections, strict=True)
+        ]
+        self._gold_arcs = [
+            _Arc(word.id, right.head, "", "gold")
+            for word, right in zip(self.words, gold or (), strict=False)
+            if right and right.head is not None and right.head != word.head
+        ]
+        self._widths = list(map(_column_width, self.words, self._arcs, self.corrections))
+        lines = list(self._lines())
+        self._edge = _EDGE if lines[1:] else 0
+        longest = max(sum(self._widths[number - 1] for number in line) for line in lines)
+        self.width, self.height = longest + 2 * (_MARGIN + self._edge), 0.0
+        self._paths: list[str] = []
+        self._texts: list[str] = []  # these go last, so that no line crosses a label
+        for line in lines:
+            self._draw_line(line)
 
     def svg(self, y: float = 0) -> str:
-        lines, texts = [], []  # texts go last, so that no line crosses a label
-        for word, x, correction in zip(self.words, self.centres, self.corrections, strict=True):
-            texts.append(svg.text(x, self.base + 18, word.form, _FORM_SIZE))
+        return svg.picture(self.width, self.height, self._paths + self._texts, y)
+
+    def _lines(self) -> Iterator[range]:
+        joined = {word + 1 for token in self._multiword for word in token.words[1:]}
+        first, used = 1, 0.0
+        for number, width in enumerate(self._widths, 1):
+            if used and used + width > _LINE_WIDTH and number not in joined:
+                yield range(first, number)
+                first, used = number, 0.0
+            used += width
+        yield range(first, len(self.words) + 1)
+
+    def _draw_line(self, line: range) -> None:
+        widths = self._widths[line.start - 1 : line.stop - 1]
+        ends = list(accumulate(widths, initial=_MARGIN + self._edge))
+        # The places before and after the line's words are its edges.
+        along = [
+            _MARGIN,
+            *(end - w / 2 for end, w in zip(ends[1:], widths, strict=True)),
+            self.width - _MARGIN,
+        ]
+        xs = {
+            n: self.width - x if self._mirrored else x for n, x in enumerate(along, line.start - 1)
+        }
+
+        above, below = self._levels(self._arcs, line), self._levels(self._gold_arcs, line)
+        base = self.height + _MARGIN + _LEVEL * max(above.values(), default=0) + 6
+        for arc, level in above.items():
+            self._draw_arc(arc, line, xs, base, -_LEVEL * level)
+        for word in self.words[line.start - 1 : line.stop - 1]:
             tag = next((tag for tag in (word.upos, word.xpos) if tag != EMPTY), "")
-            below = f"{word.id} {tag}".strip()
-            texts.append(svg.text(x, self.base + 36, below, _SMALL_SIZE, svg.FAINT))
-            if correction:
-                texts.append(svg.text(x, self.base + 52, correction, _SMALL_SIZE, svg.RED))
-            if word.head == 0 or word.id in self.levels:
-                line, label = self._arc(word, x, wrong=bool(correction))
-                lines.append(line)
-                texts.append(label)
-        return svg.picture(self.width, self.height, lines + texts, y)
+            self._texts.append(svg.text(xs[word.id], base + 18, word.form, _FORM_SIZE))
+            self._small(xs[word.id], base + 34, f"{word.id} {tag}".strip(), svg.FAINT)
+        y = base + 40
+        if tokens := [token for token in self._multiword if token.words.stop in line]:
+            for form, words, _ in tokens:
+                left, right = sorted((xs[words.start + 1], xs[words.stop]))
+                self._paths.append(
+                    svg.path(f"M{left - 12:.0f} {y - 2:.0f}v5H{right + 12:.0f}v-5", svg.FAINT)
+                )
+                self._small((left + right) / 2, y + 16, form, svg.INK)
+            y += 20
+        if wrong := [number for number in line if self.corrections[number - 1]]:
+            for number in wrong:
+                self._small(xs[number], y + 10, self.corrections[number - 1], svg.RED)
+            y += 16
+        for arc, level in below.items():
+            self._draw_arc(arc, line, xs, y, _LEVEL * level)
+        self.height = y + _LEVEL * max(below.values(), default=0) + _MARGIN
 
-    def _arc(self, word: Word, x: float, wrong: bool) -> tuple[str, str]:
-        base, colour = self.base, svg.RED if wrong else svg.BLUE
-        if word.head:
-            top = base - _LEVEL * self.levels[word.id]
-            side = 1 if word.id > word.head else -1
-            start, bend = self.centres[word.head - 1] + 8 * side, 8 * side
-            path = f"M{start:.1f} {base}V{top + 8}q0 -8 {bend} -8H{x - bend:.1f}q{bend} 0 {bend} 8"
-            middle = (start + x) / 2
-        else:
-            top, middle = _MARGIN + 8, x
-            path = f"M{x:.1f} {top}"
-        style = 'class="wrong" stroke-dasharray="5 3" ' * wrong
-        line = (
-            f'<path {style}d="{path}V{base - 4}" fill="none" stroke="{colour}" stroke-width="1.3"/>'
-            f'<path d="M{x:.1f} {base}l-4 -8h8z" fill="{colour}"/>'
-        )
-        return line, svg.text(middle, top - 4, word.label, _SMALL_SIZE, colour)
+    def _small(self, x: float, y: float, text: str, colour: str) -> None:
+        self._texts.append(svg.text(x, y, text, _SMALL_SIZE, colour))
+
+    def _levels(self, arcs: list[_Arc], line: range) -> dict[_Arc, int]:
+        """The height of each arc that has an end on this line."""
+        arcs = [
+            a for a in arcs if 0 <= a.head <= len(self.words) and (a.word in line or a.head in line)
+        ]
+        spans = {
+            arc: sorted(_clipped(end, line) for end in (arc.word, arc.head))
+            for arc in arcs
+            if arc.head
+        }
+        over_gap, levels = dict.fromkeys(range(line.start - 1, line.stop), 0), {}
+        for arc, (start, end) in sorted(spans.items(), key=lambda item: item[1][1] - item[1][0]):
+            levels[arc] = 1 + max((over_gap[gap] for gap in range(start, end)), default=0)
+            over_gap.update(dict.fromkeys(range(start, end), levels[arc]))
+        top = max(levels.values(), default=0) + 1
+        return levels | {arc: top for arc in arcs if not arc.head}
+
+    def _draw_arc(
+        self, arc: _Arc, line: range, xs: dict[int, float], base: float, rise: int
+    ) -> None:
+        (colour, dashes), up = _STYLES[arc.style], 1 if rise < 0 else -1
+        x, top, label = xs[_clipped(arc.word, line)], base + rise, arc.label
+        start = xs[_clipped(arc.head, line)] if arc.head else x
+        bend = 6 if x > start else -6
+        path = f"M{start:.0f} {top:.0f}"
+        if arc.head in line:
+            start += bend
+            path = f"M{start:.0f} {base:.0f}V{top + 6 * up:.0f}q0 {-6 * up} {bend} {-6 * up}"
+        if arc.word not in line:
+            self._paths.append(svg.path(f"{path}H{x:.0f}", colour, dashes, "onward"))
+            self._small(x - 2 * bend, top - 3, str(arc.word), svg.FAINT)
+            return
+        if arc.head:
+            path += f"H{x - bend:.0f}q{bend} 0 {bend} {6 * up}"
+            if arc.head not in line:
+                self._small(start + 2 * bend, top - 3, str(arc.head), svg.FAINT)
+        self._paths.append(svg.path(f"{path}V{base - 4 * up:.0f}", colour, dashes, arc.style))
+        self._paths.append(f'<path d="M{x:.0f} {base:.0f}l-4 {-8 * up}h8z" fill="{colour}"/>')
+        if label:
+            self._small((start + x) / 2 if arc.head in line else x, top - 3, label, colour)
 
 
-def _column_width(word: Word, correction: str) -> float:
-    small = word.label, f"{word.id} {word.upos}", correction
+def _clipped(number: int, line: range) -> int:
+    return min(max(number, line.start - 1), line.stop)
+
+
+def _arc(word: Word, is_wrong: bool) -> _Arc:
+    is_doubtful = word.confidence is not None and word.confidence < DOUBTFUL
+    style = "wrong" if is_wrong else "doubtful" if is_doubtful else ""
+    return _Arc(
+        word.id, -1 if word.head is None else word.head, word.label + " ?" * is_doubtful, style
+    )
+
+
+def _column_width(word: Word, arc: _Arc, corrected: str) -> float:
+    small = arc.label, f"{word.id} {word.upos}", corrected
     widths = [svg.text_width(text, _SMALL_SIZE) for text in small]
     return _GAP + max(svg.text_width(word.form, _FORM_SIZE), *widths)
 
 
 def tree_svg(sentence: Sentence) -> str:
-    return _Drawing(sentence, None).svg()
+    return Drawing(sentence).svg()
 
 
-def stacked_svg(pairs: Iterable[Pair]) -> Iterator[str]:
-    drawings = [_Drawing(sentence, gold) for gold, sentence in pairs]
-    tops = list(accumulate((drawing.height for drawing in drawings), initial=0))
+def stacked_svg(sentences: Iterable[Compared]) -> Iterator[str]:
+    drawings = [Drawing(*compared) for compared in sentences]
+    tops = list(accumulate((drawing.height for drawing in drawings), initial=0.0))
     width = max((drawing.width for drawing in drawings), default=0)
-    yield svg.picture(width, tops[-1], map(_Drawing.svg, drawings, tops)) + "\n"
-
-
-def html_page(pairs: Iterable[Pair], title: str) -> Iterator[str]:
-    opening = _PAGE_START.format(title=svg.escape(title))
-    for number, (gold, sentence) in enumerate(pairs, 1):
-        drawing = _Drawing(sentence, gold)
-        caption = f"Sentence {number}, line {sentence.line}"
-        if gold:
-            caption += f": {sum(map(bool, drawing.corrections))} of {len(sentence)} arcs wrong"
-        yield f"{opening}<figure><figcaption>{caption}</figcaption>{drawing.svg()}</figure>\n"
-        opening = ""  # held back until now, so that an unreadable file prints nothing
-    yield opening + "</body></html>\n"
+    yield svg.picture(width, tops[-1], map(Drawing.svg, drawings, tops)) + "\n"

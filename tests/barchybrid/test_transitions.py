@@ -1,13 +1,14 @@
 import copy
+import random
 
 import pytest
 
 from barchybrid.features import Features
 from barchybrid.lifting import lift, lower
-from barchybrid.oracle import Oracle
+from barchybrid.oracle import ANY_LABEL, Oracle
 from barchybrid.transitions import LEFT, MISSING, RIGHT, SHIFT, Configuration
 from bist.core.settings import MAX_STACK_ITEMS, Settings
-from bist.core.trees import Tree
+from bist.core.trees import NO_HEAD, Tree
 from tests.helpers import all_trees, is_projective, is_tree
 
 
@@ -80,3 +81,16 @@ def test_lifting_makes_any_tree_projective_and_lowering_gives_a_tree():
         assert is_tree(lower(lifted).heads) and lower(lifted).labels == tree.labels
         if sum(a != b for a, b in zip(heads, lifted.heads, strict=True)) <= 1:
             assert lower(lifted) == tree
+
+
+def test_with_a_partial_tree_correct_moves_keep_every_given_arc():
+    rng = random.Random(1)
+    for gold in filter(is_projective, all_trees(5)):
+        given = [rng.choice([head, NO_HEAD]) for head in gold]
+        oracle, configuration = Oracle(given, [ANY_LABEL, 1, 1, 1, 1], 2), Configuration(5)
+        for _ in range(10):
+            configuration.apply(rng.choice(oracle.correct_moves(configuration)))
+        assert all(
+            a in (NO_HEAD, b) for a, b in zip(given, configuration.conll_heads(), strict=True)
+        )
+        assert configuration.labels[1:] == [1] * 4

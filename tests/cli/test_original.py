@@ -58,29 +58,42 @@ def test_the_originals_own_example(parser, sample, tmp_path):
         assert f"LAS          {bist.evaluate(gold, tmp_path / parse, convention).las:.2f}" in text
 
 
-SHARED = [
-    "--wembedding 7", "--pembedding 7", "--pembedding 0", "--hidden 7", "--hidden2 7",
-    "--lstmdims 7", "--lstmlayers 1", "--activation sigmoid", "--activation relu",
-    "--activation tanh3", "--lr 0.01", "--disableblstm", "--disablelabels", "--dynet-seed 2",
-    "--extrn {vectors}",
-]  # fmt: skip
+SHARED = {
+    "--wembedding 7": {"word_dim": 7},
+    "--pembedding 7": {"tag_dim": 7},
+    "--pembedding 0": {"tag_dim": 0, "tags": "none"},
+    "--hidden 7": {"hidden": 7},
+    "--hidden2 7": {"hidden2": 7},
+    "--lstmdims 7": {"lstm_dim": 7},
+    "--lstmlayers 1": {"lstm_layers": 1},
+    **{f"--activation {name}": {"activation": name} for name in ("sigmoid", "relu", "tanh3")},
+    "--lr 0.01": {"learning_rate": 0.01},
+    "--disableblstm": {"bilstm": False},
+    "--disablelabels": {"labels": False},
+    "--dynet-seed 2": {"seed": 2},
+    "--extrn {vectors}": {},
+}
 OWN = {
-    "graph": ["--disablecostaug"],
-    "transition": [
-        "--k 2",
-        "--usehead",
-        "--userlmost",
-        "--userl",
-        "--usehead --userl",
-        "--disableoracle",
-    ],
+    "graph": {"--disablecostaug": {"cost_augmentation": False}},
+    "transition": {
+        "--k 2": {"stack_items": 2},
+        "--usehead": {"features": "simple"},
+        "--userlmost": {"own_vectors": False},
+        "--userl": {"own_vectors": False, "descendants": True},
+        "--usehead --userl": {"descendants": True},
+        "--disableoracle": {"exploration": False},
+    },
 }
 
 
-def test_each_flag_gives_a_model_of_its_own(parser, train):
-    seen = {}
-    for flags in ["", *SHARED, *OWN[parser]]:
+def test_each_flag_changes_its_own_setting_and_the_weights(parser, train, tmp_path):
+    seen = {tuple(train(parser, "")): ""}
+    default = vars(read_model(tmp_path / "m1").settings)
+    for flags, changes in (SHARED | OWN[parser]).items():
         assert seen.setdefault(tuple(train(parser, flags)), flags) == flags
+        model = read_model(tmp_path / "m1")
+        assert vars(model.settings) == default | changes
+        assert ("vectors" in model.arrays) == ("extrn" in flags)
 
 
 @pytest.mark.parametrize(

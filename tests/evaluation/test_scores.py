@@ -5,7 +5,7 @@ from udtools import udeval
 
 import bist
 from bist import BistError
-from bist.evaluation.significance import compare
+from bist.evaluation.significance import across_seeds, compare
 from tests.helpers import INPUTS, fail, sentence_of, stored_model, succeed
 
 CLEAN = INPUTS / "clean.conllu"
@@ -84,3 +84,40 @@ def test_the_bootstrap_agrees_with_the_binomial():
 
 def test_the_compare_command(system):
     assert "B - A -20.00" in succeed("bist", "compare", CLEAN, CLEAN, system).stdout
+
+
+def test_chinese_punctuation_is_left_out_under_ptb():
+    gold = sentence_of([0, 1, 1])
+    gold.rows[2][4] = "PU"
+    assert bist.evaluate([gold], [sentence_of([0, 1, 2])], "ptb").uas == 100
+
+
+def test_compare_reads_a_piped_gold_file_once():
+    clean = INPUTS / "clean.conllu"
+    done = succeed(
+        "bist", "compare", "-", clean, clean, "--samples", 9, stdin=clean.read_text("utf-8")
+    )
+    assert "UAS  A 100.00  B 100.00" in done.stdout
+
+
+def test_tags_that_all_equal_gold_get_a_note_beside_the_scores():
+    clean = INPUTS / "clean.conllu"
+    done = succeed("bist", "evaluate", clean, clean, "--json")
+    assert "--retag" in done.stderr and "retag" not in done.stdout
+    assert not succeed("bist", "evaluate", clean, INPUTS / "no-tags.conllu").stderr
+
+
+def test_an_interval_over_seeds_adds_students_to_the_bootstraps():
+    gold = [sentence_of([0, *[1] * 9])] * 20
+
+    def with_errors(count):
+        return [sentence_of([0, 1, *[2] * count, *[1] * (8 - count)])] * 20
+
+    a, b = [with_errors(n) for n in (4, 5, 6)], [with_errors(n) for n in (1, 2, 3)]
+    found = across_seeds(gold, a, b, "ud")
+    margin = 2.776 * (200 / 3) ** 0.5  # the sentences are all alike, and add nothing
+    assert (found["low"], found["high"]) == pytest.approx((30 - margin, 30 + margin))
+    mixed = [with_errors(0)[:10] + with_errors(8)[:10]]
+    plain = compare(gold, a[0], mixed[0])["uas"]
+    found = across_seeds(gold, a[:1], mixed, "ud")
+    assert (found["low"], found["high"]) == pytest.approx((plain.low, plain.high))

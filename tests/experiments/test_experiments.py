@@ -15,7 +15,7 @@ from tests.helpers import ROOT
 def experiments(*arguments):
     script = [ROOT / "run_experiments.sh", *map(str, arguments)]
     environment = os.environ | {"PYTHON": sys.executable}
-    return subprocess.run(script, capture_output=True, text=True, env=environment)
+    return subprocess.run(script, capture_output=True, text=True, env=environment, timeout=280)
 
 
 @pytest.fixture

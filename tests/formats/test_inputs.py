@@ -1,14 +1,27 @@
 """Every file of tests/inputs, in both parsers and in `evaluate`."""
 
+import gzip
+import re
+import struct
+
 import pytest
-from udtools.validator import Validator
 
 import bist
 from bist import BistError
+from bist.core.sentence import COLUMNS
 from bist.core.settings import PACKAGES
 from bist.core.vocab import RESERVED, Vocabulary
 from bist.formats.vectors import read_vectors
-from tests.helpers import INPUTS, arcs_of, fail, is_tree, stored_model, succeed, train_tiny
+from tests.helpers import (
+    INPUTS,
+    arcs_of,
+    fail,
+    is_tree,
+    stored_model,
+    succeed,
+    train_tiny,
+    validator_faults,
+)
 
 CLEAN = INPUTS / "clean.conllu"
 FAULTS = {
@@ -119,11 +132,7 @@ def test_real_treebanks_pass_through_and_validate(parser, parse, treebanks, tmp_
     assert without_arcs(parse(path, **options)) == without_arcs(path.read_text("utf-8"))
 
     # The Chinese file predates UD 2, so only faults that it does not have itself count.
-    def faults(file):
-        state = Validator(lang="ud", level=2, output=None, max_store=0).validate_files([str(file)])
-        return {incident.testid for incident in state.error_tracker}
-
-    assert faults(tmp_path / "out") <= faults(path)
+    assert validator_faults(tmp_path / "out") <= validator_faults(path)
 
 
 def test_glove_vectors():
@@ -156,7 +165,9 @@ def test_vectors_as_tools_save_them(tmp_path, text):
     assert (vectors.words, vectors.values.tolist()) == (["1", "b"], [[0.5, 1], [2, -3]])
 
 
-@pytest.mark.parametrize("row", ["b 0.1 0.2 0.3", "b 1 nan", "b 1 1e99", "b 0,1 0,2", "b"])
+@pytest.mark.parametrize(
+    "row", ["b 0.1 0.2 0.3", "b 1 nan", "b 1 1e99", "b 0,1 0,2", "b 1 2 3", "b -1 0.5 2", "b"]
+)
 def test_bad_rows_of_vectors(tmp_path, row):
     (tmp_path / "vec").write_text(f"a 1 2\n{row}\n")
     with pytest.raises(BistError, match="vec:2: "):
@@ -166,3 +177,81 @@ def test_bad_rows_of_vectors(tmp_path, row):
 def test_the_limit_keeps_training_words_and_the_first_others(tmp_path):
     (tmp_path / "vec").write_text("".join(f"w{n} {n}.5\n" for n in range(50)))
     assert read_vectors(tmp_path / "vec", {"w0", "w40"}, 2).words == ["w0", "w1", "w2", "w40"]
+
+
+def test_a_key_cut_within_a_character_loses_only_its_row(caplog):
+    assert len(read_vectors(INPUTS / "vectors-cut-key.vec", set(), 99).words) == 3
+    [warning] = caplog.messages
+    assert "1 row" in warning and "--encoding" in warning
+
+
+@pytest.mark.parametrize(
+    ("content", "what"),
+    [
+        (
+            b"2 3\nthe "
+            + struct.pack("<3f", 0.1, -0.7, 0.33)
+            + b"\nof "
+            + struct.pack("<3f", 0.2, 0.3, 0.9),
+            "binary",
+        ),
+        (b"2 3\nthe " + struct.pack("<3f", 0, 1, 2), "binary"),
+        (b"\xba\x16\x4f\x2f\x0c\0\0\0", "binary"),
+        (b"PK\x03\x04\x14\0", "zip"),
+        (gzip.compress(b"a 1 2"), "compressed"),
+    ],
+)
+def test_a_file_that_is_not_text_is_named_for_what_it_is(tmp_path, content, what):
+    (tmp_path / "vec").write_bytes(content)
+    with pytest.raises(BistError, match=what):
+        read_vectors(tmp_path / "vec", set(), 99)
+
+
+def test_conllu_plus_is_read_by_its_columns_names(parser, parse, tmp_path):
+    path, full = INPUTS / "plus-columns.conllup", stored_model(f"{parser}-full")
+    before, after = path.read_text("utf-8"), parse(path, model=full)
+    for old, new in zip(before.splitlines(), after.splitlines(), strict=True):
+        old, new = old.split("\t"), new.split("\t")
+        assert old[:3] + old[5:] == new[:3] + new[5:] and "_" not in new[3:5]
+    [sentence] = bist.read_conll(tmp_path / "out")
+    assert (sentence[1].upos, sentence[2].misc) == ("VERB", "SpaceAfter=No") and is_tree(
+        sentence.heads
+    )
+    assert bist.evaluate(tmp_path / "out", [sentence]).words == 4
+    assert bist.load(train_tiny(parser, tmp_path / "out", tmp_path / "run")).tags == "upos"
+
+
+@pytest.mark.parametrize("order", [range(12), [11, 1, 0, 7, 6, 10, 4], [1, 0, 4, 6, 7]])
+def test_any_columns_in_any_order_parse_as_conllu_does(model, tmp_path, order):
+    names = [*COLUMNS, "A:B", "C"]
+    sentences = [
+        s
+        for n in ("odd-forms", "ranges-and-empty-nodes")
+        for s in bist.read_conll(INPUTS / f"{n}.conllu")
+    ]
+
+    def rearranged(sentences):
+        lines = "".join(sentence.to_conll() for sentence in sentences).split("\n")
+        rows = (
+            "\t".join([*line.split("\t"), "x", "#"][i] for i in order) if "\t" in line else line
+            for line in lines
+        )
+        return f"# global.columns = {' '.join(names[i] for i in order)}\n" + "\n".join(rows)
+
+    (path := tmp_path / "plus").write_bytes(rearranged(sentences).encode())
+    bist.load(model).parse_file(path, path)
+    assert path.read_bytes().decode() == rearranged(bist.load(model).parse(sentences))
+    bist.write_conll(path, last := list(bist.read_conll(path))[1:])
+    assert [list(sentence) for sentence in bist.read_conll(path)] == [list(last[0])]
+
+
+def test_an_old_graph_gets_a_warning_and_retag_drops_it(parse, caplog, tmp_path):
+    full = stored_model("graph-full")
+    assert "3:amod" in parse("stale-deps.conllu", model=full)
+    [warning] = caplog.messages
+    assert "DEPS" in warning and "--retag" in warning
+    assert "3:amod" not in parse("stale-deps.conllu", model=full, retag=True)
+    assert not re.search(
+        r"^\d+\.\d", parse("ranges-and-empty-nodes.conllu", model=full, retag=True), re.M
+    )
+    assert not validator_faults(tmp_path / "out") and len(caplog.messages) == 1

@@ -1,3 +1,5 @@
+import pickle
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +15,9 @@ WORDS = [("we", "PRP"), ("missed", "VBD"), ("the", "DT"), ("ferry", "NN"), (".",
 
 
 def python(code, *arguments):
-    done = subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", code, *arguments], capture_output=True, text=True, timeout=280
+    )
     return done.returncode, done.stdout, done.stderr
 
 
@@ -34,6 +38,7 @@ def test_words_and_tags_in_typed_results_out(model, parser):
         ([["we", "missed"]], "needs tags"),
         ([[("a\tb", "NN")]], "without tabs"),
         ([[("", "NN")]], "not empty"),
+        ([[("a\0b", "NN")]], "NUL"),
         ([[3]], "must be strings"),
     ],
 )
@@ -91,3 +96,51 @@ def test_a_missing_file_is_one_line():
 def test_the_public_names_are_documented():
     manual = (ROOT / "docs" / "api.md").read_text("utf-8")
     assert [name for name in bist.__all__ if f"`{name}" not in manual] == []
+
+
+def test_workers_never_use_a_model_that_replaced_the_parsers_own(tmp_path):
+    path = shutil.copy(stored_model("graph"), tmp_path / "model")
+    parser, sentences = bist.load(path), sample_sentences(3)
+    expected = parser.parse(sentences)
+    shutil.copy(stored_model("transition-modern"), path)
+    assert parser.parse(sentences) == expected
+    assert bist.load(path).kind == "transition"
+    with pytest.raises(BistError, match="has changed since"):
+        parser.parse(sentences, jobs=2)
+
+
+def test_identical_files_share_their_weights(tmp_path):
+    copy = shutil.copy(stored_model("graph"), tmp_path / "model")
+    assert bist.load(copy)._model is bist.load(stored_model("graph"))._model
+    assert pickle.loads(pickle.dumps(bist.load(copy))).parse([WORDS])[0].heads == [2, 0, 4, 2, 2]
+
+
+def test_a_child_forked_while_a_thread_parses_can_parse():
+    code = f"""
+import os, signal, threading, warnings, bist
+warnings.simplefilter("ignore")
+parser, words = bist.load({str(stored_model("graph"))!r}), {WORDS}
+def parse():
+    while True:
+        parser.parse([words] * 300)
+threading.Thread(target=parse, daemon=True).start()
+for _ in range(10):
+    if not (child := os.fork()):
+        signal.alarm(100)
+        os._exit(parser.parse([words])[0].heads != [2, 0, 4, 2, 2])
+    assert os.waitpid(child, 0)[1] == 0
+os._exit(0)
+"""
+    assert python(code) == (0, "", "")
+
+
+def test_text_in_another_language_gets_one_warning(caplog):
+    parser = bist.load("en")
+    parser.parse(["We missed the last ferry , so we had to sleep in the old harbour".split()])
+    assert not caplog.messages
+    for _ in range(2):
+        parser.parse(
+            ["Wir haben die letzte Fähre verpasst und mussten im alten Hafen schlafen".split()]
+        )
+    [warning] = caplog.messages
+    assert "another language" in warning

@@ -178,3 +178,14 @@ def test_the_limit_on_words_names_the_line_or_skips(model, tmp_path):
     summary = bist.load(model).parse_file(path, path, skip_invalid=True)
     assert (summary.sentences, summary.skipped) == (1, 1)
     assert list(bist.read_conll(path))[1] == long
+
+
+def test_long_cells_make_shorter_windows_and_skipping_holds_no_endless_sentence(tmp_path):
+    row = "1\tit\t_\t_\tNN\t_\t_\t_\t_\t" + "x" * 500_000
+    (tmp_path / "wide").write_text(f"{row}\n\n" * 30)
+    sizes = [len(w.items) for w in read_windows(tmp_path / "wide", Options(), Settings())]
+    assert sum(sizes) == 30 and max(sizes) < 10
+    with start("--skip-invalid") as process:
+        feed_endlessly(process, f"# {row}\n".encode())
+        assert process.wait(200) == 1
+        assert b"a sentence of over" in process.stderr.read()

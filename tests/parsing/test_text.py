@@ -1,6 +1,7 @@
 """Text in: tokens, and running text by spaCy's rules."""
 
 import sys
+from unicodedata import normalize
 
 import pytest
 from udtools.validator import Validator
@@ -68,3 +69,16 @@ def test_without_spacy_the_message_says_what_to_install(parse, monkeypatch):
     monkeypatch.setitem(sys.modules, "spacy", None)
     with pytest.raises(BistError, match=r"pip install '.\[text\]'"):
         parse("word", "text", language="de")
+
+
+def test_offsets_by_spacys_rules_index_the_raw_text(parse):
+    raw = "\ufeffThe  cafe\u0301,\r\nit's\tshut.\r\n\r\nGo."
+    for input_format in "text", "tokens", "lines":
+        words = [word for s in parse(raw, input_format, offsets=True) for word in s]
+        assert [normalize("NFC", raw[w.start : w.end]) for w in words] == [w.form for w in words]
+
+
+@pytest.mark.parametrize("run", ["=", "-*", "(", "a.", "!?", "_"])
+def test_a_long_run_of_punctuation_is_not_handed_to_spacy(parse, run):
+    [sentence] = parse(f"we saw {run * 100_000} it", "text")
+    assert sentence.forms == ["we", "saw", run * 100_000, "it"]

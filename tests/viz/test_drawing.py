@@ -17,7 +17,8 @@ def test_users_text_stays_text(tmp_path):
     bist.write_conll(path, [sentence.annotated(sentence.heads, ["<script>\x01"] * 7)])
     page = succeed("bist", "view", path).stdout
     assert page.startswith("<!DOCTYPE html>") and "&lt;b&gt;&amp;" in page
-    assert not any(markup in page for markup in ("<b>", "<i>", "<script", "src=", "href="))
+    assert not any(markup in page for markup in ("<b>", "<i>", "src=", 'href="h'))
+    assert page.count("<script") == 1  # the page's own
     assert "<script>\ufffd" in texts(succeed("bist", "view", path, "--format", "svg").stdout)
 
 
