@@ -6,7 +6,7 @@ from setuptools import find_packages, setup
 HERE = Path(__file__).parent
 [VERSION] = re.findall(r'__version__ = "(.+)"', (HERE / "bist" / "__init__.py").read_text("utf-8"))
 TEXT, CLUSTER = ["spacy>=3.7,<4"], ["distributed>=2024.8"]
-ONNX = ["onnx>=1.16", "onnxruntime>=1.20"]
+ONNX = ["onnxruntime>=1.20"]
 TESTING = ["hypothesis", "playwright", "psutil", "pytest", "pytest-xdist", "udtools"]
 
 setup(

@@ -9,7 +9,8 @@ from barchybrid.transitions import LEFT, RIGHT, SHIFT
 from bist.analysis.batch import Batch
 from bist.core.settings import Settings
 from bist.core.vocab import Floats, Indices, Vocabulary
-from bist.onnx.graph import INDEX, Arrays, ArrayScores, Function, Graph
+from bist.onnx.graph import Arrays, ArrayScores, Function, Graph
+from bist.onnx.wire import INDEX
 
 
 class Scorer:

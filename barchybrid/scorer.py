@@ -38,7 +38,7 @@ class Scorer:
 
     def memory(self, length: int) -> int:
         products = self.slots * 2 * self.hidden
-        step = products + 8 * self.hidden + 4 * self._hidden2 + 4 * self.kinds.shape[1]
+        step = products + 8 * self.hidden + 4 * self._hidden2 + 4 * len(self.kinds[0])
         return (length + 1) * products + 2 * length * step
 
     def on(self, encoded: EncodedBatch) -> "BatchScorer":

@@ -15,8 +15,9 @@ def edmonds(scores: Sequence[Floats], single_root: bool) -> list[list[int]]:
     for matrix in scores:
         arcs = np.zeros((len(matrix) + 1,) * 2)  # [dependent, head]
         arcs[1:] = matrix
-        np.fill_diagonal(arcs[1:, 1:], -np.inf)
-        heads = _best_tree(arcs.copy())
+        arcs.ravel()[len(arcs) + 1 :: len(arcs) + 1] = -np.inf  # no word is its own head
+        heads = arcs.argmax(axis=1).tolist()
+        heads = _best_tree(arcs.copy()) if find_cycle(heads) else heads[1:]
         if single_root and heads.count(0) > 1:
             # If an arc from ROOT costs more than any arc can gain, the best tree has only one.
             arcs[1:, 0] -= 3 * float(np.abs(matrix).max()) + 1

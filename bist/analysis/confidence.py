@@ -37,7 +37,8 @@ def _features(evidence: Floats) -> NDArray[np.float64]:
 
 
 def _sigmoid(x: NDArray[np.float64]) -> NDArray[np.float64]:
-    return (1 + np.tanh(x / 2)) / 2
+    chance: NDArray[np.float64] = (1 + np.tanh(x / 2)) / 2
+    return chance
 
 
 def chances(evidence: Floats, calibration: Sequence[float]) -> NDArray[np.float64]:

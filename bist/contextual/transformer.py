@@ -92,7 +92,7 @@ class Transformer:
                 words, kept = windows[index]
                 sizes = np.array(list(map(len, words)))
                 sums = np.add.reduceat(rows[: sizes.sum()], np.cumsum(sizes) - sizes)
-                vectors[index] = (sums / sizes[:, None].astype(np.float32))[kept]
+                vectors[index] = (sums / sizes[:, None])[kept].astype(np.float32)
         joined = np.concatenate([vectors[index] for index in range(len(windows))])
         return joined.clip(-_LARGEST_HALF, _LARGEST_HALF).astype(np.float16)
 

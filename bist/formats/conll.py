@@ -95,7 +95,7 @@ def parse_block(block: Block, source: str) -> Sentence:
             cells.pop()  # spreadsheets end rows with empty cells
         if layout:
             if len(cells) != len(layout):
-                cause = (
+                cause: str | None = (
                     f"{len(cells)} tab-separated columns, where global.columns names {widths[0]}"
                 )
                 raise error_at(source, number, f"{cause}: {quote(line)}")

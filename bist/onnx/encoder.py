@@ -9,7 +9,8 @@ from bist.analysis.packing import batches_by_length
 from bist.core.settings import Settings
 from bist.core.vocab import RESERVED, Floats, Indices, Vocabulary, numbered
 from bist.formats.modelfile import CONTEXT_SCALE
-from bist.onnx.graph import INDEX, LENGTH, Arrays, Graph
+from bist.onnx.graph import Arrays, Graph
+from bist.onnx.wire import INDEX, LENGTH
 
 _CHARACTERS_A_BATCH = 2000
 
@@ -49,7 +50,8 @@ class Spelling:
 
     def __call__(self, forms: Sequence[str]) -> Floats:
         rows = np.array([self._cached_ids.get(form, -1) for form in forms])
-        vectors, new = self._cache[rows], np.flatnonzero(rows < 0)
+        vectors: Floats = self._cache[rows]
+        new = np.flatnonzero(rows < 0)
         vectors[new] = self._spell([forms[index] for index in new.tolist()])
         return vectors
 

@@ -5,15 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import onnxruntime
-from onnx import TensorProto, helper, numpy_helper
 
 from bist.core.settings import Settings
 from bist.core.vocab import Floats
+from bist.onnx import wire
 
 Value = str  # a tensor's name in its graph
 Function = Callable[..., list[Any]]
 
-FLOAT, INDEX, LENGTH = TensorProto.FLOAT, TensorProto.INT64, TensorProto.INT32
 _CONTRIBUTED = "com.microsoft"  # the domain of the 8-bit operators
 _ACTIVATIONS = {"tanh": "Tanh", "sigmoid": "Sigmoid", "relu": "Relu", "tanh3": "Tanh"}
 _GATES = [0, 2, 1, 3]  # DyNet's order is i, f, o, g, and ONNX's is i, o, f, g
@@ -63,42 +62,38 @@ class Graph:
 
     def __init__(self, arrays: Arrays) -> None:
         self.arrays = arrays
-        self._inputs: list[Any] = []
-        self._nodes: list[Any] = []
-        self._constants: list[Any] = []
+        self._inputs: dict[Value, bytes] = {}
+        self._nodes: list[bytes] = []
+        self._constants: list[bytes] = []
 
-    def input(self, rank: int, kind: int = FLOAT) -> Value:
+    def input(self, rank: int, kind: str = wire.FLOAT) -> Value:
         name = f"input{len(self._inputs)}"
-        self._inputs.append(helper.make_tensor_value_info(name, kind, [None] * rank))
+        self._inputs[name] = wire.variable(name, kind, rank)
         return name
 
     def __call__(self, operator: str, *inputs: Any, outputs: int = 1, **attributes: Any) -> Value:
         """Add a node, and return its last output. Inputs that are not values become constants."""
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
         results = [""] * (outputs - 1) + [f"node{len(self._nodes)}"]
-        self._nodes.append(helper.make_node(operator, names, results, **attributes))
+        self._nodes.append(wire.node(operator, names, results, **attributes))
         return results[-1]
 
     def _constant(self, value: Any) -> Value:
         name = f"constant{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(np.asarray(value), name))
+        self._constants.append(wire.constant(name, np.asarray(value)))
         return name
 
     def compile(self, *outputs: Value) -> Function:
         """A function from the inputs, in their order, to a list of the outputs."""
-        results = [helper.make_tensor_value_info(name, FLOAT, None) for name in outputs]
-        graph = helper.make_graph(self._nodes, "bist", self._inputs, results, self._constants)
-        operators = [helper.make_opsetid("", 17), helper.make_opsetid(_CONTRIBUTED, 1)]
-        model = helper.make_model(graph, opset_imports=operators, ir_version=8)
+        ends = list(self._inputs.values()), [wire.variable(name, wire.FLOAT) for name in outputs]
+        model = wire.model(self._nodes, self._constants, *ends, {"": 17, _CONTRIBUTED: 1})
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         # Each graph would keep its own pool, at the size of its largest batch.
         options.enable_cpu_mem_arena = options.enable_mem_pattern = False
         options.log_severity_level = 4
-        session = onnxruntime.InferenceSession(
-            model.SerializeToString(), options, ["CPUExecutionProvider"]
-        )
-        names, wanted = [entry.name for entry in self._inputs], list(outputs)
+        session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+        names, wanted = list(self._inputs), list(outputs)
 
         def run(*values: Any) -> Any:
             try:

@@ -98,7 +98,7 @@ class ModelSource:
 
             backend.start(self.gpu)
             return network.Network, splitter.SplitterNetwork
-        if not (find_spec("onnx") and find_spec("onnxruntime")):
+        if not find_spec("onnxruntime"):
             raise missing_extra(f"--engine {self.engine} needs ONNX Runtime", "onnx")
         from bist.onnx.network import OnnxNetwork, OnnxSplitter
 

@@ -184,7 +184,7 @@ def make_component(
 ) -> Component:
     component = Component(name, model, max_words, {"engine": engine, "contextual": contextual})
     # A saved pipeline brings its own model, so the path in its configuration need not exist.
-    if name not in nlp._config["nlp"]["pipeline"]:
+    if name not in nlp._meta.get("components", ()):
         _ = component.parser
     nlp.vocab.get_noun_chunks = noun_chunks
     return component

@@ -161,7 +161,11 @@ class Alterations:
     def _with_name(self, tokens: list[Token]) -> list[Token]:
         rng, draw = self._rng, self._rng.random()
         if draw < 0.2:
-            return [self._tag("@"), _cased(tokens[0], rng.choice([str, str.lower])), *tokens[1:]]
+            return [
+                self._tag("@"),
+                rng.choice([tokens[0], _cased(tokens[0], str.lower)]),
+                *tokens[1:],
+            ]
         if draw < 0.4 and len(tokens) > 2:
             return [
                 *_followed(tokens[:-2], " "),
@@ -182,7 +186,7 @@ class Alterations:
     def _quoted(self, tokens: list[Token]) -> list[Token]:
         """Alone, or within a sentence that says who spoke."""
         rng, other = self._rng, self._rng.choice(self._sentences)
-        opening, closing = rng.choice(_QUOTES)
+        opening, closing = list(rng.choice(_QUOTES))
         draw, frame = rng.random(), other[-rng.randint(3, 6) :]
         if draw < 0.4 and frame[0].form.islower() and tokens[-1].form in ".?!":
             tokens = [*tokens[:-1], Token(rng.choice("?!,"))]

@@ -28,6 +28,8 @@ def text(
     x: float, y: float, content: str, size: int, colour: str = INK, anchor: str = "middle"
 ) -> str:
     style = f'font-size="{size}" fill="{colour}" text-anchor="{anchor}"'
+    if anchor == "middle" and not content.isascii():  # which may run right to left
+        style += ' style="unicode-bidi:plaintext"'
     return f'<text x="{x:.1f}" y="{y:.1f}" {style}>{escape(content)}</text>'
 
 

@@ -1,4 +1,4 @@
-"""Trees as SVG. A long sentence wraps like text, and an arc that leaves a line names its head."""
+"""Trees as SVG. A long sentence wraps like text, and an arc from another line names its head."""
 
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -13,7 +13,7 @@ DOUBTFUL = 0.8  # a lower confidence is marked
 
 _FORM_SIZE, _SMALL_SIZE = 16, 12
 _LEVEL, _MARGIN, _GAP, _EDGE = 20, 10, 14, 24
-_LINE_WIDTH = 1000
+_LINE_WIDTH = 1120
 _STYLES = {  # the colour, and a pattern for those who cannot tell colours apart
     "": (svg.BLUE, ""),
     "doubtful": (svg.AMBER, "2 3"),
@@ -122,10 +122,8 @@ class Drawing:
         self._texts.append(svg.text(x, y, text, _SMALL_SIZE, colour))
 
     def _levels(self, arcs: list[_Arc], line: range) -> dict[_Arc, int]:
-        """The height of each arc that has an end on this line."""
-        arcs = [
-            a for a in arcs if 0 <= a.head <= len(self.words) and (a.word in line or a.head in line)
-        ]
+        """The height of each arc that leads to a word of this line."""
+        arcs = [arc for arc in arcs if arc.word in line and 0 <= arc.head <= len(self.words)]
         spans = {
             arc: sorted(_clipped(end, line) for end in (arc.word, arc.head))
             for arc in arcs
@@ -142,17 +140,13 @@ class Drawing:
         self, arc: _Arc, line: range, xs: dict[int, float], base: float, rise: int
     ) -> None:
         (colour, dashes), up = _STYLES[arc.style], 1 if rise < 0 else -1
-        x, top, label = xs[_clipped(arc.word, line)], base + rise, arc.label
+        x, top, label = xs[arc.word], base + rise, arc.label
         start = xs[_clipped(arc.head, line)] if arc.head else x
         bend = 6 if x > start else -6
         path = f"M{start:.0f} {top:.0f}"
         if arc.head in line:
             start += bend
             path = f"M{start:.0f} {base:.0f}V{top + 6 * up:.0f}q0 {-6 * up} {bend} {-6 * up}"
-        if arc.word not in line:
-            self._paths.append(svg.path(f"{path}H{x:.0f}", colour, dashes, "onward"))
-            self._small(x - 2 * bend, top - 3, str(arc.word), svg.FAINT)
-            return
         if arc.head:
             path += f"H{x - bend:.0f}q{bend} 0 {bend} {6 * up}"
             if arc.head not in line:

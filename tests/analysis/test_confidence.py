@@ -25,7 +25,13 @@ def test_calibration_finds_a_temperature():
 def test_a_half_trained_model_knows_how_often_it_is_right(parser, loss, sample, tmp_path, caplog):
     bist.write_conll(dev := tmp_path / "dev", sample_sentences(150, 5))
     path = train_tiny(
-        parser, sample["dev"], tmp_path, dev=dev, loss=loss, epochs=3, learning_rate=0.01
+        parser,
+        sample["dev"],
+        tmp_path,
+        dev=dev,
+        loss=loss,
+        epochs=3 if parser == "graph" else 6,
+        learning_rate=0.02,
     )
     gold = sample_sentences(150, 6)
     parse = bist.load(path).parse(gold, confidence=True)

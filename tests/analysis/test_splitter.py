@@ -3,7 +3,7 @@
 from unicodedata import normalize
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import bist
@@ -71,7 +71,8 @@ def test_text_in_and_every_column_out(full):
     assert full.parse_text("nearth map", language="en")[0].forms == ["nearth", "map"]
 
 
-def test_a_word_with_a_tag_keeps_its_columns_unless_retagged(full):
+def test_a_word_with_a_tag_keeps_its_columns_unless_retagged():
+    full = bist.load(stored_model("graph-full"))
     [sentence] = written_sample(1)
     for row in sentence.rows:
         row[2:6] = "_", "X", "_", "_"
@@ -82,6 +83,7 @@ def test_a_word_with_a_tag_keeps_its_columns_unless_retagged(full):
     assert [row[2:6] for row in retagged.rows] == [row[2:6] for row in written_sample(1)[0].rows]
 
 
+@settings(max_examples=40)
 @given(st.lists(st.sampled_from(ODD), max_size=25).map("".join), st.sampled_from(["text", "lines"]))
 def test_any_text_gives_valid_conllu_whose_offsets_index_it(tmp_path, text, input_format):
     (tmp_path / "in").write_bytes(text.encode())

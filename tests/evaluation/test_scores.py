@@ -100,11 +100,12 @@ def test_compare_reads_a_piped_gold_file_once():
     assert "UAS  A 100.00  B 100.00" in done.stdout
 
 
-def test_tags_that_all_equal_gold_get_a_note_beside_the_scores():
+def test_tags_that_all_equal_gold_get_a_note_beside_the_scores(tmp_path):
     clean = INPUTS / "clean.conllu"
     done = succeed("bist", "evaluate", clean, clean, "--json")
     assert "--retag" in done.stderr and "retag" not in done.stdout
-    assert not succeed("bist", "evaluate", clean, INPUTS / "no-tags.conllu").stderr
+    bist.write_conll(tmp_path / "untagged", [s.without_upos() for s in bist.read_conll(clean)])
+    assert not succeed("bist", "evaluate", clean, tmp_path / "untagged").stderr
 
 
 def test_an_interval_over_seeds_adds_students_to_the_bootstraps():

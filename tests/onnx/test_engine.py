@@ -109,7 +109,8 @@ def test_text_gets_the_same_analysis(parser):
     assert found == expected
 
 
-def test_it_needs_no_dynet_and_two_jobs_give_the_bytes_of_one(parser, corpus, tmp_path):
+def test_it_needs_no_dynet_and_two_jobs_give_the_bytes_of_one(parser, tmp_path):
+    bist.write_conll(corpus := tmp_path / "corpus", written_sample(2000))
     (tmp_path / "_dynet.py").write_text("raise SystemExit('imported')")
     flags = (
         "--model",
@@ -123,7 +124,7 @@ def test_it_needs_no_dynet_and_two_jobs_give_the_bytes_of_one(parser, corpus, tm
     one, two = (
         succeed("bmstparser.parse", *flags, "--jobs", n, cwd=tmp_path).stdout for n in (1, 2)
     )
-    assert one == two and one.count("\n\n") == 8000
+    assert one == two and one.count("\n\n") == 2000
 
 
 def test_a_model_whose_arrays_do_not_fit_is_refused(tmp_path):

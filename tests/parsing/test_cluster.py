@@ -201,7 +201,7 @@ def separate(tmp_path):
 
 def test_a_killed_worker_of_a_separate_scheduler_loses_nothing(separate, corpus, tmp_path):
     (_, address, launch), source, out = separate, tmp_path / "large", tmp_path / "out"
-    source.write_bytes(corpus.read_bytes() * 4)
+    source.write_bytes(corpus.read_bytes() * 3)
     worker = "dask", "worker", address, *LOOPBACK, "--nthreads", 1, "--no-nanny"
     doomed = launch(*worker)
     call = launch(

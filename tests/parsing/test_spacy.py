@@ -58,10 +58,11 @@ def test_a_saved_pipeline_holds_its_model(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(MODEL, "own.bist")
     nlp = pipeline("own.bist")
+    nlp.add_pipe("sentencizer", first=True)
     nlp.to_disk("saved")
     content = nlp.to_bytes()
     (tmp_path / "own.bist").unlink()
-    restored = spacy.blank("en").from_config(nlp.config).from_bytes(content)
+    restored = pipeline(stored_model("graph")).from_bytes(content)
     for opened in spacy.load(tmp_path / "saved"), restored:
         assert opened("we saw it.")[0].dep_ == "nsubj"
     with pytest.raises(FileNotFoundError):

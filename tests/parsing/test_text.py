@@ -73,7 +73,11 @@ def test_without_spacy_the_message_says_what_to_install(parse, monkeypatch):
 
 def test_offsets_by_spacys_rules_index_the_raw_text(parse):
     raw = "\ufeffThe  cafe\u0301,\r\nit's\tshut.\r\n\r\nGo."
-    for input_format in "text", "tokens", "lines":
+    assert [(w.start, w.end) for w in parse("\r\n a\tbc", "tokens", offsets=True)[0]] == [
+        (3, 4),
+        (5, 7),
+    ]
+    for input_format in "text", "lines":
         words = [word for s in parse(raw, input_format, offsets=True) for word in s]
         assert [normalize("NFC", raw[w.start : w.end]) for w in words] == [w.form for w in words]
 

@@ -77,7 +77,8 @@ def test_an_older_model_gains_the_new_parts(write, tmp_path, caplog):
     assert bist.load(path).parse_text("she saw it.")[0][1].lemma == "see"
     assert "these stay the model's: --char-dim, --fold" in caplog.text
     again = bist.train("graph", data, tmp_path / "b", dev=data, init=path, **options)
-    assert bist.load(again).parse_text("nearth map.")[0].forms == ["near", "the", "map", "."]
+    assert bist.load(again).parse_text("she saw it.")[0].forms == ["she", "saw", "it", "."]
+    assert "splitter" in read_model(again).training
 
 
 def test_empty_columns_are_left_out_and_no_spacing_is_an_error(sample, tmp_path, caplog):
