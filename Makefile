@@ -6,7 +6,7 @@ TEXT ?= docs/demo.txt
 
 .PHONY: demo test lint
 
-demo: $(VENV)/installed-text
+demo: $(VENV)/installed
 	@mkdir -p build
 	$(BIN)/python -m bmstparser.parse --input-format text "$(TEXT)" --output build/demo.conllu
 	@cat build/demo.conllu
@@ -23,6 +23,10 @@ lint: $(VENV)/installed-lint
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: setup.py | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
 
 $(VENV)/installed-%: setup.py | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[$*]'

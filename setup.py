@@ -26,7 +26,7 @@ setup(
         "text": TEXT,
         "cluster": CLUSTER,
         "onnx": ONNX,
-        "contextual": ["torch>=2.10", "transformers>=5,<6"],
+        "contextual": ["torch>=2.13", "transformers>=5,<6"],
         "test": [*TEXT, *CLUSTER, *ONNX, *TESTING],
         "lint": ["mypy~=2.5", "ruff~=0.17.8"],
     },

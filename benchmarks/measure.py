@@ -12,8 +12,11 @@ from typing import NamedTuple
 
 import bist
 from bist.experiments.report import markdown_table
+from bist.training.running_text import paragraphs_of, spelled_sentences, text_of
 
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+
+_VECTOR_INSTRUCTIONS = "avx2", "avx_vnni", "avx512f", "avx512_vnni", "amx_int8", "asimddp"
 
 
 class Measurement(NamedTuple):
@@ -60,6 +63,12 @@ def repeat_treebank(source: Path, target: Path, words: int) -> int:
     return copies * size
 
 
+def running_text(treebank: str | Path) -> str:
+    """Its text, with a blank line at each new paragraph or document."""
+    sentences = spelled_sentences(list(filter(None, bist.read_conll(treebank))))
+    return "".join(text_of(paragraph) + "\n\n" for paragraph in paragraphs_of(sentences))
+
+
 def named(argument: str) -> tuple[str, str]:
     """NAME=MODEL, or just MODEL."""
     name, _, model = argument.rpartition("=")
@@ -70,7 +79,9 @@ def hardware() -> str:
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
     processor = next(names, platform.machine())
-    return f"{processor}, {os.cpu_count()} cores, Python {platform.python_version()}"
+    flags = next((line.split() for line in lines if line.startswith(("flags", "Features"))), [])
+    vector = " ".join(flag for flag in _VECTOR_INSTRUCTIONS if flag in flags)
+    return f"{processor} ({vector}), {os.cpu_count()} cores, Python {platform.python_version()}"
 
 
 def print_table(header: list[str], rows: Iterable[list[str]]) -> None:

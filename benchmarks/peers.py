@@ -1,6 +1,6 @@
-"""The other parsers and the machine's limit, each run as a process of its own.
+"""The other parsers, each run as a process of its own.
 
-Each prints one number. A peer's seconds leave out its start-up, reading and writing.
+Each prints its seconds, which leave out its start-up, reading and writing.
 """
 
 import sys
@@ -9,20 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 import bist
-
-
-def sgemm_rate() -> float:
-    """Floating-point operations a second."""
-    matrix = np.ones((1024, 1024), np.float32)
-    seconds = []
-    for _ in range(30):
-        started = time.perf_counter()
-        matrix @ matrix
-        seconds.append(time.perf_counter() - started)
-    return float(2 * 1024**3 / np.median(seconds))
 
 
 def spacy_parse(model: str, source: str) -> float:
@@ -61,6 +48,28 @@ def udpipe_parse(model: str, source: str, output: str, options: str) -> float:
     return seconds
 
 
+def udpipe_pipeline(model: str, source: str, output: str) -> float:
+    """From running text to all columns, with its default options."""
+    from ufal import udpipe
+
+    loaded, text = udpipe.Model.load(model), Path(source).read_text("utf-8")
+    started = time.perf_counter()
+    parse = udpipe.Pipeline(loaded, "tokenize", "", "", "conllu").process(text)
+    seconds = time.perf_counter() - started
+    Path(output).write_text(parse, "utf-8")
+    return seconds
+
+
+def udpipe_train_all(train: str, dev: str, model: str, *options: str) -> float:
+    """Its whole pipeline. `options` are the tokeniser's, the tagger's and the parser's."""
+    from ufal import udpipe
+
+    data = [udpipe.Sentences(list(_udpipe_sentences(source))) for source in (train, dev)]
+    started = time.perf_counter()
+    Path(model).write_bytes(udpipe.Trainer.train("morphodita_parsito", *data, *options or [""] * 3))
+    return time.perf_counter() - started
+
+
 def udpipe_train(source: str, model: str, iterations: str) -> float:
     """Its parser alone, reading what ours reads: forms and XPOS."""
     from ufal import udpipe
@@ -78,5 +87,11 @@ def udpipe_train(source: str, model: str, iterations: str) -> float:
 
 
 if __name__ == "__main__":
-    functions: list[Callable[..., float]] = [sgemm_rate, spacy_parse, udpipe_parse, udpipe_train]
+    functions: list[Callable[..., float]] = [
+        spacy_parse,
+        udpipe_parse,
+        udpipe_pipeline,
+        udpipe_train,
+        udpipe_train_all,
+    ]
     print({function.__name__: function for function in functions}[sys.argv[1]](*sys.argv[2:]))

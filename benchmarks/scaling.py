@@ -16,12 +16,20 @@ from benchmarks.measure import hardware, measure, named, print_table, python, re
 class Checks:
     """Each public method measures one thing about one model, and returns it as text."""
 
-    def __init__(self, model: str, treebank: Path, scratch: Path) -> None:
-        self._model, self._treebank = model, treebank
+    def __init__(self, model: str, treebank: Path, scratch: Path, engine: str) -> None:
+        self._model, self._treebank, self._engine = model, treebank, engine
         self._input, self._scratch = scratch / "input", scratch
 
     def _parse(self, *flags: object) -> list[str]:
-        return python("bmstparser.parse", "--model", self._model, self._input, *flags)
+        return python(
+            "bmstparser.parse",
+            "--model",
+            self._model,
+            "--engine",
+            self._engine,
+            self._input,
+            *flags,
+        )
 
     def start(self) -> str:
         """From the command's start to the first sentence of a large file."""
@@ -37,7 +45,7 @@ class Checks:
 
     def latency(self) -> str:
         """One 20-word sentence through the Python API."""
-        parser = bist.load(self._model)
+        parser = bist.load(self._model, engine=self._engine)
         sentence = next(s for s in bist.read_conll(self._treebank) if len(s) == 20)
         seconds = timeit.repeat(lambda: parser.parse([sentence]), number=1, repeat=200)
         return f"{1000 * median(seconds):.1f} ms"
@@ -68,7 +76,16 @@ class Checks:
 
         def command(workers: int) -> list[str]:
             flags = "--model", self._model, "--outdir", self._scratch / f"out{workers}"
-            return python("bist", "parse-corpus", *flags, "--jobs", workers, self._input)
+            return python(
+                "bist",
+                "parse-corpus",
+                *flags,
+                "--engine",
+                self._engine,
+                "--jobs",
+                workers,
+                self._input,
+            )
 
         return self._gain(5 * 10**6, command)
 
@@ -84,6 +101,7 @@ def main() -> None:
     arguments.add_argument("treebank", type=Path, help="CoNLL-U, repeated to make the inputs")
     arguments.add_argument("models", nargs="+", type=named, metavar="NAME=MODEL")
     arguments.add_argument("--checks", nargs="+", choices=names, default=names)
+    arguments.add_argument("--engine", default="dynet")
     given = arguments.parse_args()
 
     rows = []
@@ -92,7 +110,9 @@ def main() -> None:
         rows.append([getattr(Checks, check).__doc__.rstrip(".")])
         for _, model in given.models:
             with TemporaryDirectory() as scratch:
-                rows[-1].append(getattr(Checks(model, given.treebank, Path(scratch)), check)())
+                rows[-1].append(
+                    getattr(Checks(model, given.treebank, Path(scratch), given.engine), check)()
+                )
     print(hardware(), end="\n\n")
     print_table(["Measure", *(name for name, _ in given.models)], rows)
 

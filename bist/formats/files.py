@@ -44,7 +44,7 @@ _NOT_TEXT = {
     rb"PK\x03\x04|7z\xbc\xaf|\x28\xb5\x2f\xfd|.{257}ustar[ \0]": "an archive (zip); unpack it",
     rb"\x1f\x8b|BZh[1-9]1AY|\xfd7zXZ": "compressed; its name must end in .gz, .bz2 or .xz",
     rb"BISTMODL": "a BIST model",
-    rb"\xba\x16\x4f\x2f|\x93NUMPY|\x80[\x02-\x05]|\d+ \d+\n\S+ [^\n]{0,99}[\0-\x08\x0e-\x1a]": (
+    rb"\xba\x16\x4f\x2f|\x93NUMPY|\x80[\x02-\x05]|\d+ \d+\n\S+ .{0,400}[\0-\x08\x0e-\x1a]": (
         "a binary file; save vectors as text (.vec or .txt)"
     ),
 }

@@ -58,7 +58,7 @@ class Network:
         parser = self.settings.parser
         # The numbers that one graph may hold in parsing. Wider time steps are faster.
         self.batch_budget = 250_000_000 if backend.device.gpu else 24_000_000
-        with backend.lock:
+        with new_graph():
             self.weights = weights = Weights(stored.parser_arrays(), rng)
             self.encoder = Encoder(input_parts(weights, *model), weights, *model)
             self.scorer: Scorer = parser_module(parser, "scorer").Scorer(weights, *model)

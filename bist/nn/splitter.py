@@ -11,7 +11,6 @@ from bist.analysis.packing import Packing
 from bist.analysis.splitter import SIZES
 from bist.core.vocab import Indices
 from bist.formats.modelfile import StoredModel
-from bist.nn import backend
 from bist.nn.backend import Expression, GraphScores, dropped, dy, gather, new_graph, product
 from bist.nn.layers import BiLSTM, Linear
 from bist.nn.losses import backward, cross_entropy
@@ -37,7 +36,7 @@ class SplitterNetwork:
 
     def __init__(self, stored: StoredModel, rng: np.random.Generator | None = None) -> None:
         vocabulary, size, units = stored.vocabulary, SIZES["embedding"], SIZES["units"]
-        with backend.lock:
+        with new_graph():
             self.weights = weights = Weights(stored.splitter_arrays(), rng)
             features = len(vocabulary.piece_features) + 1
             self._table = weights.embedding("splitter.features", features, size, spread=0.3)

@@ -9,9 +9,9 @@ from bist.core.errors import BistError, missing_extra, quote
 from bist.formats.text import TextToken, tidy
 
 _MAX_REMEMBERED_WORDS = 100_000  # a spaCy tokeniser never forgets one, so it is replaced
-# spaCy strips one affix at a time and searches the rest anew, in quadratic time. So a stretch
-# without spaces that holds this much punctuation is one token.
-_UNSPLIT = re.compile(r"(?<!\S)(?:[^\W_]*(?:[^\w\s]|_)){100}\S*")
+# spaCy strips one affix at a time and searches the rest anew, in quadratic time. So a run of this
+# much punctuation, with no more than two letters at a time within it, is one token.
+_UNSPLIT = re.compile(r"(?:[^\w\s]|_)(?:[^\W_]{0,2}(?:[^\w\s]|_)){99,}")
 _SKIPPED = re.compile(r"[\s\ufeff]*")
 
 

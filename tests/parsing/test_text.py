@@ -82,7 +82,11 @@ def test_offsets_by_spacys_rules_index_the_raw_text(parse):
         assert [normalize("NFC", raw[w.start : w.end]) for w in words] == [w.form for w in words]
 
 
-@pytest.mark.parametrize("run", ["=", "-*", "(", "a.", "!?", "_"])
+@pytest.mark.parametrize("run", ["=", "-*", "(", "(a)", "!?", "_"])
 def test_a_long_run_of_punctuation_is_not_handed_to_spacy(parse, run):
     [sentence] = parse(f"we saw {run * 100_000} it", "text")
     assert sentence.forms == ["we", "saw", run * 100_000, "it"]
+
+
+def test_text_without_spaces_is_no_such_run(parse):
+    assert len(parse("渡船很早就走了。" * 150, "text", language="zh")) == 150
