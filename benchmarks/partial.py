@@ -1,4 +1,7 @@
-"""A third of the arcs against a third of the sentences: TRAIN DEV TEST OUTDIR EPOCHS"""
+"""A third of the arcs against a third of the sentences: TRAIN DEV TEST OUTDIR EPOCHS
+
+The sentences get three times the epochs, so that both runs read as many words.
+"""
 
 import random
 import sys
@@ -24,7 +27,14 @@ def main(train: str, dev: str, test: str, outdir: str, epochs: str) -> None:
         # Gold tags are read and none is learned, so that the arcs are all that either is taught.
         shape: dict[str, Any] = {"preset": "modern", "tags": "xpos", "tagger": False, "char_dim": 0}
         model = bist.train(
-            "graph", data, folder, dev=dev, partial=True, epochs=int(epochs), resume=True, **shape
+            "graph",
+            data,
+            folder,
+            dev=dev,
+            partial=True,
+            epochs=int(epochs) * (3 if name == "sentences" else 1),
+            resume=True,
+            **shape,
         )
         scores = bist.evaluate(gold, bist.load(model).parse(gold))
         given = sum(word.head is not None for sentence in third for word in sentence)
