@@ -22,6 +22,7 @@ _GAP = "\\s\u200b\ufeff"
 _LINE_END = re.compile("[\n\r\x0b\x0c\x85\u2028\u2029]")
 _AFFIX_SIZES = 1, 2, 3
 _WORD_SIZES = 2, 3, 4  # that the lexicon is searched for, in a script without spaces
+_KEPT_AT_EACH_END = 30  # characters of a long piece
 _STRETCH, _MARGIN = 120, 16
 
 
@@ -81,14 +82,16 @@ class Cutter:
 class Features:
     """Names for what is known of a piece. `lexicon` holds words in lower case."""
 
-    COUNT = 14
-
     def __init__(self, cutter: Cutter, lexicon: Iterable[str]) -> None:
         self._is_unspaced, self._lexicon = cutter.is_unspaced, frozenset(lexicon)
 
     def keys(self, pieces: Pieces) -> list[tuple[str, ...]]:
         """Equal keys have equal features. Only a letter without spaces has its neighbours in it."""
-        keys: list[tuple[str, ...]] = list(zip(pieces.texts, pieces.gaps, strict=True))
+        texts = pieces.texts
+        if max(map(len, texts), default=0) > 2 * _KEPT_AT_EACH_END:  # keys are cached
+            end = _KEPT_AT_EACH_END
+            texts = [text[:end] + text[end:][-end:] for text in texts]
+        keys: list[tuple[str, ...]] = list(zip(texts, pieces.gaps, strict=True))
         if not "".join(pieces.texts).isascii():
             reach = max(_WORD_SIZES)
             for index, text in enumerate(pieces.texts):

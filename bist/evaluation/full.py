@@ -6,7 +6,14 @@ from typing import NamedTuple
 
 from bist.core.sentence import EMPTY, FEATS, LEMMA, UPOS, XPOS
 from bist.evaluation.alignment import Segmentation, align
-from bist.evaluation.scores import Treebank, no_sentences, percent, sentences_of
+from bist.evaluation.scores import (
+    LabelScores,
+    Treebank,
+    label_scores,
+    no_sentences,
+    percent,
+    sentences_of,
+)
 
 _CONTENT_LABELS = {
     *("nsubj", "obj", "iobj", "csubj", "ccomp", "xcomp", "obl", "vocative", "expl", "dislocated"),
@@ -23,27 +30,15 @@ _ROOT, _UNMATCHED = -1, -2
 
 
 @dataclass(frozen=True)
-class FullScore:
+class FullScore(LabelScores):
     """One row of the table. Rates are percentages; `aligned_accuracy` is over matched words."""
 
-    gold: int
-    system: int
-    correct: int
-    precision: float
-    recall: float
-    f1: float
     aligned_accuracy: float | None = None
 
     @classmethod
     def of(cls, gold: int, system: int, correct: int, aligned: int | None = None) -> "FullScore":
-        rates = (
-            percent(correct, system),
-            percent(correct, gold),
-            percent(2 * correct, gold + system),
-        )
-        return cls(
-            gold, system, correct, *rates, None if aligned is None else percent(correct, aligned)
-        )
+        accuracy = None if aligned is None else percent(correct, aligned)
+        return cls(**vars(label_scores(gold, system, correct)), aligned_accuracy=accuracy)
 
 
 class _Word(NamedTuple):

@@ -84,7 +84,7 @@ def evaluate(
         exact_match=percent(exact, sentences),
         upos=percent(sum(count for word, count in counts.items() if word.right_upos), words),
         labels={
-            label: _label_scores(in_gold[label], in_system[label], correct[label])
+            label: label_scores(in_gold[label], in_system[label], correct[label])
             for label in sorted(in_gold | in_system)
         },
     )
@@ -179,6 +179,6 @@ def percent(part: int, whole: int) -> float:
     return 100 * part / whole if whole else 0.0
 
 
-def _label_scores(gold: int, system: int, correct: int) -> LabelScores:
+def label_scores(gold: int, system: int, correct: int) -> LabelScores:
     rates = percent(correct, system), percent(correct, gold), percent(2 * correct, gold + system)
     return LabelScores(gold, system, correct, *rates)

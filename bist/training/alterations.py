@@ -85,13 +85,9 @@ class Alterations:
         if draw < 0.03:
             return [_followed(self._phrase(title=True), "\n"), *paragraph]
         if draw < 0.05:
-            return [
-                _followed(
-                    [*tokens[:-1], Token(":")] if is_finished and rng.random() < 0.5 else tokens,
-                    "\n",
-                ),
-                *self._list(),
-            ]
+            if is_finished and rng.random() < 0.5:
+                tokens = [*tokens[:-1], Token(":")]
+            return [_followed(tokens, "\n"), *self._list()]
         if draw < 0.06 and is_finished:
             return [*paragraph, _followed([self._tag("#") for _ in range(rng.randint(1, 3))], "\n")]
         return paragraph
