@@ -27,6 +27,7 @@ class Alterations:
         tokens = [token for sentence in self._sentences for token in sentence]
         self._words = [token for token in tokens if token.form.isalpha()] or tokens
         self._counts = Counter(token.form.lower() for token in self._words)
+        self._rare = [w for w, count in self._counts.items() if count == 1 and 2 < len(w) < 7]
         self._space = " " if 2 * sum(bool(token.gap) for token in tokens) > len(tokens) else ""
         # Each kind once, with the token after it, since most abbreviations are rare.
         pairs = (pair for sentence in self._sentences for pair in pairwise(sentence))
@@ -217,7 +218,9 @@ class Alterations:
         return self._inserted(tokens, [self._shortened()], lower)
 
     def _shortened(self) -> Token:
-        """The start of a long word, but not one that is a common word itself."""
+        """The start of a long word, unless that is a common word; or a rare word as it is."""
+        if self._rare and self._rng.random() < 0.4:
+            return Token(self._rng.choice(self._rare) + ".")
         for _ in range(10):
             word = max((self._word().lower() for _ in range(6)), key=len)
             start = word[: self._rng.randint(2, max(2, min(6, len(word) - 2)))]
