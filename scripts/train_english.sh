@@ -40,10 +40,10 @@ for step; do
                 --outdir "$work/silver" ;;
         graph)
             train en bmstparser --init "$work/gold/model.bist" --splitter-epochs 1 \
-                --silver "$work"/silver/silver-*.conllu "${taught[@]}" --epochs 10 ;;
+                --silver "$work"/silver/silver-*.conllu "${taught[@]}" --epochs 8 ;;
         transition) # with simple features, for speed
             train en-transition barchybrid "${small[@]}" --features simple \
-                --silver "$work"/silver/silver-*.conllu "${taught[@]}" --epochs 10 ;;
+                --silver "$work"/silver/silver-*.conllu "${taught[@]}" --epochs 8 ;;
         package)
             for name in en en-transition; do
                 "$python" "$scripts/compact_model.py" "$work/$name/model.bist" \
