@@ -1,6 +1,7 @@
 """`nlp.add_pipe("bist")`. spaCy finds this module through an entry point."""
 
 import re
+import traceback
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -41,7 +42,8 @@ class Component:
 
     @property
     def labels(self) -> tuple[str, ...]:
-        lifted = self.parser._model.analyser.vocabulary.labels
+        # spaCy asks before it has handed over a saved model.
+        lifted = self._parser._model.analyser.vocabulary.labels if self._parser else []
         return tuple(sorted({label.partition("\t")[0] for label in lifted}))
 
     def set_error_handler(self, handler: Callable[..., Any]) -> None:
@@ -184,7 +186,8 @@ def make_component(
 ) -> Component:
     component = Component(name, model, max_words, {"engine": engine, "contextual": contextual})
     # A saved pipeline brings its own model, so the path in its configuration need not exist.
-    if name not in nlp._meta.get("components", ()):
+    # spaCy tells a factory in no other way that it is loading one.
+    if not any(frame.name == "from_config" for frame in traceback.extract_stack()):
         _ = component.parser
     nlp.vocab.get_noun_chunks = noun_chunks
     return component

@@ -26,11 +26,11 @@ def test_a_half_trained_model_knows_how_often_it_is_right(parser, loss, sample, 
     bist.write_conll(dev := tmp_path / "dev", sample_sentences(150, 5))
     path = train_tiny(
         parser,
-        sample["dev"],
+        sample["dev" if parser == "graph" else "train"],
         tmp_path,
         dev=dev,
         loss=loss,
-        epochs=3 if parser == "graph" else 6,
+        epochs=3,
         learning_rate=0.02,
     )
     gold = sample_sentences(150, 6)
