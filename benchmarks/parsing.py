@@ -30,7 +30,7 @@ class System(NamedTuple):
 
 
 def _systems(given: argparse.Namespace, corpus: Path, text: Path) -> dict[str, System]:
-    systems = {}
+    systems: dict[str, System] = {}
     for name, model in given.models:
         has_splitter = read_model(model_path(model)).settings.splitter
         for engine in given.engines:

@@ -18,7 +18,7 @@ def _number(value: int) -> bytes:
 
 def _message(fields: dict[int, Any]) -> bytes:
     """A protocol buffer, from each field's number and value. A list is a repeated field."""
-    parts = []
+    parts: list[bytes] = []
     for number, values in fields.items():
         for value in values if isinstance(values, list) else [values]:
             if isinstance(value, int):
