@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from barchybrid.features import Features
-from barchybrid.transitions import LEFT, RIGHT, SHIFT
+from barchybrid.transitions import kinds_of_moves
 from bist.analysis.batch import Batch
 from bist.core.settings import Settings
 from bist.core.vocab import Floats, Indices, Vocabulary
@@ -35,8 +35,7 @@ class Scorer:
         halves = (graph("Slice", first, [at], [at + hidden], [1]) for at in (0, hidden))
         kinds = graph.mlp_top(next(halves), "unlabelled", settings, 3, exact=True)
         moves = graph.mlp_top(next(halves), "labelled", settings, 2 * labels + 1, exact=True)
-        kinds = graph("Gather", kinds, [SHIFT, *[LEFT, RIGHT] * labels], axis=1)
-        self._step = graph.compile(graph("Add", moves, kinds))
+        self._step = graph.compile(graph("Gemm", kinds, kinds_of_moves(labels), moves))
 
     def on(self, batch: Batch, vectors: Floats) -> "BatchScorer":
         return BatchScorer(self._step, self._products(vectors)[0])

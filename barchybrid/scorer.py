@@ -3,7 +3,7 @@
 import numpy as np
 
 from barchybrid.features import Features
-from barchybrid.transitions import LEFT, RIGHT, SHIFT
+from barchybrid.transitions import kinds_of_moves
 from bist.core.settings import Settings
 from bist.core.vocab import Indices, Vocabulary
 from bist.nn.backend import (
@@ -33,7 +33,7 @@ class Scorer:
         self.bias = weights.bias("moves.bias", 2 * self.hidden)
         self.unlabelled = MLPTop(weights, "unlabelled", settings, 3)
         self.labelled = MLPTop(weights, "labelled", settings, 2 * labels + 1)
-        self.kinds = np.eye(3, dtype=np.float32)[:, [SHIFT, *[LEFT, RIGHT] * labels]]  # (3, moves)
+        self.kinds = kinds_of_moves(labels)
         self._stacking = np.arange(slots * self.size).reshape(slots, -1).T.ravel().tolist()
 
     def memory(self, length: int) -> int:

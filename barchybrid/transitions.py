@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bist.core.vocab import Vocabulary
+from bist.core.vocab import Floats, Vocabulary
 
 SHIFT, LEFT, RIGHT = range(3)
 FINISHED = 3  # the situation with an empty stack and only ROOT in the buffer
@@ -19,6 +19,11 @@ MISSING = -1  # a stack item that is not there
 
 def arc_move(direction: int, label: int) -> int:
     return 2 * label + direction
+
+
+def kinds_of_moves(labels: int) -> Floats:
+    """(3, moves): 1 where a move is a SHIFT, a LEFT or a RIGHT."""
+    return np.eye(3, dtype=np.float32)[:, [SHIFT, *[LEFT, RIGHT] * labels]]
 
 
 class Configuration:

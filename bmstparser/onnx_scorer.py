@@ -1,61 +1,101 @@
 """The layers of `scorer` and `arcs`, for ONNX Runtime."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from itertools import groupby
 
 import numpy as np
 
 from bist.analysis.batch import Batch
 from bist.core.settings import Settings
 from bist.core.vocab import Floats, Indices, Vocabulary
-from bist.onnx.graph import Arrays, ArrayScores, Graph
+from bist.onnx.graph import Arrays, ArrayScores, Function, Graph
+from bist.onnx.wire import INDEX
 
-_PAIRS_AT_ONCE = 5000  # bounds the memory for a very long sentence
+_PAIRS_AT_ONCE = 2000  # so that the MLP's hidden layer stays in the processor's cache
 
 
 class Scorer:
     def __init__(self, arrays: Arrays, settings: Settings, vocabulary: Vocabulary) -> None:
-        size, hidden = 2 * settings.lstm_dim, settings.hidden
-        graph, grid = Graph(arrays), Graph(arrays)
-        x, heads, dependents = graph.input(2), grid.input(2), grid.input(2)
-        as_dependent = graph.linear(x, "arcs.dependent", size, hidden)
-        if settings.biaffine:
-            as_head = graph.activation(graph.linear(x, "arcs.head", size, hidden), settings)
-            as_dependent = graph.linear(
-                graph.activation(as_dependent, settings), "arcs.form", hidden, hidden
-            )
-            scores = grid("Gemm", dependents, heads, transB=1)
-        else:
-            as_head = graph.affine(
-                x, arrays("arcs.head", hidden, size), np.zeros(hidden, np.float32)
-            )
-            sums = grid("Add", grid("Unsqueeze", dependents, [1]), heads)
-            scores = grid.mlp_top(
-                grid("Reshape", sums, [-1, hidden]), "arcs", settings, 1, exact=True
-            )
-        self.project, self.grid = graph.compile(as_head, as_dependent), grid.compile(scores)
+        self.project, self.grid = _projections(arrays, settings), _grid(arrays, settings)
         graph = Graph(arrays)
+        as_head, as_dependent = (
+            graph("Gather", graph.input(2), graph.input(1, INDEX)) for _ in range(2)
+        )
+        first_layer = graph("Add", as_head, as_dependent)
         self.labeller = graph.compile(
-            graph.mlp(graph.input(2), "labels", settings, 2 * size, len(vocabulary.labels))
+            graph.mlp_top(first_layer, "labels", settings, len(vocabulary.labels))
         )
 
     def on(self, batch: Batch, vectors: Floats) -> "BatchScorer":
         return BatchScorer(self, batch, vectors)
 
 
-class BatchScorer(NamedTuple):
-    scorer: Scorer
-    batch: Batch
-    vectors: Floats
+def _projections(arrays: Arrays, settings: Settings) -> Function:
+    """Each token as a head and as a dependent: for arcs, and then for labels."""
+    size, hidden = 2 * settings.lstm_dim, settings.hidden
+    graph, zeros = Graph(arrays), np.zeros(hidden, np.float32)
+    if settings.biaffine:
+        head = arrays("arcs.head.matrix", hidden, size), arrays("arcs.head.bias", hidden)
+    else:
+        head = arrays("arcs.head", hidden, size), zeros
+    labels = np.hsplit(arrays("labels.first.matrix", hidden, 2 * size), 2)
+    layers = (
+        head,
+        (arrays("arcs.dependent.matrix", hidden, size), arrays("arcs.dependent.bias", hidden)),
+        (labels[0], zeros),
+        (labels[1], arrays("labels.first.bias", hidden)),
+    )
+    # In one product, the vectors are rounded only once.
+    joined = graph.affine(graph.input(2), *map(np.concatenate, zip(*layers, strict=True)))
+    as_head, as_dependent, *for_labels = (
+        graph("Slice", joined, [at], [at + hidden], [1]) for at in range(0, 4 * hidden, hidden)
+    )
+    if settings.biaffine:
+        as_head, as_dependent = (graph.activation(x, settings) for x in (as_head, as_dependent))
+        as_dependent = graph.linear(as_dependent, "arcs.form", hidden, hidden)
+    return graph.compile(as_head, as_dependent, *for_labels)
+
+
+def _grid(arrays: Arrays, settings: Settings) -> Function:
+    """(sentences, h, hidden) and (sentences, d, hidden)  ->  sentences * d * h scores"""
+    graph = Graph(arrays)
+    heads, dependents = graph.input(3), graph.input(3)
+    if settings.biaffine:
+        return graph.compile(graph("MatMul", dependents, graph("Transpose", heads, perm=[0, 2, 1])))
+    sums = graph("Add", graph("Unsqueeze", dependents, [2]), graph("Unsqueeze", heads, [1]))
+    rows = graph("Reshape", sums, [-1, settings.hidden])
+    return graph.compile(graph.mlp_top(rows, "arcs", settings, 1, exact=True))
+
+
+class BatchScorer:
+    def __init__(self, scorer: Scorer, batch: Batch, vectors: Floats) -> None:
+        self._scorer, self._batch = scorer, batch
+        projections = scorer.project(vectors)
+        self._for_arcs, self._for_labels = projections[:2], projections[2:]
 
     def arcs(self) -> list[Floats]:
-        (heads, dependents), grid, scores = self.scorer.project(self.vectors), self.scorer.grid, []
-        for root, length in zip(self.batch.starts.tolist(), self.batch.lengths, strict=True):
-            end, step = root + length + 1, max(1, _PAIRS_AT_ONCE // length)
-            starts = range(root + 1, end, step)
-            rows = [grid(heads[root:end], dependents[at : min(at + step, end)])[0] for at in starts]
-            scores.append((np.concatenate(rows) if rows[1:] else rows[0]).reshape(length, -1))
+        """Neighbours of one length are scored together, which needs no padding."""
+        scores: list[Floats] = []
+        start = 0
+        for length, run in groupby(self._batch.lengths):
+            shape = len(list(run)), length + 1, -1
+            end = start + shape[0] * shape[1]
+            heads, dependents = (x[start:end].reshape(shape) for x in self._for_arcs)
+            flat = np.concatenate(list(self._grids(heads, dependents[:, 1:])), axis=None)
+            scores.extend(flat.reshape(-1, length, length + 1))
+            start = end
         return scores
 
+    def _grids(self, heads: Floats, dependents: Floats) -> Iterator[Floats]:
+        """Several short sentences at once, or a few words of a long one."""
+        count, length, _ = dependents.shape
+        words = max(1, _PAIRS_AT_ONCE // length)
+        sentences = max(1, words // length)
+        for first in range(0, count, sentences):
+            some = slice(first, first + sentences)
+            for word in range(0, length, words):
+                yield self._scorer.grid(heads[some], dependents[some, word : word + words])[0]
+
     def labels(self, heads: Indices, words: Indices) -> ArrayScores:
-        ends = self.vectors[np.stack([heads, words], axis=1)].reshape(len(words), -1)
-        return ArrayScores(self.scorer.labeller(ends)[0])
+        as_head, as_dependent = self._for_labels
+        return ArrayScores(self._scorer.labeller(as_head, heads, as_dependent, words)[0])

@@ -54,8 +54,8 @@ class Analysis:
 
 def clear_predicted(sentence: Sentence, settings: Settings) -> None:
     columns = [HEAD_COLUMNS[name] for name in settings.predicted]
-    for row in sentence.rows:
-        for column in columns:
+    for column in columns:
+        for row in sentence.rows:
             row[column] = EMPTY
 
 
@@ -76,10 +76,10 @@ class Analyser:
         self, examples: Sequence[Example], confidence: bool = False, columns: bool = True
     ) -> list[Analysis]:
         """Analyse sentences, none of them empty. The heads and labels that they give are kept."""
-        if self._add_context:
-            examples = self._add_context(examples)
         if not examples:
             return []
+        if self._add_context:
+            examples = self._add_context(examples)
         lengths = [len(example.forms) for example in examples]
         groups = list(batches_by_length(lengths, self._cost, self.engine.batch_budget))
         batches = [Batch([examples[i] for i in group], self._search.root_first) for group in groups]

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from bist.analysis.packing import Packing
-from bist.core.vocab import ROOT, UNKNOWN, Example, Floats, Indices, Vocabulary, numbered
+from bist.core.vocab import ROOT, UNKNOWN, Example, Floats, Indices, Vocabulary
 
 Item = TypeVar("Item")
 Token = tuple[str, str]  # form and tag
@@ -44,11 +44,6 @@ class Batch:
         """Cut a list with one item a word into sentences."""
         ends = np.cumsum(self.lengths).tolist()
         return [items[end - length : end] for end, length in zip(ends, self.lengths, strict=True)]
-
-    def distinct_tokens(self) -> tuple[list[Token], Indices]:
-        """Each token once, and every token's place in that list."""
-        places = numbered(dict.fromkeys(self.tokens))
-        return list(places), np.fromiter(map(places.__getitem__, self.tokens), np.intp)
 
     def context(self, scale: Floats) -> Floats:
         """(tokens, width): a transformer's vectors, standardised by (mean, deviation)."""

@@ -14,7 +14,7 @@ from bist.analysis.packing import batches_by_length
 from bist.analysis.pieces import END, NO_GAP, Cutter, Features, Pieces, stretches
 from bist.core.edits import Edit, edit_between, lower
 from bist.core.folding import fold
-from bist.core.vocab import UNKNOWN, Floats, Vocabulary, numbered
+from bist.core.vocab import UNKNOWN, Floats, Vocabulary, distinct, numbered
 from bist.formats.text import TextToken
 
 INSIDE, TOKEN_END, SENTENCE_END = range(3)
@@ -34,11 +34,9 @@ def expansion_between(token: str, words: Sequence[str]) -> str:
 
 def piece_batch(keys: Sequence[Sequence[Hashable]], feature_rows: Any) -> PieceBatch:
     """`keys` has a list for each stretch, and `feature_rows` maps a key to its rows."""
-    flat = list(chain.from_iterable(keys))
-    places = numbered(dict.fromkeys(flat))
-    rows = np.fromiter(chain.from_iterable(map(feature_rows, places)), np.intp)
-    pieces = np.fromiter(map(places.__getitem__, flat), np.intp)
-    return PieceBatch(rows.reshape(len(places), -1), pieces, list(map(len, keys)))
+    different, pieces = distinct(chain.from_iterable(keys))
+    rows = np.fromiter(chain.from_iterable(map(feature_rows, different)), np.intp)
+    return PieceBatch(rows.reshape(len(different), -1), pieces, list(map(len, keys)))
 
 
 class Splitter:

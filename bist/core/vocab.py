@@ -1,6 +1,7 @@
 """The words, tags and labels that a model knows, and word dropout."""
 
-from collections import Counter
+import itertools
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
@@ -61,7 +62,14 @@ def vector_key(form: str) -> str:
 
 
 def numbered(items: Iterable[Item], start: int = 0) -> dict[Item, int]:
-    return {item: number for number, item in enumerate(items, start)}
+    return dict(zip(items, itertools.count(start)))
+
+
+def distinct(items: Iterable[Item]) -> tuple[list[Item], Indices]:
+    """Each item once, and every item's place in that list."""
+    places: dict[Item, int] = defaultdict(itertools.count().__next__)
+    found = np.fromiter(map(places.__getitem__, items), np.intp)
+    return list(places), found
 
 
 @dataclass(frozen=True)

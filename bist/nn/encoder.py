@@ -4,7 +4,7 @@ import numpy as np
 
 from bist.analysis.batch import Batch, Lookups
 from bist.core.settings import Settings
-from bist.core.vocab import Vocabulary
+from bist.core.vocab import Vocabulary, distinct
 from bist.nn.backend import Expression, dropped, dy, seed_dropout
 from bist.nn.inputs import InputPart
 from bist.nn.layers import BiLSTM, Linear
@@ -39,7 +39,7 @@ class Encoder:
         """(size,) x tokens. `rng` means training, with its dropout."""
         tokens, columns = batch.tokens, None
         if self.layers and not rng and all(part.by_token for part in self.parts):
-            tokens, columns = batch.distinct_tokens()  # which share their first layer's products
+            tokens, columns = distinct(tokens)  # which share their first layer's products
         lookups = Lookups.of(tokens, self.vocabulary)
         dropout = self.settings.dropout if rng else 0.0
         if rng:

@@ -12,7 +12,7 @@ from bist.formats.modelfile import CONTEXT_SCALE
 from bist.onnx.graph import Arrays, Graph
 from bist.onnx.wire import INDEX, LENGTH
 
-_CHARACTERS_A_BATCH = 2000
+_STEPS_AT_ONCE = 400  # over all sequences; more would not stay in the processor's cache
 
 
 class Recurrence:
@@ -21,32 +21,40 @@ class Recurrence:
     def __init__(
         self, arrays: Arrays, names: list[str], inputs: int, units: int, final: bool = False
     ) -> None:
-        graph, self._final = Graph(arrays), final
+        graph, self._units, self._final = Graph(arrays), units, final
         table, rows, lengths = graph.input(2), graph.input(2, INDEX), graph.input(1, LENGTH)
         x = graph("Gather", table, rows)
-        for name in names:
-            x, inputs = graph.bilstm(x, lengths, name, inputs, units, final), 2 * units
-        self._run = graph.compile(x)
+        for name in names[:-1]:
+            x = graph("Transpose", graph.bilstm(x, lengths, name, inputs, units), perm=[0, 2, 1, 3])
+            x, inputs = graph("Reshape", x, [0, 0, -1]), 2 * units
+        self._run = graph.compile(graph.bilstm(x, lengths, names[-1], inputs, units, final))
 
     def __call__(self, table: Floats, rows: Indices, lengths: Sequence[int]) -> Floats:
         """A state for each of `rows`, which are the sequences in turn; or each one's last."""
         sizes = np.array(lengths, np.int32)
-        sequence = np.repeat(np.arange(len(sizes)), sizes)
-        step = np.arange(len(rows)) - (np.cumsum(sizes) - sizes)[sequence]
-        padded = np.full((sizes.max(), len(sizes)), rows[0], np.int64)
-        padded[step, sequence] = rows
-        states: Floats = self._run(table, padded, sizes)[0]
-        return states if self._final else states[step, sequence]
+        starts = np.cumsum(sizes) - sizes
+        states = np.empty((len(sizes if self._final else rows), 2, self._units), np.float32)
+        for some in batches_by_length(lengths, int, _STEPS_AT_ONCE):
+            steps, own = np.arange(lengths[some[0]])[:, None], sizes[some]
+            # (steps, sequences). Repeating its last row pads a sequence within its own range.
+            places = starts[some] + np.minimum(steps, own - 1)
+            [found] = self._run(table, rows[places], own)
+            if self._final:
+                states[some] = found.swapaxes(0, 1)
+            else:
+                step, sequence = np.nonzero(steps < own)
+                states[places[step, sequence]] = found[step, :, sequence]
+        return states.reshape(-1, 2 * self._units)
 
 
 class Spelling:
     def __init__(self, arrays: Arrays, units: int, vocabulary: Vocabulary) -> None:
-        self._vocabulary, self.size = vocabulary, 2 * units
+        self._vocabulary = vocabulary
         self._table = arrays("characters", RESERVED + len(vocabulary.characters), None)
         self._lstm = Recurrence(arrays, ["spelling"], self._table.shape[1], units, final=True)
         # As in `nn.characters`, this cache is the same in every process.
         self._cached_ids = numbered(vocabulary.common_forms)
-        self._cache = self._spell(vocabulary.common_forms)
+        self._cache = self._spell([*vocabulary.common_forms, ""])  # the last is for row -1
 
     def __call__(self, forms: Sequence[str]) -> Floats:
         rows = np.array([self._cached_ids.get(form, -1) for form in forms])
@@ -56,12 +64,8 @@ class Spelling:
         return vectors
 
     def _spell(self, forms: Sequence[str]) -> Floats:
-        vectors = np.zeros((max(1, len(forms)), self.size), np.float32)
-        sizes = [min(len(form), 20) + 1 for form in forms]
-        for some in batches_by_length(sizes, int, _CHARACTERS_A_BATCH):
-            rows, lengths = spellings([forms[index] for index in some], self._vocabulary)
-            vectors[some] = self._lstm(self._table, np.array(rows), lengths)
-        return vectors
+        rows, lengths = spellings(forms, self._vocabulary)
+        return self._lstm(self._table, np.array(rows, np.intp), lengths)
 
 
 class Encoder:

@@ -108,6 +108,8 @@ class Graph:
     def affine(self, x: Value, matrix: Floats, bias: Floats, exact: bool = False) -> Value:
         """`matrix` is (outputs, inputs). An `exact` product is never rounded."""
         if exact or not self.arrays.rounded:
+            if len(matrix) == 1:  # a product with one row is much faster than with one column
+                return self("Reshape", self("Gemm", matrix, x, bias, transB=1), [-1, 1])
             return self("Add", self("MatMul", x, matrix.T), bias)
         return self("DynamicQuantizeMatMul", x, *_rounded(matrix.T), bias, domain=_CONTRIBUTED)
 
@@ -139,7 +141,7 @@ class Graph:
     def bilstm(
         self, x: Value, lengths: Value, name: str, inputs: int, units: int, final: bool = False
     ) -> Value:
-        """(steps, sequences, inputs) to (steps, sequences, 2 units); if `final`, without steps."""
+        """(steps, sequences, inputs) to (steps, 2, sequences, units); if `final`, without steps."""
 
         def by_gate(array: Floats) -> Floats:
             return array.reshape(2, 4, units, -1)[:, _GATES].reshape(2, 4 * units, -1)
@@ -159,11 +161,8 @@ class Graph:
                 _rounded(m.transpose(0, 2, 1)) for m in (from_inputs, from_states)
             )
             operands = x, w, r, bias, lengths, "", "", "", *w_scale, *r_scale
-            states = self("DynamicQuantizeLSTM", *operands, domain=_CONTRIBUTED, **form)
-        else:
-            states = self("LSTM", x, from_inputs, from_states, bias, lengths, **form)
-        order, shape = ([1, 0, 2], [0, -1]) if final else ([0, 2, 1, 3], [0, 0, -1])
-        return self("Reshape", self("Transpose", states, perm=order), shape)
+            return self("DynamicQuantizeLSTM", *operands, domain=_CONTRIBUTED, **form)
+        return self("LSTM", x, from_inputs, from_states, bias, lengths, **form)
 
 
 def _rounded(matrix: Floats) -> tuple[Any, Floats, Any]:

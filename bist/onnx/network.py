@@ -10,7 +10,7 @@ import numpy as np
 from bist.analysis.batch import Batch
 from bist.analysis.engine import PieceBatch, parser_module
 from bist.analysis.splitter import SIZES
-from bist.core.vocab import Floats, Indices, numbered
+from bist.core.vocab import Floats, Indices, distinct
 from bist.formats.modelfile import StoredModel, head_name
 from bist.onnx.encoder import Encoder, Recurrence
 from bist.onnx.graph import Arrays, ArrayScores, Function, Graph
@@ -26,7 +26,7 @@ class _BatchScores(NamedTuple):
 
 
 class OnnxNetwork:
-    batch_budget = 900  # tokens; more would not stay in the processor's cache
+    batch_budget = 1600  # tokens; a search is cheaper for more, but they outgrow the cache
 
     def __init__(self, stored: StoredModel, rounded: bool) -> None:
         settings, vocabulary = model = stored.settings, stored.vocabulary
@@ -46,10 +46,9 @@ class OnnxNetwork:
 
     def scores(self, batches: Sequence[Batch]) -> Iterator[AbstractContextManager[_BatchScores]]:
         """A token's input is looked up and spelled once for all the batches."""
-        places = numbered(dict.fromkeys(chain.from_iterable(batch.tokens for batch in batches)))
-        inputs = self._encoder.inputs(list(places))
-        for batch in batches:
-            rows = np.fromiter(map(places.__getitem__, batch.tokens), np.intp, len(batch.tokens))
+        tokens, places = distinct(chain.from_iterable(batch.tokens for batch in batches))
+        inputs, ends = self._encoder.inputs(tokens), np.cumsum([len(b.tokens) for b in batches])
+        for batch, rows in zip(batches, np.split(places, ends[:-1]), strict=True):
             vectors = self._encoder(batch, inputs, rows)
             yield nullcontext(_BatchScores(self._scorer.on(batch, vectors), vectors, self._heads))
 

@@ -158,8 +158,9 @@ def _analyse(
             _prefix_id(sentence, options.id_prefix)
         for row in sentence.rows if CONFIDENCE in "".join(sentence.rows[0][MISC:]) else ():
             row[MISC] = with_misc(row[MISC], CONFIDENCE, None)  # it was of another parse
-    has_untagged = any(is_empty(row[UPOS]) for sentence in sentences for row in sentence.rows)
-    analyses = analyser(examples, options.confidence, columns=has_untagged)
+    untagged = (is_empty(row[UPOS]) for sentence in sentences for row in sentence.rows)
+    needs_columns = bool(analyser.settings.predicted) and any(untagged)
+    analyses = analyser(examples, options.confidence, needs_columns)
     for sentence, analysis in zip(sentences, analyses, strict=True):
         analysis.write(sentence)
 
