@@ -27,6 +27,7 @@ class System(NamedTuple):
     command: list[str]
     output: Path | None = None  # of those that are scored
     is_ours: bool = False  # and so is timed from outside
+    reads_one_copy: bool = False
 
 
 def _systems(given: argparse.Namespace, corpus: Path, text: Path) -> dict[str, System]:
@@ -45,8 +46,11 @@ def _systems(given: argparse.Namespace, corpus: Path, text: Path) -> dict[str, S
     systems[_SPACY] = System(python("benchmarks.peers", "spacy_parse", given.spacy, corpus))
     greedy = given.udpipe, corpus, "/dev/null", "beam_search=1"
     systems["UDPipe 1, greedy parser"] = System(python("benchmarks.peers", "udpipe_parse", *greedy))
-    whole = python("benchmarks.peers", "udpipe_pipeline", given.udpipe, text, "/dev/null")
-    return systems | {"UDPipe 1, from text": System(whole)} if given.text else systems
+    if given.text:  # it is slow, and its time has no start-up for a long input to outweigh
+        (short := text.with_name("short")).write_text(running_text(given.treebank), "utf-8")
+        whole = python("benchmarks.peers", "udpipe_pipeline", given.udpipe, short, "/dev/null")
+        systems["UDPipe 1, from text"] = System(whole, reads_one_copy=True)
+    return systems
 
 
 def main() -> None:
@@ -67,14 +71,16 @@ def main() -> None:
     with TemporaryDirectory() as scratch:
         corpus, text = Path(scratch, "corpus"), Path(scratch, "text")
         words = repeat_treebank(given.treebank, corpus, given.words)
-        text.write_text(running_text(given.treebank) * (words // sum(map(len, gold))), "utf-8")
+        copies = words // sum(map(len, gold))
+        text.write_text(running_text(given.treebank) * copies, "utf-8")
         systems = _systems(given, corpus, text)
         speeds: dict[str, list[float]] = {name: [] for name in systems}
         peaks = dict.fromkeys(systems, 0.0)
         for _ in range(given.rounds):
             for name, system in systems.items():
                 run = measure(system.command)
-                speeds[name].append(words / (run.seconds if system.is_ours else float(run.stdout)))
+                seconds = run.seconds if system.is_ours else float(run.stdout)
+                speeds[name].append(words / (copies if system.reads_one_copy else 1) / seconds)
                 peaks[name] = max(peaks[name], run.peak_mb)
         las = {
             name: bist.evaluate(gold, islice(bist.read_conll(system.output), len(gold))).las

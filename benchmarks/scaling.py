@@ -16,20 +16,13 @@ from benchmarks.measure import hardware, measure, named, print_table, python, re
 class Checks:
     """Each public method measures one thing about one model, and returns it as text."""
 
-    def __init__(self, model: str, treebank: Path, scratch: Path, engine: str) -> None:
-        self._model, self._treebank, self._engine = model, treebank, engine
-        self._input, self._scratch = scratch / "input", scratch
+    def __init__(self, model: str, engine: str, given: argparse.Namespace, scratch: Path) -> None:
+        self._model, self._engine, self._scratch = model, engine, scratch
+        self._treebank, self._words, self._input = given.treebank, given.words, scratch / "input"
+        self._arguments = "--model", model, "--engine", engine, self._input
 
     def _parse(self, *flags: object) -> list[str]:
-        return python(
-            "bmstparser.parse",
-            "--model",
-            self._model,
-            "--engine",
-            self._engine,
-            self._input,
-            *flags,
-        )
+        return python("bmstparser.parse", *self._arguments, *flags)
 
     def start(self) -> str:
         """From the command's start to the first sentence of a large file."""
@@ -60,37 +53,24 @@ class Checks:
         return f"{run.seconds:.1f} s, {run.peak_mb:.0f} MB"
 
     def memory(self) -> str:
-        """Peak memory for one and for ten million words."""
+        """Peak memory for a tenth of the corpus and for all of it."""
         peaks = []
-        for words in 10**6, 10**7:
+        for words in self._words // 10, self._words:
             repeat_treebank(self._treebank, self._input, words)
             peaks.append(measure(self._parse("--output", "/dev/null")).peak_mb)
         return "{:.0f} and {:.0f} MB".format(*peaks)
 
     def jobs(self) -> str:
-        """Two jobs against one, on a million words."""
-        return self._gain(10**6, lambda n: self._parse("--output", "/dev/null", "--jobs", n))
+        """Two jobs against one."""
+        return self._gain(lambda jobs: self._parse("--output", "/dev/null", "--jobs", jobs))
 
     def cluster(self) -> str:
-        """Two Dask workers against one, on five million words in one file."""
+        """Two Dask workers against one, on one file."""
+        command = "bist", "parse-corpus", *self._arguments, "--outdir"
+        return self._gain(lambda jobs: python(*command, self._scratch / str(jobs), "--jobs", jobs))
 
-        def command(workers: int) -> list[str]:
-            flags = "--model", self._model, "--outdir", self._scratch / f"out{workers}"
-            return python(
-                "bist",
-                "parse-corpus",
-                *flags,
-                "--engine",
-                self._engine,
-                "--jobs",
-                workers,
-                self._input,
-            )
-
-        return self._gain(5 * 10**6, command)
-
-    def _gain(self, words: int, command: Callable[[int], list[str]]) -> str:
-        words = repeat_treebank(self._treebank, self._input, words)
+    def _gain(self, command: Callable[[int], list[str]]) -> str:
+        words = repeat_treebank(self._treebank, self._input, self._words)
         one, two = (words / measure(command(jobs), cores=2).seconds for jobs in (1, 2))
         return f"{two / one:.2f} ({one:,.0f} and {two:,.0f} words/s)"
 
@@ -101,20 +81,20 @@ def main() -> None:
     arguments.add_argument("treebank", type=Path, help="CoNLL-U, repeated to make the inputs")
     arguments.add_argument("models", nargs="+", type=named, metavar="NAME=MODEL")
     arguments.add_argument("--checks", nargs="+", choices=names, default=names)
-    arguments.add_argument("--engine", default="dynet")
+    arguments.add_argument("--engines", nargs="+", default=["dynet"])
+    arguments.add_argument("--words", type=int, default=2_000_000, help="in the corpus")
     given = arguments.parse_args()
 
+    systems = {f"{name}, {e}": (model, e) for name, model in given.models for e in given.engines}
     rows = []
     # Latency loads a model here, and a child's peak memory would start from this process's.
     for check in sorted(given.checks, key=lambda check: check == "latency"):
         rows.append([getattr(Checks, check).__doc__.rstrip(".")])
-        for _, model in given.models:
+        for system in systems.values():
             with TemporaryDirectory() as scratch:
-                rows[-1].append(
-                    getattr(Checks(model, given.treebank, Path(scratch), given.engine), check)()
-                )
+                rows[-1].append(getattr(Checks(*system, given, Path(scratch)), check)())
     print(hardware(), end="\n\n")
-    print_table(["Measure", *(name for name, _ in given.models)], rows)
+    print_table(["Measure", *systems], rows)
 
 
 if __name__ == "__main__":
