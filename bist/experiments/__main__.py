@@ -15,7 +15,7 @@ from bist.cli import common
 from bist.core.errors import BistError
 from bist.core.settings import Settings
 from bist.experiments.corpora import STANDARD_SIZES, Corpus, penn_corpus, prefixed_corpus
-from bist.experiments.grid import needed_cells
+from bist.experiments.grid import CONFIGURATIONS, needed_cells
 from bist.experiments.report import Report
 from bist.experiments.runner import CONVENTION, Run
 from bist.experiments.sample import write_sample
@@ -45,6 +45,7 @@ def _arguments() -> argparse.Namespace:
     add("--outdir", required=True, type=Path, metavar="DIR")
     add("--jobs", type=int, default=1, metavar="N", help="runs at a time (default: 1)")
     add("--seeds", type=int, default=1, metavar="N", help="runs of each row (default: 1)")
+    add("--only", nargs="+", choices=CONFIGURATIONS, metavar="NAME", help="of: %(choices)s")
     add("--epochs", type=int, metavar="N", help="default: 30, or 2 with --quick")
     add("--patience", type=int, default=0, metavar="N", help="as for training (default: none)")
     add("--dry-run", action="store_true", help="print the training commands that are still to run")
@@ -83,6 +84,7 @@ def _runs(given: argparse.Namespace, corpora: list[Corpus]) -> list[Run]:
         for seed in range(1, given.seeds + 1)
         for corpus in corpora
         for cell, splits in needed_cells(bool(corpus.vectors)).items()
+        if cell.configuration in (given.only or CONFIGURATIONS)
     ]
 
 

@@ -42,6 +42,13 @@ def test_a_dry_run_lists_commands_and_writes_nothing(penn, sample):
     assert not (penn / "out").exists()
 
 
+def test_only_the_named_configurations_run_with_and_without_vectors(penn, sample):
+    data = "--ctb", penn, sample["vectors"], "--outdir", penn / "out"
+    commands = experiments(*data, "--only", "simple", "--dry-run").stdout.splitlines()
+    assert ["--extrn" in command for command in commands] == [False, True]
+    assert all("--features simple" in command for command in commands)
+
+
 def test_a_failed_run_stops_no_other_and_a_second_call_does_only_that(penn):
     out = penn / "out"
     (damaged := out / "ptb/simple/seed1/checkpoint.bist").parent.mkdir(parents=True)
