@@ -45,9 +45,8 @@ class Oracle:
     def correct_moves(self, configuration: Configuration) -> list[int]:
         """The moves that cost least and, if they make an arc, give it the gold label."""
         costs, moves = self.costs(configuration), []
-        least = min(
-            costs.values()
-        )  # 0, unless a partial tree's arcs have come to exclude each other
+        # This is 0, unless a partial tree's arcs have come to exclude each other.
+        least = min(costs.values())
         for kind, cost in costs.items():
             if cost > least:
                 continue

@@ -85,7 +85,7 @@ class Search:
 
 
 def _note_odds(odds: Floats, step: Step, starts: Indices, scores: Floats, moves: Indices) -> None:
-    """Record how sure a step was, in the (tokens, 3) rows of the words that it concerns.
+    """Beyond the paper: note how sure a step was, in the (tokens, 3) rows of its words.
 
     A word's head is decided by the move that pops it. But a SHIFT while it is the stack's top
     or the buffer's front may have passed up the right one.

@@ -34,7 +34,7 @@ class Losses:
                 yield self._head_entropies(scores, grids)
 
     def _completed(self, scores: BatchScorer) -> Heads:
-        """The gold heads. Where a partial tree gives none, the best that fit stand in."""
+        """The gold heads. Beyond the paper: where a partial tree has none, the best that fit."""
         batch = scores.encoded.batch
         gold = [example.heads for example in batch.examples]
         if not any(NO_HEAD in heads for heads in gold):

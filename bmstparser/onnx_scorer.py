@@ -46,7 +46,8 @@ def _projections(arrays: Arrays, settings: Settings) -> Function:
         (labels[1], arrays("labels.first.bias", hidden)),
     )
     # In one product, the vectors are rounded only once.
-    joined = graph.affine(graph.input(2), *map(np.concatenate, zip(*layers, strict=True)))
+    matrix, bias = map(np.concatenate, zip(*layers, strict=True))
+    joined = graph.affine(graph.input(2), matrix, bias)
     as_head, as_dependent, *for_labels = (
         graph("Slice", joined, [at], [at + hidden], [1]) for at in range(0, 4 * hidden, hidden)
     )

@@ -58,7 +58,7 @@ class Search:
         return Found(trees, np.column_stack([of_heads, of_labels, nearby]))
 
     def around_given(self, arcs: list[Floats], batch: Batch) -> list[Floats]:
-        """Scores whose best trees keep the heads that the batch gives, and suit its labels."""
+        """Beyond the paper: scores whose best trees keep the arcs that the batch gives."""
         adjusted = []
         for scores, example in zip(arcs, batch.examples, strict=True):
             if example.heads:
@@ -81,7 +81,7 @@ def _penalised(scores: Floats, unwanted: NDArray[np.bool_]) -> Floats:
 
 
 def _head_odds(scores: Floats, heads: Sequence[int]) -> Floats:
-    """(2, words): of each word's head, and of that head's own."""
+    """Beyond the paper, for confidence. (2, words): of each word's head, and of that head's own."""
     scores = scores.copy()
     np.fill_diagonal(scores[:, 1:], FORBIDDEN)
     own = log_odds(scores, heads)

@@ -11,19 +11,19 @@ from pathlib import Path
 
 import bist
 from bist.cli import common
-from bist.core.errors import missing_extra, printable
+from bist.cli.info import facts_of, format_facts
+from bist.core.errors import missing_extra
 from bist.evaluation.comparison import compare_words
 from bist.evaluation.full import format_full
 from bist.evaluation.mistakes import format_report, report_of
 from bist.evaluation.scores import CONVENTIONS, format_scores
 from bist.evaluation.significance import compare
 from bist.formats.files import STANDARD_STREAM, source_name
-from bist.formats.modelfile import malformed_model_errors, model_path, read_model
+from bist.formats.modelfile import model_path, read_model
 from bist.formats.output import protect_inputs, write_text
 from bist.parsing.corpus import Job
 from bist.parsing.models import ModelSource
 from bist.parsing.options import check_jobs
-from bist.parsing.parser import UNCALIBRATED
 from bist.training.folder import METRICS
 from bist.viz.curves import curves_svg
 from bist.viz.mistakes import mistakes_page
@@ -103,42 +103,8 @@ def _least_sure(given: Namespace) -> None:
 
 
 def _info(given: Namespace) -> None:
-    path = model_path(given.model)
-    model = read_model(path).for_parsing()
-    vocabulary, training = model.vocabulary, dict(model.training)
-    sizes = {
-        "file_bytes": path.stat().st_size,
-        "weights": sum(array.size for array in model.arrays.values()),
-        "words": len(vocabulary.words),
-        "pretrained_vectors": len(vocabulary.vector_words),
-        "tags": len(vocabulary.tags),
-        "labels": len(vocabulary.labels),
-    }
-    training.pop("history", None)
-    with malformed_model_errors(path):
-        data = {
-            role + " (model-labelled)" * (role == "silver"): ", ".join(
-                f"{file['name']} (SHA-256 {file['sha256'][:16]})" for file in files
-            )
-            for role, files in dict(training.pop("data", {})).items()
-            if files
-        }
-    sections = {
-        "settings": asdict(model.settings),
-        "sizes": sizes,
-        "data": data,
-        "training": training | {"calibrated": bool(model.calibration)},
-    }
-    if model.transformer:
-        sections["transformer"] = asdict(model.transformer)
-    if given.json:
-        _print(json.dumps(sections) + "\n")
-        return
-    for title, entries in sections.items():
-        _print(f"{title}\n")
-        for name, value in entries.items():
-            shown = round(value, 4) if isinstance(value, float) else value
-            _print(printable(f"  {name:<23} {shown}") + "\n")
+    facts = facts_of(model_path(given.model))
+    _print(json.dumps(facts) + "\n" if given.json else format_facts(facts))
 
 
 def _curves(given: Namespace) -> None:
@@ -158,9 +124,7 @@ def _parse_corpus(given: Namespace) -> None:
     source = ModelSource.of(given.model, given.engine, contextual=given.contextual)
     model = read_model(model_path(given.model))  # a bad model is one fault, not one for each file
     options = common.parsing_options(given)
-    options.check(model.settings)
-    if options.confidence and not model.calibration:
-        logger.warning(UNCALIBRATED)
+    options.check(model.settings, bool(model.calibration), set())
     job = Job(
         source, model.settings, options, given.outdir.absolute(), given.suffix, given.unique_ids
     )

@@ -84,26 +84,23 @@ class Vocabulary:
     root_labels: list[str] = field(default_factory=list)  # seen on an arc from ROOT
     word_labels: list[str] = field(default_factory=list)  # seen on an arc from a word
     single_root: bool = True
+
+    # Beyond the paper.
     characters: list[str] = field(default_factory=list)
     common_forms: list[str] = field(default_factory=list)  # whose spellings are worth caching
     upos: list[str] = field(default_factory=list)
     xpos: list[str] = field(default_factory=list, metadata=_ADDED)
     feats: list[str] = field(default_factory=list, metadata=_ADDED)
     lemmas: list[str] = field(default_factory=list, metadata=_ADDED)  # edit rules
-    known_lemmas: list[str] = field(
-        default_factory=list, metadata=_ADDED
-    )  # form, UPOS and, if it is not the form, the lemma
-    # The splitter's.
+    # Each a form, its UPOS and, if it is not the form, the lemma.
+    known_lemmas: list[str] = field(default_factory=list, metadata=_ADDED)
+
+    # The splitter's: edit rules, of which the first leaves a token whole; the words of its
+    # training text, in lower case; and the Unicode blocks whose letters are pieces of their own.
     piece_features: list[str] = field(default_factory=list, metadata=_ADDED)
-    expansions: list[str] = field(
-        default_factory=list, metadata=_ADDED
-    )  # edit rules; the first leaves a token whole
-    lexicon: list[str] = field(
-        default_factory=list, metadata=_ADDED
-    )  # the words of its training text, in lower case
-    unspaced: list[int] = field(
-        default_factory=list, metadata=_ADDED
-    )  # Unicode blocks whose letters are pieces of their own
+    expansions: list[str] = field(default_factory=list, metadata=_ADDED)
+    lexicon: list[str] = field(default_factory=list, metadata=_ADDED)
+    unspaced: list[int] = field(default_factory=list, metadata=_ADDED)
     spaced_words: bool = field(default=False, metadata=_ADDED)
 
     def grown(self, examples: Sequence[Example]) -> "Vocabulary":

@@ -41,16 +41,9 @@ def verdicts(parse: Sequence[Compared], convention: str) -> Iterator[Verdict]:
             if not word:
                 continue
             if (tree := word.sentence) is not last:
-                heads, tags, counted = (
-                    tree.tree(),
-                    tree.column(UPOS),
-                    counted_words(tree, convention),
-                )
-                crossing, gold_labels, last = (
-                    nonprojective_words(heads),
-                    scored_labels(tree, convention),
-                    tree,
-                )
+                last, heads, tags = tree, tree.tree(), tree.column(UPOS)
+                counted, crossing = counted_words(tree, convention), nonprojective_words(heads)
+                gold_labels = scored_labels(tree, convention)
             if counted[place := word.place]:
                 length, crosses = abs(heads[place] - place - 1), place + 1 in crossing
                 groups = {

@@ -130,9 +130,7 @@ def read_model(path: FilePath, checksum: str | None = None) -> StoredModel:
         header_size, digest = _check_prefix(path, start, os.fstat(stream.fileno()).st_size)
         body = memoryview(stream.read())
     if checksum:
-        (whole := hashlib.sha256(start)).update(body)
-        if whole.hexdigest() != checksum:
-            raise BistError(f"{path}: the file has changed since the model was loaded from it")
+        check_unchanged(path, checksum, start, body)
     if hashlib.sha256(body).digest() != digest:
         raise BistError(f"{path}: the model is damaged or was altered: its checksum is wrong")
     with malformed_model_errors(path):
@@ -145,6 +143,14 @@ def read_model(path: FilePath, checksum: str | None = None) -> StoredModel:
             [float(weight) for weight in header.get("calibration", [])],
             TransformerRecord(**header["transformer"]) if "transformer" in header else None,
         )
+
+
+def check_unchanged(path: FilePath, checksum: str, *content: bytes | memoryview) -> None:
+    digest = hashlib.sha256()
+    for part in content:
+        digest.update(part)
+    if digest.hexdigest() != checksum:
+        raise BistError(f"{path}: the file has changed since the model was loaded from it")
 
 
 @contextmanager

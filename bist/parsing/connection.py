@@ -23,12 +23,8 @@ _HAS_BIST = "bool(__import__('importlib.util').util.find_spec('bist'))"
 @contextmanager
 def connect(scheduler: str | None, jobs: int) -> Iterator[Client]:
     """A client of the user's scheduler, or of a new cluster that listens on loopback only."""
-    for name in (
-        "distributed",
-        "distributed.client",
-        "tornado",
-        "asyncio",
-    ):  # we report faults, once each
+    # We report faults ourselves, once each.
+    for name in "distributed", "distributed.client", "tornado", "asyncio":
         logging.getLogger(name).setLevel(logging.CRITICAL)
     with ExitStack() as stack:
         stack.enter_context(dask.config.set(_KEEP_FREED_MEMORY))

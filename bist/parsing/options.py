@@ -15,6 +15,8 @@ INPUT_FORMATS = "conll", "tokens", "text", "lines"
 MAX_JOBS = 1024
 LONGEST_SENTENCE = ENDLESS_SENTENCE_LINES // 2  # that --max-words may allow
 
+_UNCALIBRATED = "the model was never calibrated (train with --dev), so it is likely to be too sure"
+
 
 @dataclass(frozen=True)
 class Options:
@@ -45,19 +47,22 @@ class Options:
             settings.splitter and self.language is None and self.input_format in ("text", "lines")
         )
 
-    def check(self, settings: Settings) -> None:
-        """Refuse what this model cannot do, and name what has no effect."""
+    def check(self, settings: Settings, is_calibrated: bool, warned: set[str]) -> None:
+        """Refuse what this model cannot do. Warn of what is in vain, unless it is in `warned`."""
         if self.keep_arcs and settings.parser != GRAPH:
             raise BistError(f"--keep-arcs needs the graph parser ({PACKAGES[GRAPH]}.parse)")
-        is_conll = self.input_format == "conll"
-        idle = {
-            "--language": self.language not in (None, "en")
-            and self.input_format in ("conll", "tokens"),
-            "--offsets": self.offsets and is_conll,
-            "--keep-arcs": self.keep_arcs and not is_conll,
+        is_conll, is_split = self.input_format == "conll", self.input_format in ("conll", "tokens")
+        idle = f"has no effect with --input-format {self.input_format}"
+        warnings = {
+            f"--language {idle}": self.language not in (None, "en") and is_split,
+            f"--offsets {idle}": self.offsets and is_conll,
+            f"--keep-arcs {idle}": self.keep_arcs and not is_conll,
+            _UNCALIBRATED: self.confidence and not is_calibrated,
         }
-        for name in filter(idle.__getitem__, idle):
-            logger.warning("%s has no effect with --input-format %s", name, self.input_format)
+        for warning, applies in warnings.items():
+            if applies and warning not in warned:
+                warned.add(warning)
+                logger.warning(warning)
 
 
 def check_jobs(jobs: int) -> None:

@@ -1,6 +1,5 @@
 """A trained model, ready to parse."""
 
-import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
@@ -19,11 +18,8 @@ from bist.parsing.pipeline import ParsedWindow, gathered, parse_window
 from bist.parsing.summary import Summary, report
 from bist.parsing.windows import Item, Window, cut_windows, passages, read_windows
 
-logger = logging.getLogger(__name__)
-
 Words = Sentence | Sequence[str] | Sequence[tuple[str, str]]
 
-UNCALIBRATED = "the model was never calibrated (train with --dev), so it is likely to be too sure"
 _NOT_IN_A_CELL = re.compile("[\t\n\r\0\ud800-\udfff]")
 _NOT_IN_TEXT = re.compile("[\0\ud800-\udfff]")
 
@@ -164,14 +160,7 @@ class Parser:
         as_text: bool,
     ) -> Iterator[ParsedWindow]:
         check_jobs(jobs)
-        options.check(self._settings)
-        if (
-            options.confidence
-            and not self._model.analyser.calibration
-            and "sure" not in self._warned
-        ):
-            self._warned.add("sure")
-            logger.warning(UNCALIBRATED)
+        options.check(self._settings, bool(self._model.analyser.calibration), self._warned)
         if jobs == 1:
             return gathered(
                 map(partial(parse_window, self._model, options, as_text), windows), summary

@@ -16,7 +16,7 @@ from spacy.tokens import Doc, Token
 from spacy.util import minibatch
 
 from bist.core.sentence import EMPTY, MAX_WORDS, UPOS, XPOS, Sentence, Word, blank_row
-from bist.formats.modelfile import model_path, read_model
+from bist.formats.modelfile import check_unchanged, model_path
 from bist.formats.output import atomic_output
 from bist.parsing.parser import Parser
 from bist.parsing.spacy_chunks import noun_chunks
@@ -103,8 +103,9 @@ class Component:
 
     def to_bytes(self, **_: Any) -> bytes:
         source = self.parser._source
-        read_model(model_path(source.name), source.checksum)  # it must still be the one in use
-        return model_path(source.name).read_bytes()
+        content = (path := model_path(source.name)).read_bytes()
+        check_unchanged(path, source.checksum, content)
+        return content
 
     def from_bytes(self, content: bytes, **_: Any) -> "Component":
         self._scratch = TemporaryDirectory()

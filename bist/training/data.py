@@ -35,6 +35,13 @@ from bist.training.treebank import (
 logger = logging.getLogger(__name__)
 
 _LISTED = 10  # of the labels and tags that are new to a model
+_CLASSES = {
+    "labels": "labels",
+    "tags": "tags",
+    "upos": "UPOS tags",
+    "xpos": "XPOS tags",
+    "feats": "features",
+}
 
 
 @dataclass
@@ -137,20 +144,10 @@ def _report_new(old: Vocabulary, new: Vocabulary) -> None:
     def plain(values: Iterable[str]) -> dict[str, None]:
         return dict.fromkeys(value.partition("\t")[0] for value in values)  # not as lifted
 
-    for name, shown in {
-        "labels": "labels",
-        "tags": "tags",
-        "upos": "UPOS tags",
-        "xpos": "XPOS tags",
-        "feats": "features",
-    }.items():
+    for name, shown in _CLASSES.items():
         known = plain(getattr(old, name))
-        is_used = name != "upos" or not old.tags
-        if (
-            known
-            and is_used
-            and (added := [v for v in plain(getattr(new, name)) if v not in known])
-        ):
+        added = [value for value in plain(getattr(new, name)) if value not in known]
+        if known and added and (name != "upos" or not old.tags):
             listed = ", ".join(map(quote, added[:_LISTED])) + ", ..." * (len(added) > _LISTED)
             logger.warning("%s that are new to the model (%d): %s", shown, len(added), listed)
 

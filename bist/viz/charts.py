@@ -34,9 +34,8 @@ def chart(series: Series, x_title: str, y_title: str, y: float = 0) -> str:
     def place(x: float, value: float) -> tuple[float, float]:
         across = (x - x_ticks[0]) / (x_ticks[-1] - x_ticks[0])
         up = (value - y_ticks[0]) / (y_ticks[-1] - y_ticks[0])
-        return round(_LEFT + across * (_RIGHT - _LEFT), 1), round(
-            _BOTTOM - up * (_BOTTOM - _TOP), 1
-        )
+        left, top = _LEFT + across * (_RIGHT - _LEFT), _BOTTOM - up * (_BOTTOM - _TOP)
+        return round(left, 1), round(top, 1)
 
     elements = [
         svg.text(_LEFT, _TOP - 14, y_title, 14, anchor="start"),

@@ -123,3 +123,12 @@ def test_on_gold_trees_every_nominal_argument_heads_a_chunk(nlp, treebanks):
             and token.dep_.partition(":")[0] in ("nsubj", "obj", "iobj", "obl")
         }
         assert wanted <= {chunk.root.i for chunk in doc.noun_chunks}, sentence.text
+
+
+def test_a_pipeline_is_not_saved_with_a_model_that_was_replaced(tmp_path):
+    path = shutil.copy(stored_model("graph-modern"), tmp_path / "model")
+    nlp = spacy.blank("en")
+    nlp.add_pipe("bist", config={"model": str(path)})
+    shutil.copy(stored_model("transition-modern"), path)
+    with pytest.raises(bist.BistError, match="has changed since"):
+        nlp.to_bytes()
