@@ -3,17 +3,45 @@
 The names in `__all__` and the commands are public and stay compatible. All else is internal.
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from bist.core.errors import BistError
 from bist.core.sentence import Sentence, Word
-from bist.evaluation.doubt import least_sure
-from bist.evaluation.full import FullScore, evaluate_full
-from bist.evaluation.mistakes import analyse_errors
-from bist.evaluation.scores import LabelScores, Scores, evaluate
 from bist.formats.conll import read_conll, write_conll
 from bist.parsing.parser import Parser, load
 from bist.parsing.summary import Summary
-from bist.training.run import train
-from bist.viz.viewer import view
+
+# What parsing does not need is imported on first use, or it would slow every start.
+_LATE = {
+    "FullScore": "evaluation.full",
+    "LabelScores": "evaluation.scores",
+    "Scores": "evaluation.scores",
+    "analyse_errors": "evaluation.mistakes",
+    "evaluate": "evaluation.scores",
+    "evaluate_full": "evaluation.full",
+    "least_sure": "evaluation.doubt",
+    "train": "training.run",
+    "view": "viz.viewer",
+}
+
+if TYPE_CHECKING:
+    from bist.evaluation.doubt import least_sure
+    from bist.evaluation.full import FullScore, evaluate_full
+    from bist.evaluation.mistakes import analyse_errors
+    from bist.evaluation.scores import LabelScores, Scores, evaluate
+    from bist.training.run import train
+    from bist.viz.viewer import view
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LATE:
+            raise AttributeError(f"module 'bist' has no attribute {name!r}")
+        return getattr(import_module(f"bist.{_LATE[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_LATE})
+
 
 __version__ = "1.1.0"
 

@@ -91,11 +91,6 @@ class _Chart:
         start, end = np.minimum(one, other), np.maximum(one, other)
         last = end - start - 1
         k = np.minimum(np.arange(last.max() + 1)[:, None], last)  # narrow spans repeat their last
-        # This is first[kind, k, start, sentence] + second[kind, last - k, end, sentence], but
-        # faster.
-        _, size, _, sentences = self.first.shape
-        origin, offsets = kind * size * size * sentences + sentence, k * (size * sentences)
-        sums = self.first.take(origin + start * sentences + offsets)
-        sums += self.second.take(origin + (last * size + end) * sentences - offsets)
+        sums = self.first[kind, k, start, sentence] + self.second[kind, last - k, end, sentence]
         best: Indices = start + sums.argmax(axis=0)
         return best

@@ -140,7 +140,7 @@ def run(command: Callable[[], object]) -> NoReturn:
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)
     logger.propagate = False
-    gc.set_threshold(50_000)  # a window is thousands of small lists, and none is in a cycle
+    gc.set_threshold(200_000)  # more than a window's small lists, of which none is in a cycle
     # Unwind instead of dying, so that temporary files and workers go too.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

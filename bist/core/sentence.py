@@ -116,7 +116,7 @@ class Sentence:
     @property
     def heads(self) -> list[int]:
         """Each word's head, counted from 1, with 0 for a root. An error if one is missing."""
-        return self._heads(partial=False)
+        return self.given_heads(partial=False)
 
     @property
     def comments(self) -> list[str]:
@@ -151,7 +151,7 @@ class Sentence:
                 tokens.append(multiword.get(index, word))
         return tokens
 
-    def _heads(self, partial: bool) -> list[int]:
+    def given_heads(self, partial: bool) -> list[int]:
         heads = []
         for index, cell in enumerate(self.column(HEAD)):
             if partial and cell == EMPTY:
@@ -167,7 +167,7 @@ class Sentence:
 
     def tree(self, partial: bool = False) -> list[int]:
         """The heads, checked to form a tree; or, if `partial`, a part of one."""
-        heads = self._heads(partial)
+        heads = self.given_heads(partial)
         if cycle := find_cycle([0, *(max(head, 0) for head in heads)]):
             words = ", ".join(map(str, sorted(cycle)[:10]))
             raise self.error(f"the heads of this sentence form a cycle (words {words})")

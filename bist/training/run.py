@@ -146,10 +146,11 @@ def run_epochs(
 ) -> None:
     """Go on from `history`, and add to it. If the start makes no network, `blamed` is at fault."""
     from bist.training.loop import Trainer
-    from bist.training.splitter import train_splitter
 
     settings = data.start.settings
     if data.text:
+        from bist.training.splitter import train_splitter
+
         data.start, data.about["splitter"] = train_splitter(data.start, data.text, data.dev)
     with malformed_model_errors(blamed):
         trainer = Trainer(data, unaveraged)

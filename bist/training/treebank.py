@@ -62,7 +62,7 @@ def _example(sentence: Sentence, settings: Settings) -> Example:
     cells: dict[str, Any] = {name: list(map(sys.intern, c)) for name, c in columns.items()}
     if settings.tagger and set(cells["upos"]) == {EMPTY} and set(cells.get("feats", ())) == {EMPTY}:
         del cells["feats"]  # no one has looked at these words
-    return Example(tags=[], heads=sentence.tree(partial=True), **cells)
+    return Example(tags=[], heads=sentence.given_heads(partial=True), **cells)
 
 
 def _share_filled(gold: Sequence[Example], column: str) -> float:

@@ -98,6 +98,11 @@ def test_the_public_names_are_documented():
     assert [name for name in bist.__all__ if f"`{name}" not in manual] == []
 
 
+def test_each_public_name_is_there_even_if_imported_late():
+    assert [getattr(bist, name).__name__ for name in bist.__all__] == bist.__all__
+    assert {*bist.__all__} <= {*dir(bist)} and not hasattr(bist, "evaluate_all")
+
+
 def test_workers_never_use_a_model_that_replaced_the_parsers_own(tmp_path):
     path = shutil.copy(stored_model("graph"), tmp_path / "model")
     parser, sentences = bist.load(path), sample_sentences(3)
