@@ -26,18 +26,21 @@ class Features:
     def __call__(self, configurations: Sequence[Configuration]) -> Indices:
         """(configurations, slots)"""
         words: list[int] = []
-        no_items, count = self._no_items, len(self._no_items)
+        no_items, own, children = self._no_items, self._own, self._children
+        count = len(no_items)
+        top = slice(None, -count - 1, -1)
         for each in configurations:
-            front, top_first = each.buffer[-1], each.stack[: -count - 1 : -1]
-            if len(top_first) < count:
-                top_first += no_items[len(top_first) :]
-            if self._own:
+            front, items = each.buffer[-1], each.stack[top]
+            if len(items) < count:
+                items += no_items[len(items) :]
+            if own:
                 words.append(front)
-                words += top_first
-            if self._children:
+                words += items
+            if children:
                 leftmost, rightmost = each.leftmost, each.rightmost
                 words.append(leftmost[front])
-                for item in top_first:
-                    words += leftmost[item], rightmost[item]
+                for item in items:
+                    words.append(leftmost[item])
+                    words.append(rightmost[item])
         packed = struct.pack(f"{len(words)}n", *words)  # twice as fast as np.array
         return np.frombuffer(packed, np.intp).reshape(-1, self.slots)

@@ -49,7 +49,7 @@ class Search:
 
     def __call__(self, batch: Batch, scores: MoveScores, evidence: bool) -> Found:
         configurations = self.initial(batch)
-        odds = np.full((len(batch.tokens), 3), SURE, np.float32)
+        odds = np.full((batch.size, 3), SURE, np.float32)
         for configuration in configurations:
             configuration.apply(SHIFT)
         for step in self.steps(batch, configurations):
@@ -79,7 +79,7 @@ class Search:
             active, starts = [configurations[i] for i in sentences], batch.starts[sentences, None]
             while FINISHED not in (situations := [each.situation() for each in active]):
                 words = self.features(active)
-                tokens = np.where(words == MISSING, len(batch.tokens), words + starts)
+                tokens = np.where(words == MISSING, batch.size, words + starts)
                 yield Step(sentences, active, tokens, situations)
             sentences = [i for i, now in zip(sentences, situations, strict=True) if now != FINISHED]
 

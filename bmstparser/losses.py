@@ -98,7 +98,7 @@ class Losses:
     def _head_entropies(self, scores: BatchScorer, grids: list[Grid]) -> list[Loss]:
         """Beyond the paper: each word chooses its head by a softmax."""
         batch = scores.encoded.batch
-        heads = np.full(len(batch.tokens), NO_HEAD)
+        heads = np.full(batch.size, NO_HEAD)
         heads[batch.words] = [head for example in batch.examples for head in example.heads]
         given = heads.tolist()
         grids = [Grid(g.heads, [w for w in g.dependents if given[w] != NO_HEAD]) for g in grids]

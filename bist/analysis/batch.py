@@ -1,8 +1,8 @@
 """Sentences that an engine computes together, and what its encoder reads of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from itertools import repeat
+from itertools import chain, repeat
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -20,21 +20,25 @@ _KEPT_AT_EACH_END = 10  # characters of a long form, such as a URL
 class Batch:
     """Each sentence has one more token than words: its ROOT.
 
+    size                  how many tokens there are
     starts  (sentences,)  the first token of each sentence
     words   (words,)      the token of each word
     """
 
     def __init__(self, examples: Sequence[Example], root_first: bool) -> None:
-        self.examples = examples
+        self.examples, self._root_first = examples, root_first
         self.lengths = [len(example.forms) for example in examples]
-        self.tokens: list[Token] = []
-        for example in examples:
-            words = zip(example.forms, example.tags or repeat(""), strict=False)
-            self.tokens += (_ROOT, *words) if root_first else (*words, _ROOT)
         sizes = np.array(self.lengths) + 1
+        self.size = int(sizes.sum())
         self.starts: Indices = np.cumsum(sizes) - sizes
         roots_before = np.repeat(np.arange(len(examples)) + root_first, self.lengths)
         self.words: Indices = np.arange(len(roots_before)) + roots_before
+
+    def tokens(self) -> Iterator[Token]:
+        """They are not kept, since each is needed only for a moment."""
+        words = (zip(e.forms, e.tags or repeat(""), strict=False) for e in self.examples)
+        sentences = ([[_ROOT], each] if self._root_first else [each, [_ROOT]] for each in words)
+        return chain.from_iterable(chain.from_iterable(sentences))
 
     @cached_property
     def packing(self) -> Packing:
@@ -47,7 +51,7 @@ class Batch:
 
     def context(self, scale: Floats) -> Floats:
         """(tokens, width): a transformer's vectors, standardised by (mean, deviation)."""
-        vectors = np.zeros((len(self.tokens), scale.shape[1]), np.float32)
+        vectors = np.zeros((self.size, scale.shape[1]), np.float32)
         given = np.concatenate([e.context for e in self.examples if e.context is not None])
         vectors[self.words] = (given - scale[0]) / scale[1]
         return vectors

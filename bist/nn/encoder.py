@@ -37,9 +37,10 @@ class Encoder:
 
     def __call__(self, batch: Batch, rng: np.random.Generator | None) -> Expression:
         """(size,) x tokens. `rng` means training, with its dropout."""
-        tokens, columns = batch.tokens, None
         if self.layers and not rng and all(part.by_token for part in self.parts):
-            tokens, columns = distinct(tokens)  # which share their first layer's products
+            tokens, columns = distinct(batch.tokens())  # which share their first layer's products
+        else:
+            tokens, columns = list(batch.tokens()), None
         lookups = Lookups.of(tokens, self.vocabulary)
         dropout = self.settings.dropout if rng else 0.0
         if rng:

@@ -46,8 +46,8 @@ class OnnxNetwork:
 
     def scores(self, batches: Sequence[Batch]) -> Iterator[AbstractContextManager[_BatchScores]]:
         """A token's input is looked up and spelled once for all the batches."""
-        tokens, places = distinct(chain.from_iterable(batch.tokens for batch in batches))
-        inputs, ends = self._encoder.inputs(tokens), np.cumsum([len(b.tokens) for b in batches])
+        tokens, places = distinct(chain.from_iterable(batch.tokens() for batch in batches))
+        inputs, ends = self._encoder.inputs(tokens), np.cumsum([b.size for b in batches])
         for batch, rows in zip(batches, np.split(places, ends[:-1]), strict=True):
             vectors = self._encoder(batch, inputs, rows)
             yield nullcontext(_BatchScores(self._scorer.on(batch, vectors), vectors, self._heads))

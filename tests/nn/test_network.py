@@ -331,7 +331,7 @@ def test_dropout_zeroes_its_share_scales_the_rest_and_spares_parsing():
     with new_graph():
         plain = np.hstack(
             [
-                to_numpy(p(Lookups.of(batch.tokens, network.vocabulary), batch))
+                to_numpy(p(Lookups.of(list(batch.tokens()), network.vocabulary), batch))
                 for p in encoder.parts
             ]
         )

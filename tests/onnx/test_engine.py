@@ -53,7 +53,7 @@ def all_scores(engine, model, examples):
         else:
             slots = model.arrays["moves.first"].shape[-1]
             found.append(
-                scores.parser.moves(rng.integers(len(batch.tokens) + 1, size=(60, slots))).array()
+                scores.parser.moves(rng.integers(batch.size + 1, size=(60, slots))).array()
             )
     return np.concatenate([array.ravel() for array in found])
 
