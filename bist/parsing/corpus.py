@@ -7,6 +7,7 @@ the parts become its output, and a stamp records the model, the options and the 
 import hashlib
 import os
 import shutil
+import stat
 import urllib.parse
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -72,8 +73,7 @@ def output_names(files: Sequence[str], suffix: str | None = None) -> dict[Path, 
 class CorpusFile:
     def __init__(self, job: Job, source: Path, name: Path) -> None:
         self.job, self.source, self.output = job, source, job.outdir / name
-        self._version = _version(source)
-        if not source.is_file():
+        if not stat.S_ISREG(source.stat().st_mode):  # which raises for a missing file
             raise BistError(f"{source}: not a regular file; for a pipe, use the parse command")
         self.options = job.options
         if job.unique_ids:
@@ -109,7 +109,7 @@ class CorpusFile:
 
     def publish(self) -> None:
         """Make the output of the parts, once all are there."""
-        if _version(self.source) != self._version:
+        if checksum(self.source) != self._checksum:
             raise self._changed()
         self._stamp.unlink(missing_ok=True)
         self.output.parent.mkdir(parents=True, exist_ok=True)
@@ -117,11 +117,6 @@ class CorpusFile:
         write_text(self.output, texts, self.options.encoding)
         write_text(self._stamp, [self._stamp_text()])
         shutil.rmtree(self._folder, ignore_errors=True)
-
-
-def _version(path: Path) -> tuple[int, ...]:
-    status = path.stat()
-    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def _digest(text: str) -> str:

@@ -95,6 +95,7 @@ class GoldAndSilver:
             for number, block in enumerate(read_blocks(path, self._inputs.encoding), index):
                 is_due = (number * _GOLDEN_RATIO - (epoch - 1) * self._share) % 1 < self._share
                 if is_due and (sentence := parse_block(block, source_name(path))):
+                    sentence.tree(partial=True)  # the file may have changed since it was checked
                     yield from gold_examples([sentence], self._settings)
 
 
