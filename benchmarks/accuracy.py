@@ -1,6 +1,7 @@
 """The official scorer's F1 from gold words and from a treebank's running text; needs `udtools`."""
 
 import argparse
+from io import StringIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,13 +10,19 @@ from udtools import udeval
 import bist
 from benchmarks.measure import named, print_table, running_text
 from benchmarks.peers import udpipe_pipeline
+from bist.formats.files import read_text
 
 _METRICS = ["Words", "Sentences", "UPOS", "XPOS", "UFeats", "Lemmas", "UAS", "LAS"]
 
 
+def official_scores(gold: str | Path, parse: Path) -> dict[str, float]:
+    texts = (StringIO("".join(read_text(path, "utf-8"))) for path in (gold, parse))
+    scores = udeval.evaluate(*(udeval.load_conllu(text, "", {}) for text in texts))
+    return {metric: 100 * scores[metric].f1 for metric in _METRICS}
+
+
 def _scores(gold: str, parse: Path) -> list[str]:
-    scores = udeval.evaluate(udeval.load_conllu_file(gold), udeval.load_conllu_file(str(parse)))
-    return [f"{100 * scores[metric].f1:.2f}" for metric in _METRICS]
+    return [f"{score:.2f}" for score in official_scores(gold, parse).values()]
 
 
 def main() -> None:
