@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 TEXT ?= docs/demo.txt
 
-.PHONY: demo test lint
+.PHONY: demo serve test lint
 
 demo: $(VENV)/installed
 	@mkdir -p build
@@ -12,6 +12,9 @@ demo: $(VENV)/installed
 	@cat build/demo.conllu
 	$(BIN)/python -m bist view build/demo.conllu --output build/demo.html
 	@echo "Open build/demo.html to see the trees."
+
+serve: $(VENV)/installed-server
+	$(BIN)/python -m bist serve
 
 test: $(VENV)/installed-test
 	$(BIN)/python -m pytest -n 2

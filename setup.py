@@ -6,8 +6,8 @@ from setuptools import find_packages, setup
 HERE = Path(__file__).parent
 [VERSION] = re.findall(r'__version__ = "(.+)"', (HERE / "bist" / "__init__.py").read_text("utf-8"))
 TEXT, CLUSTER = ["spacy>=3.7,<4"], ["distributed>=2024.8"]
-ONNX = ["onnxruntime>=1.20"]
-TESTING = ["hypothesis", "playwright", "psutil", "pytest", "pytest-xdist", "udtools"]
+ONNX, SERVER = ["onnxruntime>=1.20"], ["starlette>=0.40", "uvicorn>=0.30"]
+TESTING = ["hypothesis", "playwright", "psutil", "pytest", "pytest-xdist", "udapi", "udtools"]
 
 setup(
     name="bist-parser",
@@ -19,16 +19,17 @@ setup(
     packages=find_packages(include=["bist", "bist.*", "barchybrid", "bmstparser"]),
     # An editable install then adds a path, which a clone named "bist" cannot shadow from above.
     package_dir={"": "."},
-    package_data={"bist": ["py.typed", "models/*", "viz/*.css", "viz/*.js"]},
+    package_data={"bist": ["py.typed", "models/*", "viz/*.css", "*/*.js"]},
     python_requires=">=3.10,<3.15",
     install_requires=["dynet38>=2.2,<3", "numpy>=1.24", "tqdm>=4.60"],
     extras_require={
         "text": TEXT,
         "cluster": CLUSTER,
         "onnx": ONNX,
+        "server": SERVER,
         "contextual": ["torch>=2.13", "transformers>=5,<6"],
-        "test": [*TEXT, *CLUSTER, *ONNX, *TESTING],
-        "lint": ["mypy~=2.5", "ruff~=0.17.8"],
+        "test": [*TEXT, *CLUSTER, *ONNX, *SERVER, *TESTING],
+        "lint": [*SERVER, "mypy~=2.5", "ruff~=0.17.8"],
     },
     entry_points={"spacy_factories": ["bist = bist.parsing.spacy_component:make_component"]},
 )

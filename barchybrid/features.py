@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from barchybrid.transitions import MISSING, Configuration
+from bist.core.arrays import Indices
 from bist.core.settings import Settings
-from bist.core.vocab import Indices
 
 
 class Features:

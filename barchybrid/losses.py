@@ -9,9 +9,11 @@ from barchybrid.oracle import ANY_LABEL, Oracle
 from barchybrid.scorer import Scorer
 from barchybrid.search import Search, Step
 from bist.analysis.engine import as_masks
+from bist.core.arrays import Floats
 from bist.core.settings import Settings
 from bist.core.trees import NO_HEAD
-from bist.core.vocab import Floats, Vocabulary
+from bist.core.vocab import Vocabulary
+from bist.nn import network
 from bist.nn.encoder import EncodedBatch
 from bist.nn.losses import MARGIN, Loss, cross_entropy, hinge, marginal_cross_entropy
 
@@ -33,7 +35,7 @@ class Losses:
             correct = _correct_moves(step, oracles, scores.shape[1])
             rights = np.where(correct, scores, -np.inf)
             wrongs = np.where(
-                self.search.legal.training[step.situations] & ~correct, scores, -np.inf
+                self.search.legal.training[step.legality_rows] & ~correct, scores, -np.inf
             )
             right, wrong = rights.argmax(axis=1), wrongs.argmax(axis=1)
             lead = rights.max(axis=1) - wrongs.max(axis=1)
@@ -45,7 +47,11 @@ class Losses:
         tokens, correct, right, wrong, lead = map(np.concatenate, zip(*history, strict=True))
         if self.settings.loss == "hinge":
             bad = np.flatnonzero(lead < MARGIN)
-            yield [hinge(scorer.directly(tokens[bad]), right[bad], wrong[bad])] if bad.size else []
+            yield (
+                [hinge(scorer.moves_unfactored(tokens[bad]), right[bad], wrong[bad])]
+                if bad.size
+                else []
+            )
         elif any(NO_HEAD in oracle.heads or ANY_LABEL in oracle.labels for oracle in oracles):
             yield [marginal_cross_entropy(scorer.moves(tokens).expression, as_masks(correct))]
         else:
@@ -64,3 +70,6 @@ def _correct_moves(step: Step, oracles: list[Oracle], moves: int) -> NDArray[np.
         for move in oracles[step.sentences[row]].correct_moves(configuration):
             correct[row, move] = True
     return correct
+
+
+LOSSES: type[network.Losses] = Losses

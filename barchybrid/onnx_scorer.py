@@ -7,8 +7,10 @@ import numpy as np
 from barchybrid.features import Features
 from barchybrid.transitions import kinds_of_moves
 from bist.analysis.batch import Batch
+from bist.core.arrays import Floats, Indices
 from bist.core.settings import Settings
-from bist.core.vocab import Floats, Indices, Vocabulary
+from bist.core.vocab import Vocabulary
+from bist.onnx import network
 from bist.onnx.graph import Arrays, ArrayScores, Function, Graph
 from bist.onnx.wire import INDEX
 
@@ -47,3 +49,6 @@ class BatchScorer(NamedTuple):
 
     def moves(self, tokens: Indices) -> ArrayScores:
         return ArrayScores(self.step(self.products, tokens)[0])
+
+
+ONNX_SCORER: type[network.Scorer] = Scorer

@@ -4,8 +4,10 @@ import numpy as np
 
 from barchybrid.features import Features
 from barchybrid.transitions import kinds_of_moves
+from bist.core.arrays import Indices
 from bist.core.settings import Settings
-from bist.core.vocab import Indices, Vocabulary
+from bist.core.vocab import Vocabulary
+from bist.nn import network
 from bist.nn.backend import (
     Expression,
     GraphScores,
@@ -75,7 +77,7 @@ class BatchScorer:
         sums = product(dy.reshape(products, (rows * count, slots)), self._ones)
         return GraphScores(self._top(dy.reshape(sums, (rows,), batch_size=count)))
 
-    def directly(self, tokens: Indices) -> Expression:
+    def moves_unfactored(self, tokens: Indices) -> Expression:
         """The same without the products. For a few configurations, its backward pass is cheaper."""
         weights = self._weights
         width = weights.slots * weights.size
@@ -88,3 +90,6 @@ class BatchScorer:
         unlabelled = weights.unlabelled(dy.pick_range(first_layers, 0, hidden))
         labelled = weights.labelled(dy.pick_range(first_layers, hidden, 2 * hidden))
         return dy.affine_transform([labelled, self._kinds, unlabelled])
+
+
+SCORER: type[network.Scorer] = Scorer

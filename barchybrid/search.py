@@ -1,23 +1,27 @@
 """The greedy transition parser (the paper's section 4). All sentences of a batch move in step."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
 from barchybrid.features import Features
 from barchybrid.lifting import lift, lower
+from barchybrid.other_arcs import Decision, History
 from barchybrid.transitions import FINISHED, MISSING, SHIFT, Configuration, legal_moves
+from bist.analysis import engine
 from bist.analysis.batch import Batch
 from bist.analysis.confidence import SURE, log_odds
-from bist.analysis.engine import FORBIDDEN, Found, Scores, as_masks
+from bist.analysis.engine import FORBIDDEN, ClassScores, Found, as_masks
+from bist.core.arrays import Floats, Indices
 from bist.core.settings import Settings
 from bist.core.trees import NO_HEAD, Tree, nonprojective_words, projective_conflict
-from bist.core.vocab import Floats, Indices, Vocabulary
+from bist.core.vocab import Vocabulary
 
 
 class MoveScores(Protocol):
-    def moves(self, tokens: Indices) -> Scores:
+    def moves(self, tokens: Indices) -> ClassScores:
         """Of configurations with these (configurations, slots); the pad follows the last token."""
 
 
@@ -27,7 +31,7 @@ class Step(NamedTuple):
     sentences: list[int]  # their places in the batch
     configurations: list[Configuration]
     tokens: Indices  # (sentences, slots): their features
-    situations: list[int]
+    legality_rows: list[int]
 
 
 class Search:
@@ -50,13 +54,15 @@ class Search:
     def __call__(self, batch: Batch, scores: MoveScores, evidence: bool) -> Found:
         configurations = self.initial(batch)
         odds = np.full((batch.size, 3), SURE, np.float32)
+        decisions = []
         for configuration in configurations:
             configuration.apply(SHIFT)
         for step in self.steps(batch, configurations):
             move_scores = scores.moves(step.tokens)
-            moves = move_scores.best(self._masks, step.situations)
+            moves = move_scores.best(self._masks, step.legality_rows)
+            decisions.append(Decision(step.sentences, step.tokens, moves))
             if evidence:
-                legal_scores = move_scores.array() + self._masks[step.situations]
+                legal_scores = move_scores.array() + self._masks[step.legality_rows]
                 _note_odds(odds, step, batch.starts[step.sentences], legal_scores, np.array(moves))
             for configuration, move in zip(step.configurations, moves, strict=True):
                 configuration.apply(move)
@@ -67,7 +73,9 @@ class Search:
             Tree(c.conll_heads(), [names[label] for label in c.labels]) for c in configurations
         ]
         trees = list(map(lower, trees)) if self.settings.nonprojective else trees
-        return Found(trees, odds[batch.words] if evidence else None)
+        history = History(decisions, trees, scores.moves)
+        others = partial(history.other_arcs, [each.attached for each in configurations])
+        return Found(trees, others, odds[batch.words] if evidence else None)
 
     def initial(self, batch: Batch) -> list[Configuration]:
         return [Configuration(length, self.settings.descendants) for length in batch.lengths]
@@ -77,11 +85,13 @@ class Search:
         sentences = sorted(range(len(configurations)), key=lambda index: -batch.lengths[index])
         while sentences:
             active, starts = [configurations[i] for i in sentences], batch.starts[sentences, None]
-            while FINISHED not in (situations := [each.situation() for each in active]):
+            while FINISHED not in (legality_rows := [each.legality_row() for each in active]):
                 words = self.features(active)
                 tokens = np.where(words == MISSING, batch.size, words + starts)
-                yield Step(sentences, active, tokens, situations)
-            sentences = [i for i, now in zip(sentences, situations, strict=True) if now != FINISHED]
+                yield Step(sentences, active, tokens, legality_rows)
+            sentences = [
+                i for i, now in zip(sentences, legality_rows, strict=True) if now != FINISHED
+            ]
 
 
 def _note_odds(odds: Floats, step: Step, starts: Indices, scores: Floats, moves: Indices) -> None:
@@ -100,3 +110,6 @@ def _note_odds(odds: Floats, step: Step, starts: Indices, scores: Floats, moves:
     odds[tops[pops], :2] = np.column_stack([of_kind, of_label])[pops]
     for words in tops[~pops], fronts[~pops]:
         odds[words, 2] = np.minimum(odds[words, 2], of_kind[~pops])
+
+
+SEARCH: type[engine.Search] = Search

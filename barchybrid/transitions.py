@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from bist.core.vocab import Floats, Vocabulary
+from bist.core.arrays import Floats
+from bist.core.vocab import Vocabulary
 
 SHIFT, LEFT, RIGHT = range(3)
-FINISHED = 3  # the situation with an empty stack and only ROOT in the buffer
+FINISHED = 3  # the legality row of an empty stack and only ROOT in the buffer
 MISSING = -1  # a stack item that is not there
 
 
@@ -33,14 +34,13 @@ class Configuration:
     hold each word's outermost child (or descendant), and the word itself while it has none.
     """
 
-    __slots__ = "buffer", "descendants", "heads", "labels", "leftmost", "rightmost", "root", "stack"
-
     def __init__(self, length: int, descendants: bool = False) -> None:
         self.stack: list[int] = []
         self.buffer = list(range(length, -1, -1))
         self.root = length
         self.heads = [length] * length
         self.labels = [0] * length
+        self.attached: list[int] = []  # the words that have a head, in the order of their moves
         self.leftmost = [*range(length + 1), MISSING]  # so that MISSING's children are MISSING
         self.rightmost = self.leftmost.copy()
         self.descendants = descendants
@@ -49,7 +49,7 @@ class Configuration:
         if move == SHIFT:
             self.stack.append(self.buffer.pop())
             return
-        word = self.stack.pop()
+        self.attached.append(word := self.stack.pop())
         if move % 2 == LEFT:
             head, outermost = self.buffer[-1], self.leftmost
         else:
@@ -58,7 +58,7 @@ class Configuration:
         # Children are attached from the inside out, so the newest is the outermost.
         outermost[head] = outermost[word] if self.descendants else word
 
-    def situation(self) -> int:
+    def legality_row(self) -> int:
         """All that decides which moves are legal, as a row of `legal_moves`."""
         depth = len(self.stack)
         return (depth if depth < 2 else 2) + (3 if len(self.buffer) == 1 else 0)
@@ -68,7 +68,7 @@ class Configuration:
 
 
 class LegalMoves(NamedTuple):
-    """Two tables of shape (situations, moves)."""
+    """Two tables of shape (legality_rows, moves)."""
 
     training: NDArray[np.bool_]  # unconstrained, since only then are the oracle's costs exact
     parsing: NDArray[np.bool_]  # with one root, and with labels only where they were seen
@@ -76,13 +76,13 @@ class LegalMoves(NamedTuple):
 
 def legal_moves(vocabulary: Vocabulary) -> LegalMoves:
     training, parsing = np.zeros((2, 6, 2 * len(vocabulary.labels) + 1), bool)
-    for situation, (at_root, depth) in enumerate(product((False, True), range(3))):
-        training[situation, SHIFT] = parsing[situation, SHIFT] = not at_root
+    for legality_row, (at_root, depth) in enumerate(product((False, True), range(3))):
+        training[legality_row, SHIFT] = parsing[legality_row, SHIFT] = not at_root
         if depth >= 1:
-            training[situation, LEFT::2] = True
+            training[legality_row, LEFT::2] = True
             if not (at_root and depth > 1 and vocabulary.single_root):
-                parsing[situation, LEFT::2] = vocabulary.allowed_labels(from_root=at_root)
+                parsing[legality_row, LEFT::2] = vocabulary.allowed_labels(from_root=at_root)
         if depth >= 2:
-            training[situation, RIGHT::2] = True
-            parsing[situation, RIGHT::2] = vocabulary.allowed_labels(from_root=False)
+            training[legality_row, RIGHT::2] = True
+            parsing[legality_row, RIGHT::2] = vocabulary.allowed_labels(from_root=False)
     return LegalMoves(training, parsing)

@@ -1,4 +1,4 @@
-"""A headless Chromium, for the viewer's benchmark and its tests."""
+"""A headless browser, for the viewer's benchmark and its tests."""
 
 import os
 import shutil

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import bist
 from bist.experiments.report import markdown_table
-from bist.training.running_text import paragraphs_of, spelled_sentences, text_of
+from bist.training.running_text import Text, paragraphs_of, text_of
 
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 
@@ -65,7 +65,7 @@ def repeat_treebank(source: Path, target: Path, words: int) -> int:
 
 def running_text(treebank: str | Path) -> str:
     """Its text, with a blank line at each new paragraph or document."""
-    sentences = spelled_sentences(list(filter(None, bist.read_conll(treebank))))
+    sentences = Text.of(list(filter(None, bist.read_conll(treebank)))).sentences
     return "".join(text_of(paragraph) + "\n\n" for paragraph in paragraphs_of(sentences))
 
 

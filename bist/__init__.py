@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 from bist.core.errors import BistError
 from bist.core.sentence import Sentence, Word
 from bist.formats.conll import read_conll, write_conll
-from bist.parsing.parser import Parser, load
+from bist.formats.table import table
+from bist.parsing.parser import Document, Parser, load
 from bist.parsing.summary import Summary
 
 # What parsing does not need is imported on first use, or it would slow every start.
@@ -18,6 +19,7 @@ _LATE = {
     "LabelScores": "evaluation.scores",
     "Scores": "evaluation.scores",
     "analyse_errors": "evaluation.mistakes",
+    "distil": "training.distil",
     "evaluate": "evaluation.scores",
     "evaluate_full": "evaluation.full",
     "least_sure": "evaluation.doubt",
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
     from bist.evaluation.full import FullScore, evaluate_full
     from bist.evaluation.mistakes import analyse_errors
     from bist.evaluation.scores import LabelScores, Scores, evaluate
+    from bist.training.distil import distil
     from bist.training.run import train
     from bist.viz.viewer import view
 else:
@@ -43,10 +46,11 @@ else:
         return sorted({*globals(), *_LATE})
 
 
-__version__ = "1.1.0"
+__version__ = "1.2.0"
 
 __all__ = [
     "BistError",
+    "Document",
     "FullScore",
     "LabelScores",
     "Parser",
@@ -55,11 +59,13 @@ __all__ = [
     "Summary",
     "Word",
     "analyse_errors",
+    "distil",
     "evaluate",
     "evaluate_full",
     "least_sure",
     "load",
     "read_conll",
+    "table",
     "train",
     "view",
     "write_conll",

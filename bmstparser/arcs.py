@@ -14,7 +14,7 @@ class MLPArcs:
         self._head = weights.matrix("arcs.head", settings.hidden, size)
         self._dependent = Linear(weights, "arcs.dependent", size, settings.hidden)
         self._top = MLPTop(weights, "arcs", settings, 1)
-        self.memory_a_pair = 2 * (settings.hidden + settings.hidden2 + 1)
+        self.floats_per_pair = 2 * (settings.hidden + settings.hidden2 + 1)
 
     def project(self, vectors: Expression) -> tuple[Expression, Expression]:
         """The tokens as heads and as dependents, each (hidden,) x tokens."""
@@ -40,7 +40,7 @@ class BiaffineArcs:
         self._head = Linear(weights, "arcs.head", size, settings.hidden)
         self._dependent = Linear(weights, "arcs.dependent", size, settings.hidden)
         self._form = Linear(weights, "arcs.form", settings.hidden, settings.hidden)
-        self.memory_a_pair = 2
+        self.floats_per_pair = 2
 
     def project(self, vectors: Expression) -> tuple[Expression, Expression]:
         dependents = self._form(self._activation(self._dependent(vectors)))

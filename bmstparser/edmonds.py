@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from bist.core.arrays import Floats
 from bist.core.trees import find_cycle
-from bist.core.vocab import Floats
 
 
 def edmonds(scores: Sequence[Floats], single_root: bool) -> list[list[int]]:

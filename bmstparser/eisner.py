@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bist.core.vocab import Floats, Indices
+from bist.core.arrays import Floats, Indices
 
 _MAX_CHART_CELLS = 100_000
 _RIGHT, _LEFT, _OPEN = range(3)

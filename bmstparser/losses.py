@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from bist.analysis.engine import FORBIDDEN
+from bist.core.arrays import Floats, Indices
 from bist.core.settings import Settings
 from bist.core.trees import NO_HEAD
-from bist.core.vocab import Floats, Indices, Vocabulary
+from bist.core.vocab import Vocabulary
+from bist.nn import network
 from bist.nn.backend import Expression, dy, gather, new_graph
 from bist.nn.encoder import EncodedBatch
 from bist.nn.losses import MARGIN, Loss, best_wrong, cross_entropy, hinge
@@ -122,3 +124,6 @@ class Losses:
 
 def _tree_score(scores: Floats, heads: Sequence[int]) -> float:
     return float(scores[np.arange(len(heads)), heads].sum(dtype=np.float64))
+
+
+LOSSES: type[network.Losses] = Losses

@@ -6,8 +6,10 @@ from itertools import groupby
 import numpy as np
 
 from bist.analysis.batch import Batch
+from bist.core.arrays import Floats, Indices
 from bist.core.settings import Settings
-from bist.core.vocab import Floats, Indices, Vocabulary
+from bist.core.vocab import Vocabulary
+from bist.onnx import network
 from bist.onnx.graph import Arrays, ArrayScores, Function, Graph
 from bist.onnx.wire import INDEX
 
@@ -100,3 +102,6 @@ class BatchScorer:
     def labels(self, heads: Indices, words: Indices) -> ArrayScores:
         as_head, as_dependent = self._for_labels
         return ArrayScores(self._scorer.labeller(as_head, heads, as_dependent, words)[0])
+
+
+ONNX_SCORER: type[network.Scorer] = Scorer

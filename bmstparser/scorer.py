@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from bist.analysis.batch import Batch
+from bist.core.arrays import Floats, Indices
 from bist.core.settings import Settings
-from bist.core.vocab import Floats, Indices, Vocabulary
-from bist.nn import backend
+from bist.core.vocab import Vocabulary
+from bist.nn import backend, network
 from bist.nn.backend import Expression, GraphScores, as_batch, dy, from_numpy, gather, to_numpy
 from bist.nn.encoder import EncodedBatch
 from bist.nn.layers import MLP
@@ -31,7 +32,7 @@ class Scorer:
 
     def memory(self, length: int) -> int:
         word = 4 * self.settings.lstm_dim + 6 * self.settings.hidden + 3 * self._labels
-        pair = self.arcs.memory_a_pair + 10  # its score leaves DyNet as a Python object
+        pair = self.arcs.floats_per_pair + 10  # its score leaves DyNet as a Python object
         return length * (word + (length + 1) * pair)
 
     def on(self, encoded: EncodedBatch) -> "BatchScorer":
@@ -86,3 +87,6 @@ class BatchScorer(NamedTuple):
     def labels(self, heads: Indices, words: Indices) -> GraphScores:
         ends = gather(self.encoded.vectors, np.stack([heads, words], axis=1).ravel())
         return GraphScores(self.scorer.labeller(as_batch(ends, 4 * self.scorer.settings.lstm_dim)))
+
+
+SCORER: type[network.Scorer] = Scorer

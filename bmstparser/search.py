@@ -1,20 +1,24 @@
 """The graph parser (the paper's section 5): score all arcs, decode the best tree, label it."""
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import chain
 from typing import ClassVar, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from bist.analysis import engine
 from bist.analysis.batch import Batch
 from bist.analysis.confidence import SURE, log_odds
-from bist.analysis.engine import FORBIDDEN, Found, Scores, as_masks
+from bist.analysis.engine import FORBIDDEN, ClassScores, Found, as_masks
+from bist.core.arrays import Floats, Indices
 from bist.core.settings import Settings
 from bist.core.trees import NO_HEAD, Tree
-from bist.core.vocab import Floats, Indices, Vocabulary
+from bist.core.vocab import Vocabulary
 from bmstparser.edmonds import edmonds
 from bmstparser.eisner import eisner
+from bmstparser.other_arcs import other_arcs
 
 Heads = Sequence[Sequence[int]]  # for each sentence
 
@@ -23,7 +27,7 @@ class ArcScores(Protocol):
     def arcs(self) -> list[Floats]:
         """For each sentence (words, words + 1): every dependent's score for every head."""
 
-    def labels(self, heads: Indices, words: Indices) -> Scores:
+    def labels(self, heads: Indices, words: Indices) -> ClassScores:
         """Of the arcs between these tokens."""
 
 
@@ -51,11 +55,12 @@ class Search:
             if example.labels:
                 found[:] = [given or own for given, own in zip(example.labels, found, strict=True)]
         trees = list(map(Tree, heads, labels))
+        others = partial(other_arcs, batch, arcs, scores.labels)
         if not evidence:
-            return Found(trees)
+            return Found(trees, others)
         of_labels = log_odds(label_scores.array() + self._label_masks[from_root], best)
         of_heads, nearby = np.concatenate(list(map(_head_odds, arcs, heads)), axis=1)
-        return Found(trees, np.column_stack([of_heads, of_labels, nearby]))
+        return Found(trees, others, np.column_stack([of_heads, of_labels, nearby]))
 
     def around_given(self, arcs: list[Floats], batch: Batch) -> list[Floats]:
         """Beyond the paper: scores whose best trees keep the arcs that the batch gives."""
@@ -86,3 +91,6 @@ def _head_odds(scores: Floats, heads: Sequence[int]) -> Floats:
     np.fill_diagonal(scores[:, 1:], FORBIDDEN)
     own = log_odds(scores, heads)
     return np.stack([own, np.append(SURE, own)[list(heads)]])
+
+
+SEARCH: type[engine.Search] = Search

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import bist
+from benchmarks.browser import CHROMIUM, open_page
 from bist.experiments.sample import sample_sentences, write_sample
 from tests.helpers import PARSERS, stored_model
 
@@ -49,3 +50,25 @@ def parser(request):
 @pytest.fixture
 def model(parser):
     return stored_model(parser)
+
+
+@pytest.fixture(scope="module")
+def browser_page():
+    if not CHROMIUM:
+        pytest.skip("needs Chromium on the PATH")
+    with open_page() as page:
+        yield page
+
+
+@pytest.fixture
+def page(browser_page):
+    """A fresh one. A script's error or a dialog fails the test; `page.requested` has addresses."""
+    page, faults = browser_page.context.browser.new_page(viewport=browser_page.viewport_size), []
+    page.set_default_timeout(200_000)
+    page.requested = []
+    page.on("request", lambda request: page.requested.append(request.url))
+    for event in "pageerror", "dialog":
+        page.on(event, lambda fault: faults.append(fault))
+    yield page
+    page.close()
+    assert not faults

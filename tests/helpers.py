@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -10,16 +11,20 @@ import numpy as np
 from udtools.validator import Validator
 
 import bist
+from bist.analysis.affixes import with_affixes
 from bist.analysis.analyser import Analyser
 from bist.analysis.columns import with_classes
-from bist.core.sentence import FEATS, FORM, LEMMA, MISC, UPOS, XPOS
+from bist.core.example import Example
+from bist.core.sentence import FEATS, FORM, LEMMA, MISC, UPOS
 from bist.core.settings import PACKAGES, Settings
 from bist.core.trees import find_cycle
-from bist.core.vocab import Example, Vocabulary
+from bist.core.vocab import Vocabulary
 from bist.experiments.sample import sample_sentences
 from bist.formats.modelfile import StoredModel
 from bist.nn import backend
 from bist.nn.network import Network
+from bist.training.treebank import gold_examples
+from bist.training.usage import with_usages
 
 ROOT = Path(__file__).parent.parent
 INPUTS = ROOT / "tests" / "inputs"
@@ -85,16 +90,8 @@ def all_trees(length):
 
 
 def examples_of(sentences):
-    return [
-        Example(
-            s.column(FORM),
-            s.column(XPOS),
-            s.heads,
-            s.labels,
-            *map(s.column, (UPOS, XPOS, FEATS, LEMMA)),
-        )
-        for s in sentences
-    ]
+    settings = Settings(tags="xpos", feats=True, lemmas=True)
+    return [e._replace(tags=e.cells["xpos"]) for e in gold_examples(sentences, settings)]
 
 
 def random_network(examples, **settings):
@@ -103,6 +100,8 @@ def random_network(examples, **settings):
     chosen = Settings(**{"tags": "xpos", "word_dropout": 0.0, **TINY, **settings})
     rng = np.random.default_rng(1)
     vocabulary = with_classes(Vocabulary().grown(examples), chosen, examples)
+    affixes = with_affixes([], {form: 0 for e in examples for form in e.forms}, 100)
+    vocabulary = with_usages(replace(vocabulary, affixes=affixes), chosen, examples)
     network = Network(StoredModel(chosen, vocabulary, {}), rng)
     arrays = network.weights.export()
     noisy = {name: a + rng.normal(0, 0.3, a.shape).astype(a.dtype) for name, a in arrays.items()}
@@ -125,16 +124,18 @@ def parse_with(network, sentences):
 
 
 def take_gradients(network):
-    """The dense parameters' gradients, which are then cleared."""
-    gradients = {name: p.grad_as_array() for name, p in network.weights.dense.items()}
-    for parameter in network.weights.dense.values():
+    """Those of all parameters and embedding tables, which are then cleared."""
+    tables = {name: table._table for name, table in network.weights.tables.items()}
+    parameters = network.weights.dense | tables
+    gradients = {name: np.array(p.grad_as_array()) for name, p in parameters.items()}
+    for parameter in parameters.values():
         parameter.scale_gradient(0)
     return gradients
 
 
-def stored_model(name):
-    folder = "format2" if name.endswith("-full") else "format1"
-    return ROOT / "tests" / "models" / folder / f"{name}.bist"
+def stored_model(name, version=None):
+    version = version or (2 if name.endswith("-full") else 1)
+    return ROOT / "tests" / "models" / f"format{version}" / f"{name}.bist"
 
 
 def train_tiny(parser, data, outdir, **options):

@@ -6,23 +6,17 @@ from functools import cache
 
 import numpy as np
 
+from bist.analysis.agreement import Tagger, Tagging
 from bist.analysis.batch import Batch
-from bist.analysis.columns import Columns
+from bist.analysis.columns import Cells, predicted
 from bist.analysis.confidence import chances
-from bist.analysis.engine import BatchScores, Engine, Search, parser_module
+from bist.analysis.engine import BatchScores, Engine, search_class
+from bist.analysis.mending import Mender
 from bist.analysis.packing import batches_by_length
-from bist.core.sentence import (
-    CONFIDENCE,
-    EMPTY,
-    MISC,
-    UPOS,
-    Sentence,
-    is_empty,
-    with_misc,
-)
-from bist.core.settings import Settings
+from bist.core.arrays import Floats
+from bist.core.example import Example
+from bist.core.sentence import CONFIDENCE, EMPTY, MISC, UPOS, Sentence, is_empty, with_misc
 from bist.core.trees import NO_HEAD, NO_LABEL, Tree
-from bist.core.vocab import HEAD_COLUMNS, Example, Floats
 from bist.formats.modelfile import StoredModel
 
 AddContext = Callable[[Sequence[Example]], list[Example]]
@@ -33,30 +27,24 @@ class Analysis:
     """All that a model says of one sentence. Each list has an item for each word."""
 
     tree: Tree
-    columns: dict[int, list[str]] = field(default_factory=dict)
+    columns: dict[int, list[str]] = field(default_factory=dict)  # by their places in a row
     misc: dict[str, list[str]] = field(default_factory=dict)
     evidence: Floats | None = None  # from which confidence is calibrated
+    fits_given_tags: bool = False
 
     def write(self, sentence: Sentence) -> None:
-        """A word whose UPOS is given keeps all but its arc; the others get what they lack."""
+        """Words get their arcs, and the cells that they lack unless those may not fit their tag."""
         rows = sentence.rows
         sentence.annotate(*self.tree)
-        untagged = [i for i, row in enumerate(rows) if is_empty(row[UPOS])] if self.columns else []
-        for column, values in self.columns.items():
-            for index in untagged:
-                if (row := rows[index])[column] == EMPTY or is_empty(row[column]):
-                    row[column] = values[index]
+        is_open = [self.fits_given_tags or is_empty(row[UPOS]) for row in rows if self.columns]
+        for place, values in self.columns.items():
+            for row, value, may_fill in zip(rows, values, is_open, strict=True):
+                if may_fill and (row[place] == EMPTY or is_empty(row[place])):
+                    row[place] = value
         for key, values in self.misc.items():
             for row, value in zip(rows, values, strict=True):
                 row += [EMPTY] * (MISC + 1 - len(row))
                 row[MISC] = with_misc(row[MISC], key, value)
-
-
-def clear_predicted(sentence: Sentence, settings: Settings) -> None:
-    columns = [HEAD_COLUMNS[name] for name in settings.predicted]
-    for column in columns:
-        for row in sentence.rows:
-            row[column] = EMPTY
 
 
 class Analyser:
@@ -68,12 +56,20 @@ class Analyser:
         self.settings, self.vocabulary = settings, vocabulary = model.settings, model.vocabulary
         self.calibration = model.calibration
         self.engine, self._add_context = engine, add_context
-        self._search: Search = parser_module(settings.parser, "search").Search(settings, vocabulary)
-        self._columns = Columns(settings, vocabulary)
+        self._search = search_class(settings.parser)(settings, vocabulary)
         self._cost = cache(engine.batch_cost)
 
+        # Beyond the paper.
+        self._decoders = {column: column.decoder(vocabulary) for column in predicted(settings)}
+        self._tagger = Tagger(settings, vocabulary) if settings.agreement else None
+        self._mender = Mender(settings, vocabulary) if settings.constraints else None
+
     def __call__(
-        self, examples: Sequence[Example], confidence: bool = False, columns: bool = True
+        self,
+        examples: Sequence[Example],
+        confidence: bool = False,
+        columns: bool = True,
+        constraints: bool = True,
     ) -> list[Analysis]:
         """Analyse sentences, none of them empty. The heads and labels that they give are kept."""
         if not examples:
@@ -86,21 +82,26 @@ class Analyser:
         analyses: dict[int, Analysis] = {}
         for group, batch, block in zip(groups, batches, self.engine.scores(batches), strict=True):
             with block as scores:
-                found = self._analyse(batch, scores, confidence, columns)
+                found = self._analyse(batch, scores, confidence, columns, constraints)
             analyses.update(zip(group, found, strict=True))
         return [analyses[index] for index in range(len(examples))]
 
     def _analyse(
-        self, batch: Batch, scores: BatchScores, confidence: bool, columns: bool
+        self, batch: Batch, scores: BatchScores, confidence: bool, columns: bool, constraints: bool
     ) -> list[Analysis]:
-        trees, evidence = self._search(batch, scores.parser, confidence)
-        predicted = self._columns(batch, scores) if columns else {}
-        analyses = list(map(Analysis, trees))
-        for name, values in predicted.items():
-            for analysis, cells in zip(analyses, batch.by_sentence(values), strict=True):
-                analysis.columns[HEAD_COLUMNS[name]] = cells
-        if evidence is not None:
-            parts = np.split(evidence, np.cumsum(batch.lengths)[:-1])
+        found = self._search(batch, scores.parser, confidence)
+        tagging = Tagging(self._tagger, batch, scores) if self._tagger else None
+        if self._mender and constraints:
+            self._mender(batch, found, tagging)
+        analyses = [Analysis(tree, fits_given_tags=bool(tagging)) for tree in found.trees]
+        cells: Cells = tagging.cells() if tagging else {}
+        for column, decode in self._decoders.items() if columns else ():
+            if column.name not in cells:
+                cells[column.name] = decode(batch, scores, cells)
+            for analysis, own in zip(analyses, batch.by_sentence(cells[column.name]), strict=True):
+                analysis.columns[column.place] = own
+        if found.evidence is not None:
+            parts = np.split(found.evidence, np.cumsum(batch.lengths)[:-1])
             for analysis, example, part in zip(analyses, batch.examples, parts, strict=True):
                 analysis.evidence = part
                 analysis.misc[CONFIDENCE] = self._confidences(example, part)

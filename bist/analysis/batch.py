@@ -1,20 +1,20 @@
-"""Sentences that an engine computes together, and what its encoder reads of them."""
+"""Sentences that an engine computes together."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain, repeat
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from bist.analysis.packing import Packing
-from bist.core.vocab import ROOT, UNKNOWN, Example, Floats, Indices, Vocabulary
+from bist.core.arrays import Floats, Indices
+from bist.core.example import Example
 
 Item = TypeVar("Item")
-Token = tuple[str, str]  # form and tag
+FormAndTag = tuple[str, str]
 
 _ROOT = "", ""  # no word has an empty form
-_KEPT_AT_EACH_END = 10  # characters of a long form, such as a URL
 
 
 class Batch:
@@ -34,7 +34,7 @@ class Batch:
         roots_before = np.repeat(np.arange(len(examples)) + root_first, self.lengths)
         self.words: Indices = np.arange(len(roots_before)) + roots_before
 
-    def tokens(self) -> Iterator[Token]:
+    def tokens(self) -> Iterator[FormAndTag]:
         """They are not kept, since each is needed only for a moment."""
         words = (zip(e.forms, e.tags or repeat(""), strict=False) for e in self.examples)
         sentences = ([[_ROOT], each] if self._root_first else [each, [_ROOT]] for each in words)
@@ -43,6 +43,17 @@ class Batch:
     @cached_property
     def packing(self) -> Packing:
         return Packing([length + 1 for length in self.lengths])
+
+    @cached_property
+    def forms(self) -> list[str]:
+        return [form for example in self.examples for form in example.forms]
+
+    @cached_property
+    def languages(self) -> list[str]:
+        return list(chain.from_iterable([e.language] * len(e.forms) for e in self.examples))
+
+    def given(self, column: str) -> list[str]:
+        return list(chain.from_iterable(example.given(column) for example in self.examples))
 
     def by_sentence(self, items: list[Item]) -> list[list[Item]]:
         """Cut a list with one item a word into sentences."""
@@ -55,36 +66,3 @@ class Batch:
         given = np.concatenate([e.context for e in self.examples if e.context is not None])
         vectors[self.words] = (given - scale[0]) / scale[1]
         return vectors
-
-
-class Lookups(NamedTuple):
-    """Some tokens' forms, and their rows in each embedding table."""
-
-    forms: Sequence[str]
-    rows: dict[str, Indices]
-
-    @classmethod
-    def of(cls, tokens: Sequence[Token], vocabulary: Vocabulary) -> "Lookups":
-        forms, tags = zip(*tokens, strict=True)
-        rows = {"words": _rows(vocabulary.word_id, forms)}
-        rows["vectors"] = (
-            _rows(vocabulary.vector_id, forms) if vocabulary.vector_words else rows["words"]
-        )
-        if any(tags):
-            rows["tags"] = _rows(vocabulary.tag_id, tags)
-        return cls(forms, rows)
-
-
-def _rows(look_up: Callable[[str], int], items: Sequence[str]) -> Indices:
-    return np.array([look_up(item) if item else ROOT for item in items])
-
-
-def spellings(forms: Sequence[str], vocabulary: Vocabulary) -> tuple[list[int], list[int]]:
-    """The rows of all the forms' characters, and how many belong to each form."""
-    ids, rows, lengths = vocabulary.character_ids, list[int](), []
-    for form in forms:
-        if len(form) > 2 * _KEPT_AT_EACH_END:
-            form = form[:_KEPT_AT_EACH_END] + form[-_KEPT_AT_EACH_END:]
-        rows += [ids.get(character, UNKNOWN) for character in form] or [ROOT]
-        lengths.append(len(form) or 1)
-    return rows, lengths

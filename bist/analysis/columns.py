@@ -1,97 +1,120 @@
-"""Beyond the paper: tags, features and lemmas, each a choice among the classes of one head."""
+"""Beyond the paper: the columns that a model fills beside the tree, each from a head of its own.
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
-from itertools import repeat
+A further column is a line in `COLUMNS`, with its switch in `Settings`.
+"""
 
-import numpy as np
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from bist.analysis.batch import Batch
 from bist.analysis.engine import BatchScores
+from bist.analysis.lemmas import Lemmatiser
+from bist.core import sentence
+from bist.core.arrays import union
 from bist.core.edits import Edit, edit_between
-from bist.core.sentence import EMPTY
+from bist.core.example import Example
+from bist.core.sentence import EMPTY, Sentence
 from bist.core.settings import Settings
-from bist.core.vocab import Example, Floats, Vocabulary
+from bist.core.vocab import Vocabulary
 
-_MAX_LEMMA_RULES = 1500
-_RELIABLE_SHARE = 0.97  # a form with several lemmas is left to the network
+Cells = dict[str, list[str]]  # by column, one for each word of a batch
+# From a batch's scores, and the columns that are decided already, to this one's cells.
+Decoder = Callable[[Batch, BatchScores, Cells], list[str]]
 
-
-class Columns:
-    def __init__(self, settings: Settings, vocabulary: Vocabulary) -> None:
-        self._names, self._vocabulary = settings.predicted, vocabulary
-        self._rules = list(map(Edit.parse, vocabulary.lemmas))
-        entries = (entry.split("\t") for entry in vocabulary.known_lemmas)
-        self._known = {(cells[0], cells[1]): (cells[2:] or cells)[0] for cells in entries}
-
-    def __call__(self, batch: Batch, scores: BatchScores) -> dict[str, list[str]]:
-        """Each predicted column's value for every word of the batch."""
-        columns: dict[str, list[str]] = {}
-        for name in self._names:
-            if name == "lemmas":
-                columns[name] = self._lemmas(batch, scores, columns.get("upos"))
-            else:
-                classes = getattr(self._vocabulary, name)
-                columns[name] = [classes[i] for i in scores.column(name, batch.words).best()]
-        return columns
-
-    def _lemmas(self, batch: Batch, scores: BatchScores, upos: list[str] | None) -> list[str]:
-        forms = [form for example in batch.examples for form in example.forms]
-        lemmas = [self._known.get(key, "") for key in zip(forms, upos or repeat(""), strict=False)]
-        if new := [word for word, lemma in enumerate(lemmas) if not lemma]:
-            for word, rule in zip(
-                new, scores.column("lemmas", batch.words[new]).best(), strict=True
-            ):
-                lemmas[word] = self._rules[rule].apply(forms[word])
-        if unfit := [word for word in new if not lemmas[word]]:
-            for word, row in zip(
-                unfit, scores.column("lemmas", batch.words[unfit]).array(), strict=True
-            ):
-                lemmas[word] = best_fitting(self._rules, row, forms[word])
-        return lemmas
+_LEMMA_RULES, _FEWEST_LEMMA_RULES = 1500, 50  # in all, and for each language
 
 
-def best_fitting(rules: Sequence[Edit], scores: Floats, form: str) -> str:
-    """What the best rule that fits makes of the form."""
-    results = (rules[rule].apply(form) for rule in np.argsort(-scores).tolist())
-    return next(filter(None, results), form)
+@dataclass(frozen=True)
+class Column:
+    """One whose cells are its classes."""
+
+    name: str
+    switch: str  # in `Settings`; the names of its head's arrays start with it too
+    place: int  # in a row
+
+    @property
+    def title(self) -> str:
+        return sentence.COLUMNS[self.place]
+
+    def read(self, given: Sentence) -> list[str]:
+        """Its cells, with "" for those that are not given."""
+        return [cell if cell != EMPTY else "" for cell in given.column(self.place)]
+
+    def has_several(self, settings: Settings) -> bool:
+        """Whether a word has any number of classes, joined by |, and not just one."""
+        return False
+
+    def gold(self, example: Example) -> Sequence[str]:
+        """Each word's class, or "" if the data does not say."""
+        return example.given(self.name)
+
+    def learned(self, examples: Sequence[Example], settings: Settings) -> Iterator[str]:
+        """The classes that these sentences teach."""
+        found = filter(None, dict.fromkeys(value for e in examples for value in self.gold(e)))
+        if self.has_several(settings):
+            return (part for value in found if value != EMPTY for part in value.split("|"))
+        return found
+
+    def classes(self, vocabulary: Vocabulary) -> list[str]:
+        return vocabulary.classes.get(self.name, [])
+
+    def decoder(self, vocabulary: Vocabulary) -> Decoder:
+        names = self.classes(vocabulary)
+        return lambda batch, scores, _: [
+            names[best] for best in scores.column(self.name, batch.words).best()
+        ]
 
 
-def gold_classes(name: str, example: Example) -> Sequence[str]:
-    """Each word's class for this head, or "" if the data does not say."""
-    values: Sequence[str] = getattr(example, name) or [""] * len(example.forms)
-    if name != "lemmas":
-        return values
-    pairs = zip(example.forms, values, strict=True)
-    return [edit_between(f, lemma) if lemma not in ("", EMPTY) else "" for f, lemma in pairs]
+class _Features(Column):
+    """To have none is a class. With --agreement, `analysis.agreement` decodes them instead."""
+
+    def has_several(self, settings: Settings) -> bool:
+        return settings.agreement
+
+
+class _Lemmas(Column):
+    """Its classes are the commonest edit rules."""
+
+    def gold(self, example: Example) -> Sequence[str]:
+        pairs = zip(example.forms, example.given(self.name), strict=True)
+        return [lemma and edit_between(form, lemma) for form, lemma in pairs]
+
+    def learned(self, examples: Sequence[Example], settings: Settings) -> Iterator[str]:
+        counts: dict[str, Counter[str]] = {e.language: Counter() for e in examples}
+        for example in examples:
+            counts[example.language].update(filter(None, self.gold(example)))
+        each = max(_LEMMA_RULES // len(counts), _FEWEST_LEMMA_RULES)
+        common = (rule for own in counts.values() for rule, _ in own.most_common(each))
+        return iter([str(Edit()), *common])
+
+    def decoder(self, vocabulary: Vocabulary) -> Decoder:
+        return Lemmatiser(vocabulary)
+
+
+# Each is decoded knowing those before it.
+COLUMNS = [
+    Column("upos", "tagger", sentence.UPOS),
+    Column("xpos", "xpos", sentence.XPOS),
+    _Features("feats", "feats", sentence.FEATS),
+    _Lemmas("lemmas", "lemmas", sentence.LEMMA),
+]
+
+
+def predicted(settings: Settings) -> list[Column]:
+    return [column for column in COLUMNS if getattr(settings, column.switch)]
 
 
 def with_classes(vocabulary: Vocabulary, settings: Settings, gold: Sequence[Example]) -> Vocabulary:
     """The vocabulary with what these sentences teach the heads."""
-    if settings.xpos:
-        vocabulary = replace(vocabulary, xpos=vocabulary.with_values("xpos", gold))
-    if settings.feats:
-        vocabulary = replace(vocabulary, feats=vocabulary.with_values("feats", gold))
-    if settings.lemmas:
-        counts = Counter(filter(None, (rule for e in gold for rule in gold_classes("lemmas", e))))
-        common = [rule for rule, _ in counts.most_common(_MAX_LEMMA_RULES)]
-        rules = list(dict.fromkeys([*vocabulary.lemmas, str(Edit()), *common]))
-        known = _known_lemmas(vocabulary.known_lemmas, gold, settings.tagger)
-        vocabulary = replace(vocabulary, lemmas=rules, known_lemmas=known)
-    return vocabulary
+    classes = {
+        column.name: union(column.classes(vocabulary), column.learned(gold, settings))
+        for column in predicted(settings)
+    }
+    return replace(vocabulary, classes=vocabulary.classes | classes)
 
 
-def _known_lemmas(entries: list[str], gold: Sequence[Example], tagged: bool) -> list[str]:
-    seen: dict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
-    for example in gold:
-        tags = example.upos if tagged and example.upos else repeat("")
-        for form, tag, lemma in zip(example.forms, tags, example.lemmas, strict=False):
-            if lemma != EMPTY:
-                seen[form, tag][lemma] += 1
-    entries = [entry for entry in entries if tuple(entry.split("\t")[:2]) not in seen]
-    for key, lemmas in seen.items():
-        [(lemma, count)] = lemmas.most_common(1)
-        if count >= _RELIABLE_SHARE * lemmas.total():
-            entries.append("\t".join(key if lemma == key[0] else (*key, lemma)))
-    return entries
+def clear_predicted(given: Sentence, settings: Settings) -> None:
+    for column in predicted(settings):
+        for row in given.rows:
+            row[column.place] = EMPTY

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bist.core.vocab import Floats
+from bist.core.arrays import Floats
 
 SURE = 30.0  # the log odds of a choice that has no rival
 # The odds taken at their word. The columns are those of `_features`.

@@ -5,31 +5,40 @@ parser's `search`.
 """
 
 import importlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol, cast
 
 import numpy as np
 
 from bist.analysis.batch import Batch
+from bist.core.arrays import Floats, Indices
 from bist.core.settings import PACKAGES, Settings
 from bist.core.trees import Tree
-from bist.core.vocab import Floats, Indices, Vocabulary
+from bist.core.vocab import Vocabulary
 
 # Added to a score to rule it out. DyNet is compiled with fast maths, which makes infinity unsafe.
 FORBIDDEN = -1e35
 
 
-def parser_module(parser: str, name: str) -> Any:
-    """A parser's `search`, `scorer`, `losses` or `onnx_scorer`. They import us, so this is late."""
-    return importlib.import_module(f"{PACKAGES[parser]}.{name}")
+def parser_class(parser: str, module: str) -> object:
+    """The class in a parser's `search`, `scorer`, `losses` or `onnx_scorer`.
+
+    They import us, so this is late. Each exports its class under its own name in capitals,
+    annotated with the protocol, which is how mypy holds it to that.
+    """
+    return getattr(importlib.import_module(f"{PACKAGES[parser]}.{module}"), module.upper())
+
+
+def search_class(parser: str) -> "type[Search]":
+    return cast("type[Search]", parser_class(parser, "search"))
 
 
 def as_masks(allowed: Any) -> Floats:
     return np.where(allowed, 0, FORBIDDEN).astype(np.float32)
 
 
-class Scores(Protocol):
+class ClassScores(Protocol):
     """(items, classes). They stay within the engine until asked for, since moving them is slow."""
 
     def array(self) -> Floats: ...
@@ -45,7 +54,7 @@ class BatchScores(Protocol):
     def parser(self) -> Any:
         """What the parser's search asks; each search states its own protocol."""
 
-    def column(self, name: str, tokens: Indices) -> Scores: ...
+    def column(self, name: str, tokens: Indices) -> ClassScores: ...
 
 
 class Engine(Protocol):
@@ -69,9 +78,9 @@ class PieceBatch(NamedTuple):
 
 
 class PieceScores(Protocol):
-    def ends(self) -> Scores: ...
+    def ends(self) -> ClassScores: ...
 
-    def expansions(self, pieces: Indices) -> Scores: ...
+    def expansions(self, pieces: Indices) -> ClassScores: ...
 
 
 class SplitterEngine(Protocol):
@@ -80,10 +89,18 @@ class SplitterEngine(Protocol):
     def scores(self, batch: PieceBatch) -> AbstractContextManager[PieceScores]: ...
 
 
+class OtherArcs(NamedTuple):
+    """Beyond the paper: what else a word's arc could be."""
+
+    heads: list[int]
+    costs: Floats  # (heads, labels): how much score each gives up
+
+
 class Found(NamedTuple):
     """A batch's trees; and, if asked for, (words, 3) log odds, as `confidence` describes them."""
 
     trees: list[Tree]
+    other_arcs: Callable[[int, int], OtherArcs]  # of a sentence's word, both counted from 0
     evidence: Floats | None = None
 
 

@@ -19,6 +19,14 @@ def arcs_to_keep(sentence: Sentence, vocabulary: Vocabulary, projective: bool) -
         is_roots = label in vocabulary.root_labels and label not in vocabulary.word_labels
         if is_roots and heads[index] == NO_HEAD:
             heads[index] = 0
+        if is_roots and heads[index]:
+            raise sentence.error(f"{quote(label)} is a root's label, but HEAD is not 0", index)
+        if (
+            not heads[index]
+            and label in vocabulary.word_labels
+            and label not in vocabulary.root_labels
+        ):
+            raise sentence.error(f"HEAD is 0, but {quote(label)} is no root's label", index)
     roots = [index for index, head in enumerate(heads) if head == 0]
     if len(roots) > 1 and vocabulary.single_root:
         cause = f"a second root, beside {quote(sentence.forms[roots[0]])}; the model allows one"

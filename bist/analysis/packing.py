@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from bist.core.vocab import Indices
+from bist.core.arrays import Indices
 
 
 class Packing:

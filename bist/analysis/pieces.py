@@ -52,7 +52,7 @@ class Cutter:
         marks = f"(?![\\0-\\x7f]){mark}"
         word = f"{letter}+(?:(?:{marks}|[\u200b\ufeff](?={letter})){letter}*)*"
         flag = "[\U0001f1e6-\U0001f1ff]{2}"
-        other = f"(?:\\d+|{flag}|[^{_GAP}])(?:\u200d[^\\w{_GAP}]|{marks})*"
+        other = f"(?:\\d+(?:[\u200b\ufeff]+\\d+)*|{flag}|[^{_GAP}])(?:\u200d[^\\w{_GAP}]|{marks})*"
         self._piece = re.compile(f"({word}|{other})([{_GAP}]*)")
         self._lone_mark = re.compile(
             f"(?:^|(?<=[{_GAP}]))[\u00ad\u200c-\u200f\u202a-\u202e\u2060]+(?=[{_GAP}]|$)"

@@ -3,22 +3,24 @@
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
 from itertools import accumulate, chain, pairwise
-from typing import Any
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
 
-from bist.analysis.columns import best_fitting
 from bist.analysis.engine import FORBIDDEN, PieceBatch, PieceScores, SplitterEngine
+from bist.analysis.languages import Identifier
+from bist.analysis.lemmas import best_fitting
 from bist.analysis.packing import batches_by_length
 from bist.analysis.pieces import END, NO_GAP, Cutter, Features, Pieces, stretches
-from bist.core.edits import Edit, edit_between, lower
+from bist.core.arrays import Floats, distinct, numbered
+from bist.core.edits import Edit, edit_between, lower, upper
 from bist.core.folding import fold
-from bist.core.vocab import UNKNOWN, Floats, Vocabulary, distinct, numbered
+from bist.core.vocab import UNKNOWN, Vocabulary
 from bist.formats.text import TextToken
 
 INSIDE, TOKEN_END, SENTENCE_END = range(3)
-SIZES = {"embedding": 48, "units": 64}
+EMBEDDING_SIZE = 48
 WHOLE_TOKEN = str(Edit("lower"))  # the first expansion, which leaves a token one word
 
 _SEPARATOR = "\n"  # between the words of an expansion
@@ -39,8 +41,20 @@ def piece_batch(keys: Sequence[Sequence[Hashable]], feature_rows: Any) -> PieceB
     return PieceBatch(rows.reshape(len(different), -1), pieces, list(map(len, keys)))
 
 
+class Split(NamedTuple):
+    """One sentence."""
+
+    tokens: list[TextToken]
+    language: str = ""
+
+
 class Splitter:
-    def __init__(self, vocabulary: Vocabulary, engine: SplitterEngine) -> None:
+    def __init__(
+        self, vocabulary: Vocabulary, engine: SplitterEngine, identify: Identifier | None = None
+    ) -> None:
+        self._identify = identify
+        # Each language has its own expansions. One that is not known has none.
+        self._own_rules = {n: [0, *usage.expansions] for n, usage in vocabulary.usages.items()}
         self._engine, self._spaced_words = engine, vocabulary.spaced_words
         self._cutter = Cutter(vocabulary.unspaced)
         self._features = features = Features(self._cutter, vocabulary.lexicon)
@@ -48,14 +62,26 @@ class Splitter:
         ids = numbered(vocabulary.piece_features, UNKNOWN + 1)
         self._rows = lru_cache(1 << 15)(lambda key: [ids.get(f, UNKNOWN) for f in features(key)])
 
-    def __call__(self, texts: Sequence[str], sentences: bool = True) -> list[list[list[TextToken]]]:
-        """The tokens of each sentence of each paragraph. Without `sentences`, a text is one."""
+    def __call__(
+        self, texts: Sequence[str], sentences: bool = True, language: str | None = None
+    ) -> list[list[Split]]:
+        """The sentences of each paragraph. Without `sentences`, a text is one."""
         paragraphs = list(map(self._cutter, texts))
-        ends, expansions = self._decide(paragraphs)
-        return [
-            self._sentences(*parts, sentences)
-            for parts in zip(texts, paragraphs, ends, expansions, strict=True)
-        ]
+        found = []
+        for text, pieces, ends, scores in zip(
+            texts, paragraphs, *self._decide(paragraphs), strict=True
+        ):
+            split = self._sentences(text, pieces, ends, sentences)
+            languages = [language or ""] * len(split)
+            if self._identify and not language:
+                languages = self._identify([[token.form for token in tokens] for tokens in split])
+            by_end = {pieces.ends[last]: row for last, row in scores.items()}
+            for tokens, own in zip(split, languages, strict=True) if by_end else ():
+                for index, token in enumerate(tokens):
+                    if token.end in by_end and " " not in token.form:
+                        tokens[index] = self._expanded(token, by_end[token.end], text, own)
+            found.append(list(map(Split, split, languages)))
+        return found
 
     def _decide(self, paragraphs: list[Pieces]) -> tuple[list[list[int]], list[dict[int, Floats]]]:
         """What ends after each piece; and the rules' scores where a multiword token may end."""
@@ -100,7 +126,7 @@ class Splitter:
         return dict(zip(found.tolist(), rows, strict=True))
 
     def _sentences(
-        self, text: str, pieces: Pieces, ends: list[int], expansions: dict[int, Floats], many: bool
+        self, text: str, pieces: Pieces, ends: list[int], many: bool
     ) -> list[list[TextToken]]:
         sentences: list[list[TextToken]] = []
         tokens: list[TextToken] = []
@@ -110,35 +136,37 @@ class Splitter:
                 continue
             form = pieces.texts[last]
             if first < last:
-                parts = zip(pieces.texts[first:last], pieces.gaps[first:last], strict=True)
-                form = "".join(part + " " * bool(gap) for part, gap in parts) + form
+                form = " ".join(text[pieces.starts[first] : pieces.ends[last]].split())
             if not is_ascii:
                 form = normalize("NFC", form.replace("\ufeff", ""))
-            token = TextToken(form, pieces.starts[first], pieces.ends[last])
-            if last in expansions and " " not in form:
-                token = self._expanded(token, expansions[last], text)
-            tokens.append(token)
+            tokens.append(TextToken(form, pieces.starts[first], pieces.ends[last]))
             first = last + 1
             if many and (end == SENTENCE_END or len(tokens) == _LONGEST_SENTENCE):
                 sentences.append(tokens)
                 tokens = []
         return [*sentences, tokens] if tokens else sentences
 
-    def _expanded(self, token: TextToken, scores: Floats, text: str) -> TextToken:
+    def _expanded(self, token: TextToken, scores: Floats, text: str, language: str) -> TextToken:
         form, start, end, _ = token
         plain = lower(fold(form))
-        words = best_fitting(self._rules, scores, plain).split(_SEPARATOR)
+        rules = self._rules
+        if self._identify:
+            own = self._own_rules.get(language, [0])
+            rules, scores = [rules[rule] for rule in own], scores[own]
+        words = best_fitting(rules, scores, plain).split(_SEPARATOR)
         if len(words) < 2 or not all(words):
             return token
         if "".join(words) == plain and len(plain) == len(form):  # cut them from the token itself
             cuts = list(accumulate(map(len, words), initial=0))
-            own = text[start:end] == form
-            spans = [(start + a, start + b) if own else (start, end) for a, b in pairwise(cuts)]
+            is_exact = text[start:end] == form
+            spans = [
+                (start + a, start + b) if is_exact else (start, end) for a, b in pairwise(cuts)
+            ]
             words = [form[a:b] for a, b in pairwise(cuts)]
         else:
             spans = [(start, end)] * len(words)
             if form.isupper() and len(form) > 1:
-                words = [word.upper() for word in words]
+                words = list(map(upper, words))
             elif form[0].isupper():
                 words[0] = words[0].capitalize()
         return token._replace(

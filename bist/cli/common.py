@@ -6,15 +6,18 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Callable
-from dataclasses import fields
+from collections.abc import Callable, Container, Iterable
+from dataclasses import Field, fields
 from typing import Any, NoReturn
 
+from bist.contextual.transformer import DEVICES
 from bist.core.errors import BistError, describe, printable
 from bist.core.sentence import MAX_WORDS
-from bist.core.settings import Settings, flag
+from bist.core.settings import GROUPS, flag
+from bist.formats.files import STANDARD_STREAM
+from bist.formats.output import write_text
 from bist.parsing.models import ENGINES
-from bist.parsing.options import INPUT_FORMATS, Options
+from bist.parsing.options import Options
 
 # The original's names, which every training command accepts too.
 _ORIGINAL_FLAGS = {
@@ -41,12 +44,33 @@ class Arguments(argparse.ArgumentParser):
         self.exit(2, f"error: {printable(message)} (see {self.prog} --help)\n")
 
 
-def add_settings(arguments: Arguments, parser: str) -> None:
-    """A flag for each setting of this parser. Those not given stay out of the result."""
-    group = arguments.add_argument_group("settings", argument_default=argparse.SUPPRESS)
-    for setting in fields(Settings):
+Command = Callable[[argparse.Namespace], None]
+AddCommand = Callable[[str, Command, str], Arguments]  # its name, itself, and its purpose
+
+FILES: dict[str, Any] = {"nargs": "+", "action": "extend", "default": [], "metavar": "FILE"}
+
+
+def show(text: str) -> None:
+    write_text(STANDARD_STREAM, [text])
+
+
+def add_output(arguments: Arguments) -> None:
+    arguments.add_argument(
+        "--output", default=STANDARD_STREAM, metavar="FILE", help="default: stdout"
+    )
+
+
+def add_settings(arguments: Arguments, parser: str | None) -> None:
+    """A flag for each setting of this parser, or of both. The result has only those given."""
+    for kind in GROUPS:
+        group = arguments.add_argument_group(kind.__doc__, argument_default=argparse.SUPPRESS)
+        _add_group(group, fields(kind), parser)
+
+
+def _add_group(group: Any, settings: Iterable[Field[Any]], parser: str | None) -> None:
+    for setting in settings:
         name, rules = setting.name, setting.metadata
-        if name == "parser" or rules["parser"] not in (None, parser):
+        if name == "parser" or (parser and rules["parser"] not in (None, parser)):
             continue
         meaning = f"{rules['meaning']} (default: {setting.default})"
         original = [_ORIGINAL_FLAGS[name]] if name in _ORIGINAL_FLAGS else []
@@ -75,28 +99,24 @@ def add_max_words(arguments: Arguments) -> None:
     arguments.add_argument("--max-words", type=int, default=MAX_WORDS, metavar="N", help=meaning)
 
 
-def add_parsing_options(arguments: Arguments) -> None:
+def add_parsing_options(arguments: Arguments, only: Container[str] | None = None) -> None:
+    for option in fields(Options):
+        name, described = option.name, {k: v for k, v in option.metadata.items() if v}
+        if only is not None and name not in only:
+            continue
+        if option.default is True:
+            arguments.add_argument(
+                flag(name), action=argparse.BooleanOptionalAction, default=True, **described
+            )
+        elif option.default is False:
+            arguments.add_argument(flag(name), action="store_true", **described)
+        else:
+            kind = int if isinstance(option.default, int) else str
+            arguments.add_argument(flag(name), type=kind, default=option.default, **described)
+
+
+def add_model_options(arguments: Arguments) -> None:
     add = arguments.add_argument
-    add(
-        "--input-format",
-        choices=INPUT_FORMATS,
-        default="conll",
-        help="CoNLL-U or CoNLL-X (default); a tokenised sentence a line; running text;"
-        " or an untokenised sentence a line",
-    )
-    add("--language", help="split text by spaCy's rules for this language, not by the model")
-    add_encoding(arguments)
-    add_max_words(arguments)
-    switches = {
-        "--skip-invalid": "pass a malformed or over-long sentence through unparsed, and report it",
-        "--retag": "rewrite every column that the model predicts; drop DEPS and empty nodes",
-        "--offsets": "write each token's place in the text into MISC",
-        "--confidence": "write the probability that a word's arc is right into MISC",
-        "--keep-arcs": "keep the heads and labels that the input gives",
-    }
-    for name, meaning in switches.items():
-        add(name, action="store_true", help=meaning)
-    add("--id-prefix", default="", metavar="TEXT", help="put this before each sent_id")
     add(
         "--engine",
         choices=ENGINES,
@@ -104,15 +124,22 @@ def add_parsing_options(arguments: Arguments) -> None:
         help="what computes the network (default: dynet)",
     )
     add("--contextual", metavar="FOLDER", help="where a contextual model's transformer is now")
+    add_transformer_device(arguments)
+
+
+def add_transformer_device(arguments: Arguments) -> None:
+    meaning = "where a transformer runs (default: cpu)"
+    arguments.add_argument("--device", choices=DEVICES, default="cpu", help=meaning)
 
 
 def parsing_options(given: argparse.Namespace) -> Options:
-    return Options(**{f.name: getattr(given, f.name) for f in fields(Options)})
+    return Options(**{f.name: getattr(given, f.name) for f in fields(Options) if f.name in given})
 
 
 def add_device(arguments: Arguments) -> None:
-    arguments.add_argument("--dynet-gpu", action="store_true", help="needs DyNet built with CUDA")
-    arguments.add_argument("--dynet-mem", type=int, metavar="MB", help="the pools' initial size")
+    add = arguments.add_argument_group("hardware").add_argument
+    add("--dynet-gpu", action="store_true", help="needs DyNet built with CUDA")
+    add("--dynet-mem", type=int, metavar="MB", help="the pools' initial size")
 
 
 def start_dynet(given: argparse.Namespace) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from bist.core.errors import printable
-from bist.formats.modelfile import malformed_model_errors, read_model
+from bist.formats.modelfile import PACKAGED, header_errors, model_path, read_model
 
 Facts = dict[str, dict[str, Any]]  # by section
 
@@ -22,9 +22,10 @@ def facts_of(path: Path) -> Facts:
         "labels": len(vocabulary.labels),
     }
     training.pop("history", None)
-    with malformed_model_errors(path):
+    with header_errors(path):
+        labelled = training.pop("model_labelled", "silver").split(", ")
         data = {
-            role + " (model-labelled)" * (role == "silver"): ", ".join(
+            role + " (model-labelled)" * (role in labelled): ", ".join(
                 f"{file['name']} (SHA-256 {file['sha256'][:16]})" for file in files
             )
             for role, files in dict(training.pop("data", {})).items()
@@ -36,9 +37,24 @@ def facts_of(path: Path) -> Facts:
         "data": data,
         "training": training | {"calibrated": bool(model.calibration)},
     }
+    if vocabulary.languages:
+        facts["data"]["languages"] = " ".join(vocabulary.languages)
     if model.transformer:
         facts["transformer"] = asdict(model.transformer)
     return facts
+
+
+def packaged_models() -> dict[str, dict[str, Any]]:
+    found = {}
+    for name in PACKAGED:
+        model = read_model(path := model_path(name))
+        found[name] = {
+            "parser": model.settings.parser,
+            "megabytes": round(path.stat().st_size / 1e6, 1),
+            "transformer": model.transformer.name if model.transformer else "none",
+            "languages": model.vocabulary.languages or [name.partition("-")[0]],
+        }
+    return found
 
 
 def format_facts(facts: Facts) -> str:
@@ -47,5 +63,6 @@ def format_facts(facts: Facts) -> str:
         lines.append(title)
         for name, value in entries.items():
             shown = round(value, 4) if isinstance(value, float) else value
+            shown = " ".join(map(str, value)) if isinstance(value, list) else shown
             lines.append(printable(f"  {name:<23} {shown}"))
     return "\n".join(lines) + "\n"

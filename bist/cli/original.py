@@ -13,10 +13,10 @@ from bist.evaluation.scores import format_scores
 from bist.formats.files import COMPRESSIONS
 from bist.formats.modelfile import write_model
 from bist.formats.output import locked_folder, protect_inputs, write_text
-from bist.training.choices import Inputs
 from bist.training.folder import described
 from bist.training.history import Record
-from bist.training.run import prepare, run_epochs
+from bist.training.inputs import Inputs, listed
+from bist.training.run import prepare
 
 if TYPE_CHECKING:
     from bist.training.loop import Epoch
@@ -112,10 +112,17 @@ def _train(parser: str, given: Namespace) -> None:
     if given.dev:
         settings.setdefault("convention", _flavour(given.dev)[1])
     inputs = Inputs(
-        [given.train], given.dev, given.extrn, encoding=given.encoding, max_words=given.max_words
+        [given.train],
+        listed(given.dev),
+        given.extrn,
+        encoding=given.encoding,
+        max_words=given.max_words,
     )
     with locked_folder(given.outdir):
-        run_epochs(prepare(parser, "paper", settings, inputs), _EpochFiles(given), given.outdir, [])
+        data = prepare(parser, "paper", settings, inputs)
+        from bist.training.epochs import first_epoch, run_epochs  # which load DyNet
+
+        run_epochs(data, first_epoch(data, given.outdir), _EpochFiles(given))
 
 
 def _predict(given: Namespace) -> None:

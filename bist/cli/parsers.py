@@ -6,7 +6,7 @@ import bist
 from bist.cli import common
 from bist.core.settings import PACKAGES, PRESETS
 from bist.formats.files import STANDARD_STREAM
-from bist.formats.modelfile import PACKAGED
+from bist.formats.modelfile import DEFAULT_MODELS
 
 
 def train(parser: str) -> None:
@@ -15,29 +15,23 @@ def train(parser: str) -> None:
         description=f"Train the {parser} parser. The defaults are the paper's.",
     )
     add = arguments.add_argument
-    add("--train", required=True, nargs="+", action="extend", metavar="FILE", help="treebanks")
-    add("--dev", metavar="FILE", help="keep the epoch with the best UAS here (default: the last)")
+    add("--train", required=True, **common.FILES, help="treebanks, or the folders of UD's")
+    add("--dev", **common.FILES, help="keep the epoch that is best here (default: the last)")
     add("--outdir", required=True, metavar="DIR", help="for model.bist and metrics.jsonl")
-    add("--extrn", metavar="VECTORS", help="pretrained vectors, as GloVe or word2vec text")
-    add(
-        "--silver",
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="FILE",
-        help="model-labelled CoNLL-U",
-    )
-    add(
-        "--contextual", metavar="NAME", help="also read this Hugging Face model, a name or a folder"
-    )
-    add("--preset", choices=PRESETS, default="paper", help="settings to start from; flags win")
+    add("--preset", choices=PRESETS, default="paper", help="full gives all columns; flags win")
     add("--init", metavar="MODEL", help="adapt this trained model instead of starting at random")
     add("--resume", action="store_true", help="go on from the last finished epoch in --outdir")
     add("--overwrite", action="store_true", help="replace the model in --outdir")
     common.add_encoding(arguments)
     common.add_max_words(arguments)
-    common.add_device(arguments)
+    add = arguments.add_argument_group("further data").add_argument
+    add("--extrn", metavar="VECTORS", help="pretrained vectors, as GloVe or word2vec text")
+    add("--lexicon", **common.FILES, help="a table of form, lemma and UPOS, or one of UniMorph's")
+    add("--silver", **common.FILES, help="model-labelled CoNLL-U")
+    add("--contextual", metavar="NAME", help="also read this Hugging Face model, or a folder")
+    common.add_transformer_device(arguments)
     common.add_settings(arguments, parser)
+    common.add_device(arguments)
     given = arguments.parse_args()
 
     common.start_dynet(given)
@@ -50,17 +44,32 @@ def parse(parser: str) -> None:
         description="Parse a file, and write it as CoNLL with its analysis.",
     )
     add = arguments.add_argument
-    add("file", nargs="?", default=STANDARD_STREAM, metavar="FILE", help="default: stdin")
-    add("--model", default=PACKAGED[parser], help="default: the packaged English model")
-    add("--output", default=STANDARD_STREAM, metavar="FILE", help="default: stdout")
+    add(
+        "files",
+        nargs="*",
+        default=[STANDARD_STREAM],
+        metavar="FILE",
+        help="or folders; default: stdin",
+    )
+    add(
+        "--model",
+        default=DEFAULT_MODELS[parser],
+        help="a file, en, en-transition or ud (default: %(default)s)",
+    )
+    common.add_output(arguments)
     add("--jobs", type=int, default=1, metavar="N", help="processes; the output is the same")
     common.add_parsing_options(arguments)
+    common.add_model_options(arguments)
     common.add_device(arguments)
-    given = arguments.parse_args()
+    given = arguments.parse_intermixed_args()
 
     options = asdict(common.parsing_options(given))
     common.start_dynet(given)
     model = bist.load(
-        given.model, gpu=given.dynet_gpu, engine=given.engine, contextual=given.contextual
+        given.model,
+        gpu=given.dynet_gpu,
+        engine=given.engine,
+        contextual=given.contextual,
+        device=given.device,
     )
-    model.parse_file(given.file, given.output, jobs=given.jobs, **options)
+    model.parse_file(given.files, given.output, jobs=given.jobs, **options)

@@ -10,10 +10,11 @@ import numpy as np
 from tqdm import tqdm
 
 from bist.contextual.transformer import Transformer, with_vectors
-from bist.core.vocab import Example, Floats
+from bist.core.arrays import Floats
+from bist.core.example import Example
 from bist.formats.output import atomic_output
 
-_SENTENCES_A_FILE = 1000  # so that an interrupted run keeps most of its work
+_SENTENCES_PER_FILE = 1000  # so that an interrupted run keeps most of its work
 _SAMPLED_SENTENCES = 3000
 
 
@@ -26,10 +27,11 @@ def with_cached_context(transformer: Transformer, examples: Sequence[Example]) -
     cache_folder().mkdir(parents=True, exist_ok=True)
     total = sum(len(example.forms) for example in examples)
     with tqdm(desc="transformer", total=total, unit=" words", leave=False, disable=None) as bar:
-        for start in range(0, len(examples), _SENTENCES_A_FILE):
-            some = examples[start : start + _SENTENCES_A_FILE]
+        for start in range(0, len(examples), _SENTENCES_PER_FILE):
+            some = examples[start : start + _SENTENCES_PER_FILE]
             shape = sum(len(example.forms) for example in some), transformer.width
-            key = json.dumps([record.fingerprint, record.layers, [e.forms for e in some]])
+            read = [example.written or example.forms for example in some]
+            key = json.dumps([record.fingerprint, record.tokeniser, record.layers, read])
             path = cache_folder() / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.f16"
             if not path.exists() or path.stat().st_size != 2 * shape[0] * shape[1]:
                 with atomic_output(path) as stream:

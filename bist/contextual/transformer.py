@@ -1,78 +1,112 @@
 """One vector a word from a frozen Hugging Face model."""
 
-import hashlib
 import os
 import threading
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, chain
-from typing import Any
+from contextlib import contextmanager
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bist.analysis.packing import batches_by_length
-from bist.core.errors import BistError, missing_extra
-from bist.core.vocab import Example
-from bist.formats.modelfile import TransformerRecord
+from bist.contextual import loading, subwords
+from bist.core.arrays import Floats
+from bist.core.errors import BistError, quote
+from bist.core.example import Example
+from bist.formats.modelfile import StoredModel, TransformerRecord
 
-_BATCH_SUBWORDS = 1500
-_SUBWORDS_A_WORD = 12  # at most; a URL can have hundreds
+DEVICES = "cpu", "cuda"
+
+_BATCH_SUBWORDS = {"cpu": 1000, "cuda": 16_000}
 _LARGEST_HALF = 60_000
+_running = threading.RLock()  # tokenisers and PyTorch's thread count are not for two threads
 
 
 class Transformer:
-    def __init__(self, name: str, layers: str | list[int]) -> None:
+    def __init__(
+        self,
+        name: str,
+        layers: str | list[int],
+        as_written: bool = True,
+        revision: str = "",
+        device: str = "cpu",
+    ) -> None:
         """`layers` is a list of hidden states, or a value of --contextual-layers."""
+        loading.require_extra()
+        import torch
+
+        if device not in DEVICES:
+            raise BistError(f"--device must be {' or '.join(DEVICES)}, not {quote(str(device))}")
+        if device == "cuda" and not torch.cuda.is_available():
+            raise BistError("--device cuda: PyTorch finds no card, or is a build for the CPU")
+        self._as_written, self._device = as_written, device
         try:
-            import torch
-            import transformers
-        except ImportError:
-            raise missing_extra(
-                "a contextual model needs transformers and torch", "contextual"
-            ) from None
-        torch.set_num_threads(1)  # as DyNet; more cores are more processes
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        self._lock = threading.Lock()  # a tokeniser may not be shared between threads
-        try:
-            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-            self._layers = _chosen_layers(layers, config.num_hidden_layers)
-            config.num_hidden_layers = max(1, *self._layers)  # those above are never run
-            self._tokeniser = transformers.AutoTokenizer.from_pretrained(
-                name, add_prefix_space=True, trust_remote_code=False
-            )
-            model = transformers.AutoModel.from_pretrained(
-                name, config=config, use_safetensors=True, trust_remote_code=False
-            )
-            self._before, self._after = self._special_tokens()
-        except (OSError, ValueError, AttributeError, KeyError, RuntimeError) as error:
-            cause = " ".join(str(error).split())[:300]
+            folder, revision = loading.located(name, revision)
+            with loading.quietly(), _one_thread():
+                self._load(
+                    os.path.abspath(name) if folder == name else name, folder, revision, layers
+                )
+        except MemoryError:
+            raise
+        except Exception as error:  # each architecture and library fails in a way of its own
+            cause = " ".join(str(error).split())[:300] or type(error).__name__
             raise BistError(f"--contextual {name}: cannot load the transformer: {cause}") from None
-        where = os.path.abspath(name) if os.path.isdir(name) else name
-        self.record = TransformerRecord(where, self._layers, _fingerprint(model.float()))
-        has_bfloat16 = any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16")))
-        self._model = model.to(torch.bfloat16 if has_bfloat16 else torch.float32).eval()
-        # Some models keep two positions for themselves.
-        positions = min(
-            self._tokeniser.model_max_length, getattr(config, "max_position_embeddings", 514) - 2
+
+    def _load(self, name: str, folder: str, revision: str, layers: str | list[int]) -> None:
+        import torch
+
+        config = loading.read_config(folder)
+        self._layers = _chosen_layers(layers, depth := config.num_hidden_layers)
+        config.num_hidden_layers = needed = max(1, *self._layers)  # those above are never run
+        for key, value in list(vars(config).items()):
+            if (
+                isinstance(value, list)
+                and len(value) == depth
+                and key in ("layer_types", "attention_window")
+            ):
+                setattr(config, key, value[:needed])
+        self._tokeniser = loading.read_tokeniser(folder, config, not self._as_written)
+        model = loading.read_weights(folder, config)
+        of_tokeniser = loading.tokeniser_fingerprint(self._tokeniser) if self._as_written else ""
+        fingerprints = loading.weights_fingerprint(model), of_tokeniser
+        self.record = TransformerRecord(
+            name, self._layers, *fingerprints, revision * self._as_written
         )
-        self._window = min(positions, 512) - len(self._before) - len(self._after)
-        self.width: int = config.hidden_size
 
-    @classmethod
-    def of(cls, record: TransformerRecord, place: str | None) -> "Transformer":
-        """The one that a model was trained on, which `place` may hold now."""
-        transformer = cls(place or record.name, record.layers)
-        if transformer.record.fingerprint != record.fingerprint:
-            cause = "these are not the weights that the model was trained on"
-            raise BistError(f"{place or record.name}: {cause}; --contextual says where those are")
-        return transformer
-
-    def _special_tokens(self) -> tuple[list[int], list[int]]:
+        has_bfloat16 = any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16")))
+        is_halved = has_bfloat16 and self._device == "cpu" and config.model_type != "xlnet"
+        self._model = model.to(self._device, torch.bfloat16 if is_halved else torch.float32)
         encoded = self._tokeniser(["a"], is_split_into_words=True)
         own = [place for place, word in enumerate(encoded.word_ids()) if word is not None]
-        return encoded["input_ids"][: own[0]], encoded["input_ids"][own[-1] + 1 :]
+        self._before, self._after = (
+            encoded["input_ids"][: own[0]],
+            encoded["input_ids"][own[-1] + 1 :],
+        )
+        # Some models keep two positions for themselves, and some have no limit.
+        positions = getattr(config, "max_position_embeddings", 0)
+        limit = min(self._tokeniser.model_max_length, positions - 2 if positions > 0 else 512, 512)
+        self._window = limit - len(self._before) - len(self._after)
+        self.width: int = self._states([encoded["input_ids"][own[0] : own[0] + 1]])[0].shape[-1]
+
+    @classmethod
+    def of(cls, model: StoredModel, place: str | None, device: str = "cpu") -> "Transformer":
+        """The one that a model was trained on, which `place` may hold now."""
+        record = model.transformer
+        assert record
+        name, revision = place or record.name, record.revision * (place in (None, record.name))
+        transformer = cls(name, record.layers, model.settings.as_written, revision, device)
+        if transformer.record.fingerprint != record.fingerprint:
+            cause = "these are not the weights that the model was trained on"
+        elif transformer.record.tokeniser != record.tokeniser:
+            cause = "this is not the tokeniser that the model was trained with"
+        else:
+            return transformer
+        raise BistError(f"{name}: {cause}; --contextual says where the right files are")
+
+    def word_list(self) -> list[str]:
+        """Its subwords, without SentencePiece's mark of a space."""
+        return sorted({piece.lstrip("\u2581") for piece in self._tokeniser.get_vocab()})
 
     def with_context(self, examples: Sequence[Example]) -> list[Example]:
         return with_vectors(examples, self.vectors(examples))
@@ -81,52 +115,31 @@ class Transformer:
         """(words, width): the layers' mean, averaged over each word's subwords."""
         if not examples:
             return np.zeros((0, self.width), np.float16)
-        with self._lock:
-            sentences = self._subwords(examples)
-        windows = [window for words in sentences for window in self._windows(words)]
-        vectors: dict[int, NDArray[np.float32]] = {}
-        lengths = [sum(map(len, words)) + 2 for words, _ in windows]
-        for indices in batches_by_length(lengths, int, _BATCH_SUBWORDS):
-            states = self._states([list(chain(*windows[index][0])) for index in indices])
-            for index, rows in zip(indices, states, strict=True):
-                words, kept = windows[index]
-                sizes = np.array(list(map(len, words)))
-                sums = np.add.reduceat(rows[: sizes.sum()], np.cumsum(sizes) - sizes)
-                vectors[index] = (sums / sizes[:, None])[kept].astype(np.float32)
-        joined = np.concatenate([vectors[index] for index in range(len(windows))])
-        return joined.clip(-_LARGEST_HALF, _LARGEST_HALF).astype(np.float16)
+        with _one_thread():
+            if self._as_written:
+                sentences = subwords.as_written(self._tokeniser, examples)
+            else:
+                sentences = subwords.word_by_word(self._tokeniser, examples, self._window)
+            windows = [list(subwords.windows(runs, self._window)) for runs, _ in sentences]
+            states = iter(self._in_batches([ids for own in windows for ids, _ in own]))
+        vectors = []
+        for (_, words), own in zip(sentences, windows, strict=True):
+            rows = np.concatenate([next(states)[kept] for _, kept in own])
+            sums = np.zeros((len(rows) + 1, self.width))
+            np.cumsum(rows, axis=0, out=sums[1:])
+            starts, ends = np.array(words).T
+            means = (sums[ends] - sums[starts]) / (ends - starts)[:, None]
+            vectors.append(means.clip(-_LARGEST_HALF, _LARGEST_HALF).astype(np.float16))
+        return np.concatenate(vectors)
 
-    def _subwords(self, examples: Sequence[Example]) -> list[list[list[int]]]:
-        """Each word's subwords. One that gives none counts as unknown."""
-        forms = list(dict.fromkeys(form for example in examples for form in example.forms))
-        # As plain text, so that a word such as <s> is no command to the transformer.
-        options = {"add_special_tokens": False, "split_special_tokens": True}
-        found = self._tokeniser(
-            [[form[:200]] for form in forms], is_split_into_words=True, **options
-        )
-        most = max(1, min(_SUBWORDS_A_WORD, self._window // 4))
-        unknown = [self._tokeniser.unk_token_id or 0]
-        ids = {
-            form: own[:most] or unknown for form, own in zip(forms, found["input_ids"], strict=True)
-        }
-        return [[ids[form] for form in example.forms] for example in examples]
+    def _in_batches(self, sequences: list[list[int]]) -> list[Floats]:
+        found: dict[int, Floats] = {}
+        lengths = [len(ids) + 2 for ids in sequences]
+        for some in batches_by_length(lengths, int, _BATCH_SUBWORDS[self._device]):
+            found.update(zip(some, self._states([sequences[i] for i in some]), strict=True))
+        return [found[index] for index in range(len(sequences))]
 
-    def _windows(self, words: list[list[int]]) -> Iterator[tuple[list[list[int]], slice]]:
-        """Overlapping runs of words that fit the window, each with those that it answers for."""
-        before = list(accumulate(map(len, words), initial=0))  # subwords, before each word
-        margin, done = self._window // 4, 0
-        while done < len(words):
-            start = bisect_left(before, before[done] - margin)
-            end = bisect_right(before, before[start] + self._window) - 1
-            kept = (
-                end
-                if end == len(words)
-                else max(done + 1, bisect_left(before, before[end] - margin))
-            )
-            yield words[start:end], slice(done - start, kept - start)
-            done = kept
-
-    def _states(self, sequences: list[list[int]]) -> NDArray[np.float32]:
+    def _states(self, sequences: list[list[int]]) -> Floats:
         """(sequences, subwords, width), without the special tokens in front."""
         import torch
 
@@ -134,11 +147,26 @@ class Transformer:
         pad = torch.nn.utils.rnn.pad_sequence
         ids = pad(rows, batch_first=True, padding_value=self._tokeniser.pad_token_id or 0)
         mask = pad(list(map(torch.ones_like, rows)), batch_first=True)
+        inputs = {"input_ids": ids.to(self._device), "attention_mask": mask.to(self._device)}
         with torch.inference_mode():
-            states = self._model(input_ids=ids, attention_mask=mask, output_hidden_states=True)
-            mean = torch.stack([states.hidden_states[n].float() for n in self._layers]).mean(0)
-        found: NDArray[np.float32] = mean[:, len(self._before) :].numpy()
+            states = self._model(**inputs, output_hidden_states=True).hidden_states
+            mean = sum(states[layer].float() for layer in self._layers) / len(self._layers)
+            found: Floats = torch.as_tensor(mean)[:, len(self._before) :].cpu().numpy()
         return found
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """As DyNet: more cores are more processes. The host program gets its own number back."""
+    import torch
+
+    with _running:
+        threads = torch.get_num_threads()
+        torch.set_num_threads(1)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(threads)
 
 
 def with_vectors(examples: Sequence[Example], vectors: NDArray[np.float16]) -> list[Example]:
@@ -156,11 +184,3 @@ def _chosen_layers(layers: str | list[int], depth: int) -> list[int]:
     if not layers or not all(0 <= layer <= depth for layer in layers):
         raise ValueError(f"--contextual-layers must lie between 0 and {depth}, the lower one first")
     return layers
-
-
-def _fingerprint(model: Any) -> str:
-    digest = hashlib.sha256()
-    for name, weights in sorted(model.named_parameters()):
-        if "pooler" not in name:  # unused, and random if the files lack it
-            digest.update(weights.detach().contiguous().numpy())
-    return digest.hexdigest()

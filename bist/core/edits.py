@@ -34,7 +34,12 @@ class Edit(NamedTuple):
         start, end = len(self.old_prefix), len(form) - len(self.old_suffix)
         if start >= end or lowered[:start] != self.old_prefix or lowered[end:] != self.old_suffix:
             return ""
-        return _CASES[self.case](self.new_prefix + form[start:end] + self.new_suffix).strip()
+        result = (self.new_prefix + form[start:end] + self.new_suffix).strip()
+        cased = _CASES[self.case](result)
+        # The capital of the micro sign is a Greek letter.
+        return (
+            cased if result.isascii() or "\u00b5" not in result or self.case == "lower" else result
+        )
 
     def __str__(self) -> str:
         return "\t".join(self)
@@ -45,6 +50,11 @@ class Edit(NamedTuple):
         if edit.case not in (*_CASES, _WHOLE):
             raise ValueError("an edit rule is malformed")
         return edit
+
+
+def upper(text: str) -> str:
+    """Upper case of the same length."""
+    return "".join(c.upper() if len(c.upper()) == 1 else c for c in text)
 
 
 def lower(text: str) -> str:

@@ -10,6 +10,10 @@ class BistError(Exception):
     """A bad file, setting or argument. The message is one line that names the cause."""
 
 
+class MalformedModel(Exception):
+    """The contents of a model file do not fit each other. Whoever opened it adds its name."""
+
+
 def error_at(source: str, line: int, cause: str) -> BistError:
     return BistError(f"{source}:{line}: {cause}")
 
@@ -24,8 +28,9 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1].replace("udc", "x"), text)
 
 
-def missing_extra(what: str, extra: str) -> BistError:
-    return BistError(f"{what}: in BIST's folder, run pip install '.[{extra}]'")
+def missing_extra(what: str, extra: str, first: str = "") -> BistError:
+    commands = " && ".join(filter(None, [first, f"pip install '.[{extra}]'"]))
+    return BistError(f"{what}: in BIST's folder, run {commands}")
 
 
 def describe(error: Exception) -> str:

@@ -2,6 +2,8 @@
 
 from unicodedata import normalize
 
+INVISIBLE = "\u00ad\u200b\u200e\u200f\u2060\ufeff\ufe0e\ufe0f\u202a\u202b\u202c\u202d\u202e"
+
 _LOOKALIKES = {
     "'": "\u2018\u2019\u201a\u201b\u2039\u203a\u02bc\u00b4",
     '"': "\u201c\u201d\u201e\u201f\u00ab\u00bb",
@@ -11,7 +13,7 @@ _LOOKALIKES = {
     "ff": "\ufb00",
     "fi": "\ufb01",
     "fl": "\ufb02",
-    "": "\u00ad\u200b\u200e\u200f\u2060\ufeff\ufe0e\ufe0f\u202a\u202b\u202c\u202d\u202e",
+    "": INVISIBLE,
 }
 _TABLE = {ord(odd): plain for plain, odds in _LOOKALIKES.items() for odd in odds}
 

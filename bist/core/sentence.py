@@ -1,14 +1,15 @@
 """Sentences that remember every line they were read from, and their words."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, NamedTuple, overload
 from unicodedata import normalize
 
+from bist.core.document import Heading, one_line
 from bist.core.errors import BistError, error_at, quote
-from bist.core.trees import NO_HEAD, find_cycle
+from bist.core.trees import NO_HEAD, descendants, find_cycle
 
 COLUMNS = "ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC"
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
@@ -48,6 +49,15 @@ class Word(_WordFields):
     end: int | None = None
 
     @property
+    def deprel(self) -> str:
+        return self.label
+
+    @property
+    def features(self) -> dict[str, str]:
+        pairs = (feature.partition("=") for feature in self.feats.split("|"))
+        return {name: value for name, equals, value in pairs if equals}
+
+    @property
     def confidence(self) -> float | None:
         value = misc_value(self.misc, CONFIDENCE)
         return float(value) if _PROBABILITY.fullmatch(value) else None
@@ -78,6 +88,7 @@ class Sentence:
     # CoNLL-U Plus: the file's columns. Those that CoNLL-U lacks follow the ten in each row.
     layout: tuple[str, ...] = ()
     spans: Sequence[Span] = field(default=(), compare=False, repr=False)  # in running text
+    heading: Heading | None = field(default=None, compare=False, repr=False)  # of its document
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -137,6 +148,84 @@ class Sentence:
         pairs = (line[1:].partition("=") for line in self.comments)
         return next((value.strip() for name, _, value in pairs if name.strip() == key), None)
 
+    def set_comment(self, key: str, value: str | None) -> None:
+        """In place: replace or add it, or for None remove it."""
+        lines = self.other_lines
+        own = (
+            i
+            for i, (_, line) in enumerate(lines)
+            if line[:1] == "#" and line[1:].partition("=")[0].strip() == key
+        )
+        first_row = (
+            i for i, (before, line) in enumerate(lines) if before or line[:1] not in ("", "#")
+        )
+        start, is_there = (
+            (at, True)
+            if (at := next(own, None)) is not None
+            else (next(first_row, len(lines)), False)
+        )
+        text = f"# {one_line(key)} = {one_line(value)}".removesuffix(" = ")
+        lines[start : start + is_there] = [] if value is None else [(0, text)]
+
+    def head(self, word: Word | int) -> Word | None:
+        """None for a root. Here and below, a word may be given by its id."""
+        head = self._own(word).head
+        return self._own(head) if head else None
+
+    def children(self, word: Word | int) -> list[Word]:
+        """In their order. Those of 0 are the roots."""
+        own = numeral(self._own(word).id if word else 0)
+        return [self[index] for index, row in enumerate(self.rows) if row[HEAD].strip() == own]
+
+    def subtree(self, word: Word | int) -> list[Word]:
+        """The word and all below it, in their order."""
+        return [self[index] for index in descendants(self.tree(partial=True), self._own(word).id)]
+
+    def subtree_text(self, word: Word | int) -> str:
+        """As it was written, but for multiword tokens that the subtree has only a part of."""
+        own, text = {each.id - 1 for each in self.subtree(word)}, ""
+        for form, words, misc in self.tokens():
+            forms = [self.rows[index][FORM] for index in words]
+            joint = "" if "".join(forms) == form else " "
+            if own.issuperset(words):
+                text += form
+            else:
+                text += joint.join(f for index, f in zip(words, forms, strict=True) if index in own)
+            if text[-1:].strip() and not (
+                words[-1] in own and NO_SPACE in misc.split("|") and words.stop in own
+            ):
+                text += " "
+        return text.rstrip(" ")
+
+    def _own(self, word: Word | int) -> Word:
+        number = word.id if isinstance(word, Word) else word
+        if not 1 <= number <= len(self):
+            raise self.error(f"the sentence has no word {number}")
+        return self[number - 1]
+
+    def changed(
+        self,
+        cells: Mapping[int, Mapping[str, Any]] | None = None,
+        comments: Mapping[str, str | None] | None = None,
+    ) -> "Sentence":
+        """A copy. `cells` maps a word's id to its new values, such as {3: {"lemma": "see"}}."""
+        copy = self.copy()
+        for number, values in (cells or {}).items():
+            row = copy.rows[self._own(number).id - 1]
+            for name, value in values.items():
+                column = {"LABEL": "DEPREL"}.get(name.upper(), name.upper())
+                cell = EMPTY if value in (None, "") else normalize("NFC", str(value))
+                if column not in COLUMNS[1:] or re.search("[\t\n\r\0]", cell):
+                    raise self.error(f"cannot set {quote(name)} to {quote(cell)}", number - 1)
+                for each in copy.rows if COLUMNS.index(column) >= len(row) else ():
+                    each += [EMPTY] * (len(COLUMNS) - len(each))
+                row[COLUMNS.index(column)] = cell
+        for key, comment in (comments or {}).items():
+            copy.set_comment(key, comment)
+        if copy.forms != self.forms and "text" not in (comments or {}) and self.comment("text"):
+            copy.set_comment("text", copy.changed(comments={"text": None}).text)
+        return replace(copy, heading=None) if comments else copy
+
     def tokens(self) -> list[Token]:
         multiword = {}
         for _, line in self.other_lines:
@@ -186,7 +275,7 @@ class Sentence:
 
     def copy(self) -> "Sentence":
         rows, lines = [row.copy() for row in self.rows], self.other_lines.copy()
-        return Sentence(rows, lines, self.source, self.line, self.layout, self.spans)
+        return Sentence(rows, lines, self.source, self.line, self.layout, self.spans, self.heading)
 
     def annotate(
         self, heads: Sequence[int], labels: Sequence[str], upos: Sequence[str] = ()

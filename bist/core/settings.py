@@ -16,7 +16,6 @@ from bist.core.errors import BistError, quote
 GRAPH, TRANSITION = "graph", "transition"
 MAX_STACK_ITEMS = 16
 PACKAGES = {GRAPH: "bmstparser", TRANSITION: "barchybrid"}
-HEAD_SWITCHES = {"upos": "tagger", "xpos": "xpos", "feats": "feats", "lemmas": "lemmas"}
 # What a trained model can gain, since it changes none of its arrays.
 ADDABLE_PARTS = "splitter", "xpos", "feats", "lemmas"
 
@@ -35,27 +34,78 @@ def _setting(
     return field(default=default, metadata={"meaning": meaning, "since": since, **rules})
 
 
-def _size(default: int, meaning: str, low: int = 1, high: int = 2048) -> Any:
-    return _setting(default, meaning, bounds=(low, high), network=True)
+def _size(default: int, meaning: str, low: int = 1, high: int = 2048, since: int = 1) -> Any:
+    return _setting(default, meaning, bounds=(low, high), network=True, since=since)
 
 
-def _part(meaning: str) -> Any:
-    return _setting(False, meaning, network=True, since=2)
+def _part(meaning: str, since: int = 2) -> Any:
+    return _setting(False, meaning, network=True, since=since)
 
 
 @dataclass(frozen=True)
-class Settings:
-    parser: str = _setting(GRAPH, "which parser", choices=(GRAPH, TRANSITION), network=True)
+class _Run:
+    """the run"""
 
-    # The encoder and the MLPs.
+    parser: str = _setting(GRAPH, "which parser", choices=(GRAPH, TRANSITION), network=True)
+    epochs: int = _setting(30, "passes over the training data", bounds=(1, 100_000))
+    patience: int = _setting(
+        0, "stop after this many epochs without a better dev score; 0 never", bounds=(0, 100_000)
+    )
+    seed: int = _setting(1, "seed of every random source", bounds=(0, 2**32 - 1))
+    convention: str = _setting("ud", "how dev is scored", choices=("ud", "conllx", "ptb"))
+
+
+@dataclass(frozen=True)
+class _Output:
+    """what the model fills in (all but --labels go beyond the paper)"""
+
+    labels: bool = _setting(True, "off: learn heads only, and write _ as DEPREL", network=True)
+    nonprojective: bool = _setting(False, "allow crossing arcs", network=True)
+    splitter: bool = _part("learn to find tokens, sentences and multiword tokens")
+    tagger: bool = _part("predict UPOS jointly", since=1)
+    xpos: bool = _part("predict XPOS jointly")
+    feats: bool = _part("predict FEATS jointly")
+    lemmas: bool = _part("predict lemmas jointly")
+    agreement: bool = _part("score features one by one, and choose them with the tags", since=3)
+    constraints: bool = _part("avoid patterns that the treebank never shows", since=3)
+    languages: bool = _part("tell languages apart, by file names such as de_gsd-...", since=3)
+
+
+@dataclass(frozen=True)
+class _Input:
+    """what the model reads of a word"""
+
+    word_dim: int = _size(100, "size of a word embedding")
     tags: str = _setting(
         "auto",
         "the tag column to read; auto takes XPOS if most training words have one, else UPOS",
         choices=("auto", "xpos", "upos", "none"),
         network=True,
     )
-    word_dim: int = _size(100, "size of a word embedding")
     tag_dim: int = _size(25, "size of a tag embedding; 0 drops tags", low=0)
+    extrn_limit: int = _setting(
+        20_000, "pretrained vectors to keep beyond the training words'", bounds=(0, 10**9)
+    )
+
+    # Beyond the paper.
+    tune_vectors: bool = _setting(True, "off: pretrained vectors stay as they are")
+    word_limit: int = _setting(
+        0, "give only this many new words an embedding; 0 for all", bounds=(0, 10**9), since=3
+    )
+    char_dim: int = _size(0, "units in each direction of a character BiLSTM; 0 for none", low=0)
+    affix_dim: int = _size(0, "size of an embedding of affixes; 0 for none", low=0, since=3)
+    fold: bool = _part("read quotes and dashes of all shapes alike, and skip invisible characters")
+    contextual_layers: str = _setting(
+        "auto", "the transformer's layers to average, such as 5-9", network=True, since=2
+    )
+    contextual_dim: int = _size(256, "size that its vectors are projected to", since=2)
+    as_written: bool = _part("it reads the text, not word by word; on with --contextual", since=3)
+
+
+@dataclass(frozen=True)
+class _Network:
+    """the size of the network"""
+
     lstm_dim: int = _size(125, "LSTM units in each direction")
     lstm_layers: int = _size(2, "BiLSTM layers", high=8)
     bilstm: bool = _setting(True, "off: a tanh projection replaces the BiLSTM", network=True)
@@ -64,15 +114,13 @@ class Settings:
     activation: str = _setting(
         "tanh", "the MLPs' activation", choices=("tanh", "sigmoid", "relu", "tanh3"), network=True
     )
-    labels: bool = _setting(True, "off: learn heads only, and write _ as DEPREL", network=True)
+    splitter_dim: int = _size(64, "the splitter's LSTM units in each direction", since=3)
 
-    # Training.
-    epochs: int = _setting(30, "passes over the training data", bounds=(1, 100_000))
-    patience: int = _setting(
-        0, "stop after this many epochs without a better dev UAS; 0 never", bounds=(0, 100_000)
-    )
-    seed: int = _setting(1, "seed of every random source", bounds=(0, 2**32 - 1))
-    convention: str = _setting("ud", "how dev is scored", choices=("ud", "conllx", "ptb"))
+
+@dataclass(frozen=True)
+class _Learning:
+    """how it learns"""
+
     learning_rate: float = _setting(0.001, "Adam's step size", bounds=(1e-9, 10))
     update_every: int = _setting(50, "non-zero losses before an update", bounds=(1, 10**9))
     batch_sentences: int = _setting(
@@ -81,11 +129,40 @@ class Settings:
     word_dropout: float = _setting(
         0.25, "a word seen c times is dropped with probability a / (c + a)", bounds=(0, 1e6)
     )
-    extrn_limit: int = _setting(
-        20_000, "pretrained vectors to keep beyond the training words'", bounds=(0, 10**9)
+
+    # Beyond the paper.
+    fit: bool = _setting(
+        False, "fit epochs and updates to the data, and choose the epoch by all columns", since=3
+    )
+    decay: bool = _setting(False, "let the learning rate fall over the run", since=3)
+    loss: str = _setting("hinge", "the loss", choices=("hinge", "cross-entropy"))
+    dropout: float = _setting(0.0, "dropout before and after each BiLSTM layer", bounds=(0, 0.9))
+    beta2: float = _setting(0.999, "decay of Adam's second moment", bounds=(0.5, 0.99999))
+    average: bool = _setting(False, "keep a moving average of the weights as the model")
+    group_by_length: bool = _setting(False, "learn from sentences of similar length together")
+    splitter_epochs: int = _setting(20, "the splitter's own epochs", bounds=(1, 100_000), since=2)
+
+
+@dataclass(frozen=True)
+class _Data:
+    """what else it learns from (beyond the paper)"""
+
+    partial: bool = _setting(False, "accept _ as HEAD, and learn from what is given", since=2)
+    alter: float = _setting(
+        0.0, "share of sentences learned in lower or in upper case", bounds=(0, 1), since=2
+    )
+    silver_words: int = _setting(
+        400_000, "words of --silver in each epoch", bounds=(1, 10**11), since=2
+    )
+    silver_min_count: int = _setting(
+        5, "how often a word must occur in --silver to be learned", bounds=(1, 10**9), since=2
     )
 
-    # The transition parser.
+
+@dataclass(frozen=True)
+class _Transition:
+    """the transition parser"""
+
     features: str = _setting(
         "extended",
         "the stack's and the buffer's top words alone, or with their outermost children",
@@ -114,7 +191,11 @@ class Settings:
         parser=TRANSITION,
     )
 
-    # The graph parser.
+
+@dataclass(frozen=True)
+class _Graph:
+    """the graph parser"""
+
     cost_augmentation: bool = _setting(True, "off: no bonus for wrong arcs", parser=GRAPH)
     tree_margin: float = _setting(
         0.0, "margin for the whole tree, without cost augmentation", bounds=(0, 1e3), parser=GRAPH
@@ -122,45 +203,15 @@ class Settings:
     clamp: bool = _setting(
         True, "off: update even when a non-projective gold tree scores best", parser=GRAPH
     )
-
-    # Beyond the paper; all off by default.
-    nonprojective: bool = _setting(False, "allow crossing arcs", network=True)
-    char_dim: int = _size(0, "units in each direction of a character BiLSTM; 0 for none", low=0)
-    tagger: bool = _setting(False, "predict UPOS jointly", network=True)
     biaffine: bool = _setting(False, "score arcs by a biaffine form", network=True, parser=GRAPH)
-    loss: str = _setting("hinge", "the loss", choices=("hinge", "cross-entropy"))
-    dropout: float = _setting(0.0, "dropout before and after each BiLSTM layer", bounds=(0, 0.9))
-    beta2: float = _setting(0.999, "decay of Adam's second moment", bounds=(0.5, 0.99999))
-    average: bool = _setting(False, "keep a moving average of the weights as the model")
-    group_by_length: bool = _setting(False, "learn from sentences of similar length together")
-    tune_vectors: bool = _setting(True, "off: pretrained vectors stay as they are")
 
-    # From running text to all columns.
-    splitter: bool = _part("learn to find tokens, sentences and multiword tokens")
-    xpos: bool = _part("predict XPOS jointly")
-    feats: bool = _part("predict FEATS jointly")
-    lemmas: bool = _part("predict lemmas jointly")
-    fold: bool = _part("read quotes and dashes of all shapes alike, and skip invisible characters")
-    alter: float = _setting(
-        0.0, "share of sentences learned in lower or in upper case", bounds=(0, 1), since=2
-    )
-    splitter_epochs: int = _setting(20, "the splitter's own epochs", bounds=(1, 100_000), since=2)
 
-    # Other things to learn from.
-    partial: bool = _setting(False, "accept _ as HEAD, and learn from what is given", since=2)
-    silver_words: int = _setting(
-        400_000, "words of --silver in each epoch", bounds=(1, 10**11), since=2
-    )
-    silver_min_count: int = _setting(
-        5, "how often a word must occur in --silver to be learned", bounds=(1, 10**9), since=2
-    )
-    contextual_layers: str = _setting(
-        "auto", "the transformer's layers to average, such as 5-9", network=True, since=2
-    )
-    contextual_dim: int = _setting(
-        256, "size that its vectors are projected to", bounds=(1, 2048), network=True, since=2
-    )
+# Each is a section of --help, which its docstring heads.
+GROUPS = _Run, _Output, _Input, _Network, _Learning, _Data, _Transition, _Graph
 
+
+@dataclass(frozen=True)
+class Settings(_Graph, _Transition, _Data, _Learning, _Network, _Input, _Output, _Run):
     def __post_init__(self) -> None:
         for setting in fields(self):
             value, rules, name = getattr(self, setting.name), setting.metadata, flag(setting.name)
@@ -180,17 +231,14 @@ class Settings:
             raise BistError("--features simple with --no-own-vectors leaves no feature")
         if self.tagger and self.tags == "upos":
             raise BistError("--tagger predicts UPOS, so --tags upos needs --no-tagger")
+        if self.agreement and not self.tagger:
+            raise BistError("--agreement needs --tagger")
         if self.xpos and self.tags == "xpos":
             raise BistError("--xpos predicts XPOS, so --tags xpos needs --no-xpos")
         if not re.fullmatch(r"auto|[0-9]{1,3}(-[0-9]{1,3})?", self.contextual_layers):
             raise BistError("--contextual-layers must be auto, a layer, or a range such as 5-9")
         if self.tree_margin and (self.cost_augmentation or self.loss != "hinge"):
             raise BistError("--tree-margin needs --no-cost-augmentation and the hinge loss")
-
-    @property
-    def predicted(self) -> list[str]:
-        """The columns that are predicted beside HEAD and DEPREL."""
-        return [column for column, switch in HEAD_SWITCHES.items() if getattr(self, switch)]
 
     @classmethod
     def from_mapping(cls, values: Mapping[str, Any]) -> "Settings":
@@ -216,7 +264,13 @@ _MODERN = {
     "update_every": 400,
     "group_by_length": True,
 }
-_FULL = {**_MODERN, **dict.fromkeys(ADDABLE_PARTS, True), "fold": True, "alter": 0.1}
+_FULL = {
+    **_MODERN,
+    **dict.fromkeys([*ADDABLE_PARTS, "agreement", "constraints", "languages"], True),
+    **dict.fromkeys(["fold", "fit", "decay"], True),
+    "affix_dim": 64,
+    "alter": 0.1,
+}
 PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "paper": {GRAPH: {}, TRANSITION: {}},
     "modern": {GRAPH: {**_MODERN, "biaffine": True}, TRANSITION: _MODERN},

@@ -30,8 +30,34 @@ def find_cycle(parents: Sequence[int]) -> list[int]:
     return []
 
 
+def descendants(heads: Sequence[int], word: int) -> list[int]:
+    """The places of a word and of all below it, counted from 0."""
+    children: dict[int, list[int]] = {}
+    for child, head in enumerate(heads, 1):
+        children.setdefault(head, []).append(child)
+    found = [word]
+    for parent in found:
+        found += children.get(parent, ())
+    return sorted(number - 1 for number in found)
+
+
+def is_projective(heads: Sequence[int]) -> bool:
+    """Whether the arcs nest like brackets."""
+    ends = [len(heads) + 1]  # of the arcs that are open, the innermost last
+    arcs = [(head, -word) if head < word else (word, -head) for word, head in enumerate(heads, 1)]
+    for start, minus_end in sorted(arcs):
+        while ends[-1] <= start:
+            ends.pop()
+        if -minus_end > ends[-1]:
+            return False
+        ends.append(-minus_end)
+    return True
+
+
 def nonprojective_words(heads: Sequence[int]) -> list[int]:
     """The words whose arc spans a word that does not descend from their head."""
+    if is_projective(heads):
+        return []
     # Bit d of below[h] is set if word d descends from h.
     below = [0] * (len(heads) + 1)
     for word in range(1, len(heads) + 1):

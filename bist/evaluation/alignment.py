@@ -6,13 +6,15 @@ overlapping tokens match by the longest common subsequence of their forms.
 """
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from os.path import commonprefix
 from typing import NamedTuple
 
 from bist.core.errors import BistError, quote
 from bist.core.sentence import FORM, Sentence, Span
+
+_PART_CHARACTERS = 5000
 
 
 class PlacedWord(NamedTuple):
@@ -26,40 +28,79 @@ class PlacedWord(NamedTuple):
 
 @dataclass
 class Segmentation:
-    sentences: list[Sentence]
-    text: str = ""
+    """Sentences, and where their parts stand in their text."""
+
+    sentences: list[Sentence] = field(default_factory=list)
+    length: int = 0  # of the text
     sentence_spans: list[Span] = field(default_factory=list)
     token_spans: list[Span] = field(default_factory=list)
     words: list[PlacedWord] = field(default_factory=list)
 
     @classmethod
     def of(cls, sentences: Iterable[Sentence]) -> "Segmentation":
-        found, texts, end = cls(list(filter(None, sentences))), [], 0
-        for number, sentence in enumerate(found.sentences):
-            first, forms = end, sentence.column(FORM)
-            for token in sentence.tokens():
-                texts.append(_without_spaces(token.form))
-                start, end = end, end + len(texts[-1])
-                found.token_spans.append((start, end))
-                for word in token.words:
-                    form = _without_spaces(forms[word]).lower()
-                    place = start, end, len(token.words) > 1
-                    found.words.append(PlacedWord(*place, form, number, word))
-            found.sentence_spans.append((first, end))
-        found.text = "".join(texts)
+        found = cls()
+        for sentence in filter(None, sentences):
+            found.add(sentence)
         return found
+
+    def add(self, sentence: Sentence) -> str:
+        """This returns its text."""
+        first, forms, texts = self.length, sentence.column(FORM), []
+        for token in sentence.tokens():
+            texts.append(text := _without_spaces(token.form))
+            self.token_spans.append(span := (self.length, self.length + len(text)))
+            self.length, is_multiword = span[1], len(token.words) > 1
+            for word in token.words:
+                form = (forms[word] if is_multiword else text).lower()
+                self.words.append(PlacedWord(*span, is_multiword, form, len(self.sentences), word))
+        self.sentence_spans.append((first, self.length))
+        self.sentences.append(sentence)
+        return "".join(texts)
+
+
+class Part(NamedTuple):
+    """A stretch of text at whose ends both analyses have a sentence's end."""
+
+    gold: Segmentation
+    system: Segmentation
+    pairs: list[tuple[int, int]]
+
+
+def aligned_parts(gold: Iterator[Sentence], system: Iterator[Sentence]) -> Iterator[Part]:
+    """Part by part, so that memory stays flat. It refuses at the first place where texts differ."""
+    readers, sides = (gold, system), (Segmentation(), Segmentation())
+    ahead = ["", ""]  # the text that only this side has read
+    while True:
+        behind = int(bool(ahead[0]))
+        if (sentence := next(readers[behind], None)) is None:
+            if not any(ahead) and (sentence := next(system, None)):
+                ahead[1] = sides[1].add(sentence)
+            if any(ahead):
+                raise _texts_differ(sides, ahead)
+            break
+        ahead[behind] += sides[behind].add(sentence)
+        shared = len(commonprefix(ahead))  # noqa: RUF071
+        if all(ahead := [text[shared:] for text in ahead]):
+            raise _texts_differ(sides, ahead)
+        ours, theirs = (side.words[-1:] for side in sides)
+        # After two equal tokens, the matching of what follows owes nothing to what came before.
+        is_due = not any(ahead) and sides[0].length > _PART_CHARACTERS
+        if is_due and ours[0][:3] == theirs[0][:3] and not ours[0].is_multiword:
+            yield Part(*sides, align(*sides))
+            sides = Segmentation(), Segmentation()
+    if sides[0].words:
+        yield Part(*sides, align(*sides))
 
 
 def _without_spaces(form: str) -> str:
+    """Or invisible characters, which a splitter may leave between tokens."""
     if form.isascii():
         return form.replace(" ", "")
-    return "".join(c for c in form if unicodedata.category(c) != "Zs")
+    return "".join(c for c in form if unicodedata.category(c) not in ("Zs", "Cf"))
 
 
 def align(gold: Segmentation, system: Segmentation) -> list[tuple[int, int]]:
     """The pairs of matching words, each by its place among all words."""
-    if gold.text != system.text:
-        raise _texts_differ(gold, system)
     ours, theirs, pairs = gold.words, system.words, []
     g = s = 0
     while g < len(ours) and s < len(theirs):
@@ -119,13 +160,9 @@ def _common(a: Sequence[str], b: Sequence[str]) -> list[tuple[int, int]]:
     return pairs
 
 
-def _texts_differ(gold: Segmentation, system: Segmentation) -> BistError:
-    pairs = enumerate(zip_longest(gold.text, system.text))
-    at = next(place for place, (a, b) in pairs if a != b)
-    found, expected = (
-        quote(s.text[at : at + 20]) if s.text[at:] else "no more" for s in (system, gold)
-    )
-    blamed = system if system.words else gold
-    word = next((word for word in blamed.words if word.end > at), blamed.words[-1])
+def _texts_differ(sides: Sequence[Segmentation], ahead: Sequence[str]) -> BistError:
+    expected, found = (quote(text[:20]) if text else "no more" for text in ahead)
+    at, side = sides[0].length - len(ahead[0]), sides[1] if sides[1].words else sides[0]
+    word = next((word for word in side.words if word.end > at), side.words[-1])
     cause = f"the words differ, and the text too: {found}, where the gold data has {expected}"
-    return blamed.sentences[word.sentence].error(cause, word.number)
+    return side.sentences[word.sentence].error(cause, word.number)

@@ -2,18 +2,14 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from itertools import repeat
+from operator import add
 from typing import NamedTuple
 
 from bist.core.sentence import EMPTY, FEATS, LEMMA, UPOS, XPOS
-from bist.evaluation.alignment import Segmentation, align
-from bist.evaluation.scores import (
-    LabelScores,
-    Treebank,
-    label_scores,
-    no_sentences,
-    percent,
-    sentences_of,
-)
+from bist.evaluation.alignment import Part, Segmentation, aligned_parts
+from bist.evaluation.scores import LabelScores, label_scores, percent
+from bist.evaluation.sides import Treebank, both_sides
 
 _CONTENT_LABELS = {
     *("nsubj", "obj", "iobj", "csubj", "ccomp", "xcomp", "obl", "vocative", "expl", "dislocated"),
@@ -73,10 +69,16 @@ def evaluate_full(
     gold: Treebank, system: Treebank, encoding: str = "utf-8"
 ) -> dict[str, FullScore]:
     """Score an analysis of running text: Tokens, Sentences, Words, UPOS and so on to BLEX."""
-    expected, found = (Segmentation.of(sentences_of(side, encoding)) for side in (gold, system))
-    if not expected.words:
-        raise no_sentences(gold)
-    pairs = align(expected, found)
+    totals: dict[str, list[int]] = {}
+    for part in aligned_parts(*both_sides(gold, system, encoding)):
+        for name, counts in (segmentation_counts(part) | _word_counts(part)).items():
+            totals[name] = list(map(add, totals.get(name, repeat(0)), counts))
+    return {name: FullScore.of(*counts) for name, counts in totals.items()}
+
+
+def _word_counts(part: Part) -> dict[str, tuple[int, ...]]:
+    """The arguments of `FullScore.of`, for each row."""
+    expected, found, pairs = part
     ours = _words(expected, {place: place for place in range(len(expected.words))})
     theirs = _words(found, {place: gold_place for gold_place, place in pairs})
     # Where the gold data has no lemma, any is right.
@@ -84,7 +86,7 @@ def evaluate_full(
         (ours[g], theirs[s]._replace(lemma=EMPTY) if ours[g].lemma == EMPTY else theirs[s])
         for g, s in pairs
     ]
-    scores = segmentation_scores(expected, found, len(pairs))
+    counts: dict[str, tuple[int, ...]] = {}
     for metrics in _OVER_ALL_WORDS, _OVER_CONTENT_WORDS:
         if metrics is _OVER_CONTENT_WORDS:
             ours, theirs = (
@@ -93,21 +95,19 @@ def evaluate_full(
             matched = [pair for pair in matched if pair[0].label in _CONTENT_LABELS]
         for name, key in metrics.items():
             correct = sum(key(a) == key(b) for a, b in matched)
-            scores[name] = FullScore.of(len(ours), len(theirs), correct, len(matched))
-    return scores
+            counts[name] = len(ours), len(theirs), correct, len(matched)
+    return counts
 
 
-def segmentation_scores(
-    gold: Segmentation, system: Segmentation, matched: int
-) -> dict[str, FullScore]:
+def segmentation_counts(part: Part) -> dict[str, tuple[int, ...]]:
+    """Those of the gold data, of the system, and of both."""
+    gold, system, pairs = part
     spans = {
         "Tokens": (gold.token_spans, system.token_spans),
         "Sentences": (gold.sentence_spans, system.sentence_spans),
     }
-    scores = {
-        name: FullScore.of(len(a), len(b), len({*a} & {*b})) for name, (a, b) in spans.items()
-    }
-    return scores | {"Words": FullScore.of(len(gold.words), len(system.words), matched)}
+    counts = {name: (len(a), len(b), len({*a} & {*b})) for name, (a, b) in spans.items()}
+    return {**counts, "Words": (len(gold.words), len(system.words), len(pairs))}
 
 
 def _words(side: Segmentation, gold_places: dict[int, int]) -> list[_Word]:

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from bist.core.errors import printable
 from bist.core.sentence import UPOS
-from bist.core.trees import nonprojective_words
-from bist.evaluation.comparison import Compared, compare_words
-from bist.evaluation.scores import Treebank, counted_words, percent, scored_labels
+from bist.core.trees import NO_HEAD, nonprojective_words
+from bist.evaluation.comparison import Compared, GoldWord, compare_words
+from bist.evaluation.scores import percent
+from bist.evaluation.sides import Treebank
 
 GROUPINGS = {
     "arc_length": "Arc length",
@@ -21,38 +22,28 @@ _ARC_LENGTHS, _SENTENCE_LENGTHS = (1, 2, 3, 6, 10), (10, 20, 30, 40)  # each gro
 _CONFUSIONS = 15
 
 Report = dict[str, Any]
+Groups = dict[str, tuple[int, str]]  # by grouping, each with its rank
 
 
-class Verdict(NamedTuple):
-    """Of one word that both sides have. Its groups are by the gold tree, each with its rank."""
-
-    sentence: int
-    right_head: bool
-    gold_label: str
-    system_label: str
-    groups: dict[str, tuple[int, str]]
-
-
-def verdicts(parse: Sequence[Compared], convention: str) -> Iterator[Verdict]:
+def grouped(compared: Compared) -> Iterator[tuple[int, GoldWord, Groups]]:
+    """The gold words that count, each with the id that the parse gives it, or else 0."""
+    numbered = [*enumerate(compared.gold or (), 1), *((0, word) for word in compared.missed)]
     last = None
-    for number, (sentence, gold) in enumerate(parse):
-        labels = scored_labels(sentence, convention)
-        for word, head, label in zip(gold or (), sentence.heads, labels, strict=True):
-            if not word:
-                continue
-            if (tree := word.sentence) is not last:
-                last, heads, tags = tree, tree.tree(), tree.column(UPOS)
-                counted, crossing = counted_words(tree, convention), nonprojective_words(heads)
-                gold_labels = scored_labels(tree, convention)
-            if counted[place := word.place]:
-                length, crosses = abs(heads[place] - place - 1), place + 1 in crossing
-                groups = {
-                    "arc_length": _group(length, _ARC_LENGTHS) if heads[place] else (-1, "root"),
-                    "sentence_length": _group(len(tree), _SENTENCE_LENGTHS),
-                    "upos": (0, tags[place]),
-                    "crossing": (int(crosses), "crossing" if crosses else "projective"),
-                }
-                yield Verdict(number, head == word.head, gold_labels[place], label, groups)
+    for number, word in numbered:
+        if not (word and word.counts):
+            continue
+        if (tree := word.sentence) is not last:
+            last, heads, tags = tree, tree.tree(partial=True), tree.column(UPOS)
+            crossing = [] if NO_HEAD in heads else nonprojective_words(heads)
+        head, crosses = heads[word.place], word.place + 1 in crossing
+        length = _group(abs(head - word.place - 1), _ARC_LENGTHS)
+        groups = {
+            "arc_length": length if head else (-1, "root"),
+            "sentence_length": _group(len(tree), _SENTENCE_LENGTHS),
+            "upos": (0, tags[word.place]),
+            "crossing": (int(crosses), "crossing" if crosses else "projective"),
+        }
+        yield number, word, groups
 
 
 def _group(value: int, longest: Sequence[int]) -> tuple[int, str]:
@@ -67,42 +58,76 @@ def analyse_errors(
     gold: Treebank, system: Treebank, convention: str = "ud", encoding: str = "utf-8"
 ) -> Report:
     """The commonest label confusions, and accuracy by group, as `errors --json` prints them."""
-    return report_of(compare_words(gold, system, encoding), convention)
+    tally = Tally(convention)
+    for compared in compare_words(gold, system, convention, encoding):
+        tally.add(compared)
+    return tally.report()
 
 
-def report_of(parse: Sequence[Compared], convention: str) -> Report:
-    words = list(verdicts(parse, convention))
-    confused = [word for word in words if word.gold_label != word.system_label]
-    with_head = Counter((w.gold_label, w.system_label) for w in confused if w.right_head)
-    confusions = Counter((w.gold_label, w.system_label) for w in confused).most_common(_CONFUSIONS)
-    report: Report = {"convention": convention, **_accuracy(words)}
-    report["unmatched_words"] = sum((gold or []).count(None) for _, gold in parse)
-    report["confusions"] = [
-        {"gold": gold, "system": found, "count": count, "right_head": with_head[gold, found]}
-        for (gold, found), count in confusions
-    ]
-    for grouping in GROUPINGS:
-        groups = defaultdict(list)
-        for word in words:
-            groups[word.groups[grouping]].append(word)
-        report[grouping] = {name: _accuracy(groups[rank, name]) for rank, name in sorted(groups)}
-    return report
+class _Outcome(NamedTuple):
+    is_matched: bool
+    right_head: bool
+    has_label: bool
+    right_arc: bool
 
 
-def _accuracy(words: list[Verdict]) -> dict[str, float]:
-    attached = [word for word in words if word.right_head]
-    labelled = sum(word.gold_label == word.system_label for word in attached)
+class Tally:
+    """A gold word that the parse lacks counts as wrong, but not in the aligned accuracy."""
+
+    def __init__(self, convention: str) -> None:
+        self._convention, self._unmatched = convention, 0
+        self._all, self._confusions = Counter[_Outcome](), Counter[tuple[str, str]]()
+        self._with_head = Counter[tuple[str, str]]()
+        self._groups: dict[tuple[str, int, str], Counter[_Outcome]] = defaultdict(Counter)
+
+    def add(self, compared: Compared) -> None:
+        compared.sentence.given_heads(partial=False)  # a parse must have them
+        self._unmatched += (compared.gold or []).count(None)
+        for number, word, groups in grouped(compared):
+            right_arc = word.has_label and not word.is_wrong
+            self._all[
+                outcome := _Outcome(bool(number), word.right_head, word.has_label, right_arc)
+            ] += 1
+            for grouping, group in groups.items():
+                self._groups[grouping, group[0], group[1]][outcome] += 1
+            if number and word.has_label and word.label != word.found_label:
+                self._confusions[word.label, word.found_label] += 1
+                self._with_head[word.label, word.found_label] += word.right_head
+
+    def report(self) -> Report:
+        matched = Counter({word: n for word, n in self._all.items() if word.is_matched})
+        report: Report = {"convention": self._convention, **_accuracy(self._all)}
+        report |= {f"aligned_{name}": value for name, value in _accuracy(matched).items()}
+        report["missed_words"] = self._all.total() - matched.total()
+        report["unmatched_words"] = self._unmatched
+        report["confusions"] = [
+            {"gold": pair[0], "system": pair[1], "count": n, "right_head": self._with_head[pair]}
+            for pair, n in self._confusions.most_common(_CONFUSIONS)
+        ]
+        for grouping in GROUPINGS:
+            own = sorted(key for key in self._groups if key[0] == grouping)
+            report[grouping] = {key[2]: _accuracy(self._groups[key]) for key in own}
+        return report
+
+
+def _accuracy(words: Counter[_Outcome]) -> dict[str, float]:
+    _, heads, labelled, arcs = (sum(n for w, n in words.items() if w[i]) for i in range(4))
     return {
-        "words": len(words),
-        "uas": percent(len(attached), len(words)),
-        "las": percent(labelled, len(words)),
+        "words": words.total(),
+        "uas": percent(heads, words.total()),
+        "las": percent(arcs, labelled),
     }
 
 
 def headline(report: Report) -> str:
-    text = "{words} words, UAS {uas:.2f}, LAS {las:.2f}, convention {convention}".format(**report)
-    left_out = report["unmatched_words"]
-    return text + f"; {left_out} words that the gold data lacks are left out" * bool(left_out)
+    text = "{words} words, UAS {uas:.2f}, LAS {las:.2f}, convention {convention}"
+    if report["missed_words"] or report["unmatched_words"]:
+        text += (
+            ". The parse lacks {missed_words} of these gold words, which count as wrong, and has"
+            " {unmatched_words} others. Aligned accuracy, over the {aligned_words} words that both"
+            " have: UAS {aligned_uas:.2f}, LAS {aligned_las:.2f}"
+        )
+    return text.format(**report)
 
 
 def format_report(report: Report) -> str:

@@ -1,18 +1,18 @@
 """Attachment scores under the three usual conventions."""
 
+import logging
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from bist.core.errors import BistError, printable, quote
-from bist.core.sentence import EMPTY, FORM, UPOS, XPOS, Sentence
-from bist.formats.conll import read_conll
-from bist.formats.files import File, is_named, source_name
+from bist.core.sentence import EMPTY, FORM, HEAD, UPOS, XPOS, Sentence
+from bist.evaluation.sides import Treebank, both_sides
 
-Treebank = File | Iterable[Sentence]
+logger = logging.getLogger(__name__)
 
 CONVENTIONS = {
     "ud": "CoNLL 2018: every word, labels cut at the colon",
@@ -57,6 +57,10 @@ class Judgement(NamedTuple):
     gold_label: str
     system_label: str
 
+    @property
+    def has_label(self) -> bool:
+        return has_gold_label(self.gold_label, self.system_label)
+
 
 def evaluate(
     gold: Treebank, system: Treebank, convention: str = "ud", encoding: str = "utf-8"
@@ -66,11 +70,12 @@ def evaluate(
     counts: Counter[Judgement] = Counter()
     for judgements in judge(gold, system, convention, encoding):
         sentences += 1
-        exact += all(word.right_arc for word in judgements)
+        exact += all(w.right_arc if w.has_label else w.right_head for w in judgements)
         counts.update(judgements)
 
     in_gold, in_system, correct = Counter[str](), Counter[str](), Counter[str]()
     for word, count in counts.items():
+        count *= word.has_label
         in_gold[word.gold_label] += count
         in_system[word.system_label] += count
         correct[word.gold_label] += count * word.right_arc
@@ -80,7 +85,7 @@ def evaluate(
         sentences,
         words,
         uas=percent(sum(count for word, count in counts.items() if word.right_head), words),
-        las=percent(correct.total(), words),
+        las=percent(correct.total(), in_gold.total()),
         exact_match=percent(exact, sentences),
         upos=percent(sum(count for word, count in counts.items() if word.right_upos), words),
         labels={
@@ -114,52 +119,72 @@ def judge(
     gold: Treebank, system: Treebank, convention: str, encoding: str
 ) -> Iterator[list[Judgement]]:
     """Yield the counted words of each sentence."""
-    sentences = 0
-    for expected, found in aligned(gold, system, encoding):
-        sentences += 1
+    counted_words = WordCounter(convention)
+    for expected, found in zip_longest(*both_sides(gold, system, encoding)):
+        if error := difference(expected, found):
+            raise error
         labels = scored_labels(expected, convention), scored_labels(found, convention)
-        heads = [a == b for a, b in zip(expected.tree(), found.heads, strict=True)]
+        heads = [a == b for a, b in zip(expected.tree(partial=True), found.heads, strict=True)]
         upos = [a == b for a, b in zip(expected.column(UPOS), found.column(UPOS), strict=True)]
-        words = zip(counted_words(expected, convention), heads, upos, *labels, strict=True)
+        words = zip(counted_words(expected), heads, upos, *labels, strict=True)
         yield [
             Judgement(right_head, right_head and gold_label == label, right_upos, gold_label, label)
             for counted, right_head, right_upos, gold_label, label in words
             if counted
         ]
-    if not sentences:
-        raise no_sentences(gold)
+    counted_words.finish()
 
 
-def no_sentences(gold: Any) -> BistError:
-    where = f"{source_name(gold)}: " if is_named(gold) else ""
-    return BistError(f"{where}there are no sentences to score")
+def difference(expected: Sentence | None, found: Sentence | None) -> BistError | None:
+    """The first place where the words of a gold sentence and of its parse differ."""
+    if found is None:
+        assert expected
+        return expected.error("the system's output ends before this sentence")
+    if expected is None:
+        return found.error("the gold data ends before this sentence")
+    place = f"the gold sentence at {expected.source}:{expected.line}"
+    for index, (a, b) in enumerate(zip_longest(expected.column(FORM), found.column(FORM))):
+        if a != b:
+            ours, theirs = (quote(form) if form else "no further word" for form in (b, a))
+            return found.error(f"the words differ: {ours} here, but {theirs} in {place}", index)
+    return None
 
 
-def aligned(gold: Treebank, system: Treebank, encoding: str) -> Iterator[tuple[Sentence, Sentence]]:
-    """Pair the sentences, and refuse at the first place where their words differ."""
-    for expected, found in zip_longest(
-        sentences_of(gold, encoding), sentences_of(system, encoding)
-    ):
-        if expected is None:
-            raise found.error("the gold data ends before this sentence")
-        if found is None:
-            raise expected.error("the system's output ends before this sentence")
-        place = f"the gold sentence at {expected.source}:{expected.line}"
-        for index, (a, b) in enumerate(zip_longest(expected.column(FORM), found.column(FORM))):
-            if a != b:
-                ours, theirs = (quote(form) if form else "no further word" for form in (b, a))
-                cause = f"the words differ: {ours} here, but {theirs} in {place}"
-                raise found.error(cause, index)
-        yield expected, found
+def has_gold_label(gold_label: str, system_label: str) -> bool:
+    """Partial gold may give a head alone. If neither side has labels, they agree."""
+    return gold_label != EMPTY or system_label == EMPTY
 
 
-def sentences_of(treebank: Any, encoding: str) -> Iterator[Sentence]:
-    if is_named(treebank) or hasattr(treebank, "read"):
-        treebank = read_conll(treebank, encoding)
-    return filter(None, treebank)
+class WordCounter:
+    """Which gold words count: those with a head, unless the convention leaves them out."""
+
+    def __init__(self, convention: str) -> None:
+        self._convention, self._seen = convention, Counter[str]()
+        self._first: Sentence | None = None
+
+    def __call__(self, gold: Sentence) -> list[bool]:
+        self._first = self._first or gold
+        has_head = [head != EMPTY for head in gold.column(HEAD)]
+        kept = _not_punctuation(gold, self._convention)
+        self._seen.update(words=len(gold), heads=sum(has_head), kept=sum(kept))
+        self._seen["xpos"] |= any(row[XPOS] != EMPTY for row in gold.rows)
+        return [a and b for a, b in zip(has_head, kept, strict=True)]
+
+    def finish(self) -> None:
+        """Say what was left out, or should have been."""
+        seen = self._seen
+        if self._first and not seen["heads"]:
+            self._first.tree()  # which raises
+        if missing := seen["words"] - seen["heads"]:
+            logger.warning(
+                "%d of %d gold words have no head, and do not count", missing, seen["words"]
+            )
+        if self._convention == "ptb" and seen["kept"] == seen["words"] and not seen["xpos"]:
+            cause = "the gold data has no Penn tags, so no punctuation is left out; try conllx"
+            logger.warning("--convention ptb: %s", cause)
 
 
-def counted_words(gold: Sentence, convention: str) -> list[bool]:
+def _not_punctuation(gold: Sentence, convention: str) -> list[bool]:
     if convention == "conllx":
         return [any(unicodedata.category(c)[0] != "P" for c in form) for form in gold.column(FORM)]
     if convention == "ptb":  # some conversions put the Penn tag in column 4 alone

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from bist.core.errors import BistError
-from bist.evaluation.scores import Treebank, judge, no_sentences, sentences_of
+from bist.evaluation.scores import judge
+from bist.evaluation.sides import Treebank, no_sentences, refuse_stdin_twice
+from bist.formats.conll import sentences_of
 
 # The 97.5% quantile, from one degree of freedom on. For more, the last is a little too wide.
 _STUDENT = 12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228
@@ -36,12 +38,13 @@ def compare(
     """The differences in "uas" and "las"."""
     if not 1 <= samples <= 10**7 or seed < 0:
         raise BistError("--samples must be between 1 and 10000000, and --seed not negative")
+    refuse_stdin_twice(gold, a, b)
     if not (expected := list(sentences_of(gold, encoding))):  # a pipe can be read only once
         raise no_sentences(gold)
-    # [system, sentence, (words, right heads, right arcs)]
+    # [system, sentence, (words, right heads, right arcs, words with a label)]
     counts = np.array([_counts(expected, system, convention, encoding) for system in (a, b)])
-    scores = 100 * counts.sum(axis=1)[:, 1:] / max(counts[0, :, 0].sum(), 1)  # [system, metric]
-    words, gains = counts[0, :, 0], (counts[1] - counts[0])[:, 1:]
+    words, gains = counts[0][:, [0, 3]], (counts[1] - counts[0])[:, 1:3]
+    scores = 100 * counts.sum(axis=1)[:, 1:3] / words.sum(axis=0).clip(1)  # [system, metric]
     resampled = _resampled(words, gains, samples, seed)
 
     differences = {}
@@ -87,9 +90,14 @@ def across_seeds(
 def _counts(
     gold: Treebank, parse: Treebank, convention: str, encoding: str
 ) -> list[tuple[int, ...]]:
-    """Each sentence's words, right heads and right arcs."""
+    """Each sentence's words, right heads, right arcs, and words with a gold label."""
     return [
-        (len(words), sum(w.right_head for w in words), sum(w.right_arc for w in words))
+        (
+            len(words),
+            sum(w.right_head for w in words),
+            sum(w.right_arc for w in words),
+            sum(w.has_label for w in words),
+        )
         for words in judge(gold, parse, convention, encoding)
     ]
 
@@ -100,5 +108,5 @@ def _resampled(words: np.ndarray, gains: np.ndarray, samples: int, seed: int) ->
     resampled = np.empty((samples, gains.shape[1]))
     for sample in resampled:
         drawn = np.bincount(rng.integers(len(words), size=len(words)), minlength=len(words))
-        sample[:] = 100 * (drawn @ gains) / max(drawn @ words, 1)
+        sample[:] = 100 * (drawn @ gains) / np.maximum(drawn @ words, 1)
     return resampled

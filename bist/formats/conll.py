@@ -1,16 +1,22 @@
 """Reading and writing CoNLL-U, CoNLL-U Plus and CoNLL-X."""
 
+import logging
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from bist.core.errors import error_at, quote
+from bist.core.document import Heading
+from bist.core.errors import BistError, error_at, quote
 from bist.core.sentence import COLUMNS, EMPTY, FORM, ID, NUMBER, Sentence, cell_places, numeral
-from bist.formats.files import Digest, File, read_line_chunks, source_name
+from bist.formats.files import Digest, File, is_named, read_line_chunks, source_name
 from bist.formats.output import write_text
+
+logger = logging.getLogger(__name__)
 
 # More is taken for a file without blank lines, and is not read to its end.
 ENDLESS_SENTENCE_LINES, ENDLESS_SENTENCE_CHARACTERS = 100_000, 10_000_000
+
+NO_ROW = "is no CoNLL row: columns must be separated by tabs"
 
 _RANGE_OR_EMPTY_NODE = re.compile(r"[0-9]+[-.][0-9]+")
 _LAYOUT = re.compile(r"#\s*global\.columns\s*=(.*)")
@@ -24,6 +30,8 @@ class Block(NamedTuple):
     line: int
     lines: list[str]
     layout: tuple[str, ...] = ()  # as in `Sentence`
+    opens: str = ""  # "document", if it is the first of its heading's
+    heading: Heading | None = None
 
 
 def split_blocks(chunks: Iterable[list[str]], source: str) -> Iterator[Block | None]:
@@ -117,10 +125,7 @@ def _row_fault(cells: list[str], line: str, words_before: int, width: int) -> st
     if len(cells) < 6 and len(line.split()) >= 8 and line[0].isdigit() and "_" in line:
         return "columns must be separated by tabs, not spaces"
     if len(cells) == 1 or (len(cells) < 6 and not cells[ID].isdigit()):
-        return (
-            f"{quote(line)} is no CoNLL row: columns must be separated by tabs;"
-            " to parse plain text, use --input-format text or tokens"
-        )
+        return f"{quote(line)} {NO_ROW}"
     if len(cells) not in (6, 8, 10):
         return f"{len(cells)} columns, where CoNLL has 10 (or the first 6 or 8): {quote(line)}"
     if _RANGE_OR_EMPTY_NODE.fullmatch(cells[ID]):
@@ -150,9 +155,48 @@ def read_conll(path: File, encoding: str = "utf-8") -> Iterator[Sentence]:
     return (parse_block(block, source) for block in read_blocks(path, encoding))
 
 
+def readable_sentences(path: Any, encoding: str = "utf-8") -> Iterator[Sentence]:
+    """As `sentences_of`, without those that --skip-invalid passed through malformed."""
+    if not (is_named(path) or hasattr(path, "read")):
+        yield from sentences_of(path)
+        return
+    errors, skipped, has_any = list[BistError](), 0, False
+    for block in read_blocks(path, encoding):
+        try:
+            sentence = parse_block(block, source_name(path))
+        except BistError as error:
+            errors, skipped = errors or [error], skipped + 1
+        else:
+            has_any = True
+            yield from filter(None, [sentence])
+    if errors and not has_any:
+        raise errors[0]
+    if errors:
+        logger.warning("%s; %d such sentence(s) are left out", errors[0], skipped)
+
+
+def sentences_of(given: Any, encoding: str = "utf-8") -> Iterator[Sentence]:
+    """Those with words, of a file, a sentence, a document, or a list of such."""
+    if is_named(given) or hasattr(given, "read"):
+        return filter(None, read_conll(given, encoding))
+    return filter(None, _flattened(given))
+
+
+def _flattened(given: Any) -> Iterator[Sentence]:
+    if isinstance(given, Sentence):
+        yield given
+    elif isinstance(given, str) or not isinstance(
+        parts := getattr(given, "sentences", given), Iterable
+    ):
+        raise BistError(f"expected sentences or documents, not {quote(str(given))}")
+    else:
+        for part in parts:
+            yield from _flattened(part)
+
+
 def write_conll(path: File, sentences: Iterable[Sentence], encoding: str = "utf-8") -> None:
     """Write to an open file; or atomically, compressed if the name ends in .gz, .bz2 or .xz."""
-    write_text(path, _texts(sentences), encoding)
+    write_text(path, _texts(_flattened(sentences)), encoding)
 
 
 def _texts(sentences: Iterable[Sentence]) -> Iterator[str]:

@@ -69,6 +69,12 @@ def compression_of(file: File) -> str:
     return suffix if suffix in COMPRESSIONS else ""
 
 
+def format_suffix(file: File) -> str:
+    """The suffix before that of its compression, in lower case."""
+    path = Path(file) if isinstance(file, str | os.PathLike) else Path()
+    return (path.with_suffix("") if compression_of(path) else path).suffix.lower()
+
+
 def check_encoding(encoding: str) -> None:
     try:
         "".encode(encoding)

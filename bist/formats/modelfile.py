@@ -8,20 +8,23 @@ import struct
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from bist.core.errors import BistError, quote
+from bist.core.arrays import Floats
+from bist.core.errors import BistError, MalformedModel, quote
 from bist.core.settings import GRAPH, TRANSITION, Settings
-from bist.core.vocab import Floats, Vocabulary
+from bist.core.vocab import Vocabulary
 from bist.formats.files import FilePath
+from bist.formats.header import decode_vocabulary, encode, plain
 from bist.formats.output import atomic_output
 
-FORMAT_VERSION = 2
-PACKAGED = {GRAPH: "en", TRANSITION: "en-transition"}
+FORMAT_VERSION = 3
+DEFAULT_MODELS = {GRAPH: "en", TRANSITION: "en-transition"}
+PACKAGED = *DEFAULT_MODELS.values(), "ud"
 # With weights below this no score can overflow, so a parse never meets infinity or NaN.
 MAX_WEIGHT = 1e5
 UNAVERAGED = "unaveraged/"  # starts the names of the second set of weights in a checkpoint
@@ -32,6 +35,7 @@ _MAGIC = b"BISTMODL"
 _PREFIX = struct.Struct("<8sIQQ32s")  # magic, version, header bytes, array bytes, their SHA-256
 _CRC = struct.Struct("<I")  # of the prefix, to tell a damaged one from a short or newer file
 _START = _PREFIX.size + _CRC.size
+_MAX_HEADER_BYTES = 1 << 30  # once it is decompressed
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,9 @@ class TransformerRecord:
 
     name: str
     layers: list[int]
-    fingerprint: str
+    fingerprint: str  # of its weights
+    tokeniser: str = ""  # a fingerprint too; format 2 has none, and no revision
+    revision: str = ""  # on the Hub
 
 
 @dataclass(frozen=True)
@@ -71,14 +77,9 @@ class StoredModel:
 
 
 def model_path(model: FilePath) -> Path:
-    if model in PACKAGED.values():
+    if model in PACKAGED:
         return Path(__file__).parent.parent / "models" / f"{model}.bist"
     return Path(model)
-
-
-def head_name(column: str) -> str:
-    """How the names of a head's arrays start."""
-    return "tagger" if column == "upos" else column
 
 
 def is_bounded(array: Floats) -> bool:
@@ -100,20 +101,16 @@ def write_model(path: FilePath, model: StoredModel, *, compact: bool = False) ->
             ]
         else:
             pieces.append(array.astype("<f4", copy=False).tobytes())
-    contents: dict[str, Any] = {"training": model.training, "arrays": listing}
+    contents, version = encode(model.settings, model.vocabulary)
+    contents |= {"training": model.training, "arrays": listing}
     if model.calibration:
         contents["calibration"] = model.calibration
     if model.transformer:
-        contents["transformer"] = asdict(model.transformer)
-    # What format 2 added is left out unless it is used, so that older releases open the rest.
-    version = 2 if model.transformer else 1
-    for key, part in ("settings", model.settings), ("vocabulary", model.vocabulary):
-        unused, contents[key] = type(part)(), {}
-        for entry in fields(part):
-            value, since = getattr(part, entry.name), entry.metadata.get("since", 1)
-            if since == 1 or value != getattr(unused, entry.name):
-                contents[key][entry.name], version = value, max(version, since)
-    header = json.dumps(contents, separators=(",", ":")).encode()
+        contents["transformer"] = {k: v for k, v in asdict(model.transformer).items() if v}
+        version = max(version, 3 if model.transformer.tokeniser else 2)
+    header = json.dumps(contents, separators=(",", ":"), default=plain).encode()
+    if version >= 3:  # its word lists are large
+        header = zlib.compress(header, 9 if compact else 1)
     digest = hashlib.sha256(header)
     for piece in pieces:
         digest.update(piece)
@@ -133,16 +130,31 @@ def read_model(path: FilePath, checksum: str | None = None) -> StoredModel:
         check_unchanged(path, checksum, start, body)
     if hashlib.sha256(body).digest() != digest:
         raise BistError(f"{path}: the model is damaged or was altered: its checksum is wrong")
-    with malformed_model_errors(path):
-        header = json.loads(bytes(body[:header_size]))
+    with header_errors(path):
+        header = json.loads(_unpacked(body[:header_size]))
         return StoredModel(
             Settings.from_mapping(header["settings"]),
-            Vocabulary.from_mapping(header["vocabulary"]),
+            decode_vocabulary(header["vocabulary"]),
             _read_arrays(header["arrays"], body[header_size:]),
             dict(header["training"]),
             [float(weight) for weight in header.get("calibration", [])],
-            TransformerRecord(**header["transformer"]) if "transformer" in header else None,
+            _transformer(header["transformer"]) if "transformer" in header else None,
         )
+
+
+def _unpacked(header: memoryview) -> bytes:
+    """From format 3 on, the JSON is compressed."""
+    if bytes(header[:1]) == b"{":
+        return bytes(header)
+    return zlib.decompressobj().decompress(header, _MAX_HEADER_BYTES)
+
+
+def _transformer(stored: dict[str, Any]) -> TransformerRecord:
+    record = TransformerRecord(**stored)
+    texts = record.name, record.fingerprint, record.tokeniser, record.revision
+    if {*map(type, texts)} != {str} or {*map(type, record.layers)} != {int}:
+        raise TypeError("bad record of the transformer")
+    return record
 
 
 def check_unchanged(path: FilePath, checksum: str, *content: bytes | memoryview) -> None:
@@ -155,12 +167,22 @@ def check_unchanged(path: FilePath, checksum: str, *content: bytes | memoryview)
 
 @contextmanager
 def malformed_model_errors(path: FilePath) -> Iterator[None]:
-    """Blame the file for what goes wrong while its contents are put to use."""
+    """Name the file whose contents turn out not to fit each other."""
     try:
         yield
-    except (BistError, LookupError, TypeError, ValueError, RecursionError) as error:
+    except MalformedModel as error:
         cause = " ".join(str(error).split())[:200]
         raise BistError(f"{path}: the model is malformed or was altered: {cause}") from None
+
+
+@contextmanager
+def header_errors(path: FilePath) -> Iterator[None]:
+    """For code that only takes a header's JSON apart, where a wrong key or type is the file's."""
+    with malformed_model_errors(path):
+        try:
+            yield
+        except (BistError, LookupError, TypeError, ValueError, RecursionError, zlib.error) as error:
+            raise MalformedModel(error) from None
 
 
 def _check_prefix(path: FilePath, start: bytes, file_size: int) -> tuple[int, bytes]:

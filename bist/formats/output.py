@@ -8,7 +8,7 @@ import os
 import shutil
 import stat
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -21,11 +21,29 @@ from bist.formats.files import (
     FilePath,
     check_encoding,
     compression_of,
+    format_suffix,
     is_named,
     source_name,
 )
 
 _TEMPORARY = ".bist-{}.tmp"
+# A file of such a name would be opened by a program that cannot read anything else.
+_KNOWN_FORMATS = {
+    *("html", "svg", "json", "jsonl", "csv", "tsv", "pdf", "png", "jpg", "jpeg", "gif", "eps"),
+    *("tex", "docx", "xlsx", "xls", "ods", "parquet"),
+}
+
+
+def format_for(output: File, named: str | None, offered: Sequence[str]) -> str:
+    """The format that is named, or else the output's suffix, or else the first one offered."""
+    if named not in (None, *offered):
+        raise BistError(f"--format must be {' or '.join(offered)}")
+    suffix = format_suffix(output)[1:]
+    implied = {"htm": "html", "txt": "text"}.get(suffix, suffix)
+    if not named and implied in _KNOWN_FORMATS.difference(offered):
+        cause = f"this command writes {' or '.join(offered)}, not {suffix}"
+        raise BistError(f"{source_name(output)}: {cause}")
+    return named or (implied if implied in offered else offered[0])
 
 
 def check_writable(path: FilePath) -> None:

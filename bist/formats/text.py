@@ -1,10 +1,12 @@
 """Input that is not CoNLL: passages of text, and the sentences that are made of their tokens."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 from unicodedata import normalize
 
+from bist.core.document import Heading
+from bist.core.folding import INVISIBLE
 from bist.core.sentence import (
     EMPTY,
     ID,
@@ -25,7 +27,10 @@ _SENTENCE_END = re.compile(_END + r"\s{0,9}$")
 # Where to cut an over-long line, the best first.
 _CUTS = [re.compile(".*" + cut, re.DOTALL) for cut in (r"\w{4}" + _END + r"\s", _END, r"\s", ".")]
 _LINE_END = re.compile(r"\r\n?|\n")
-_VISIBLE = re.compile(r"[^\s\ufeff]")  # files joined with cat keep their byte-order marks
+_VISIBLE = re.compile(f"[^\\s{INVISIBLE}\u200c\u200d]")
+_SPELLED_SPACES = str.maketrans(
+    {" ": "\\s", "\t": "\\t", "\r": "\\r", "\n": "\\n", "|": "\\p", "\\": "\\\\"}
+)
 _TOKEN = re.compile(r"[^\s\ufeff](?:\S*[^\s\ufeff])?")
 
 
@@ -37,6 +42,8 @@ class Passage(NamedTuple):
     offset: int = 0  # in code points
     part: int = 0  # of its line
     opens: str = ""  # "document", "paragraph" or nothing
+    is_cut: bool = False  # whether the next passage follows without any space
+    heading: Heading | None = None  # of its document
 
 
 class TextToken(NamedTuple):
@@ -65,7 +72,8 @@ def _lines(chunks: Iterable[str], longest: int) -> Iterator[Passage | None]:
             elif len(text) > start + longest:
                 cuts = (cut.match(text, start + longest // 2, start + longest) for cut in _CUTS)
                 end = next(filter(None, cuts))
-                yield Passage(text[start : end.end()], line, offset + start, part)
+                is_cut = not text[end.end()].isspace()
+                yield Passage(text[start : end.end()], line, offset + start, part, is_cut=is_cut)
                 part += 1
             else:
                 break
@@ -90,10 +98,16 @@ def split_lines(chunks: Iterable[str], source: str) -> Iterator[Passage | None]:
             opens = opens or "paragraph"
 
 
-def split_paragraphs(chunks: Iterable[str], longest_line: int) -> Iterator[Passage | None]:
+def split_paragraphs(
+    chunks: Iterable[str],
+    longest_line: int,
+    by_line: bool = False,
+    surely_ends: Callable[[str], bool] = bool,
+) -> Iterator[Passage | None]:
     """A passage for each run of lines that are not blank; None passes on a pause.
 
-    When the writer waits or the run grows long, a line that ends like a sentence ends it too.
+    When the run grows long, a line that ends like a sentence ends it too; and so does one that
+    `surely_ends` one, when the writer waits.
     """
     lines: list[Passage] = []
     characters, opens = 0, "document"
@@ -104,21 +118,37 @@ def split_paragraphs(chunks: Iterable[str], longest_line: int) -> Iterator[Passa
             characters += len(line.text.rstrip("\r\n"))
         if lines:
             last = lines[-1].text[-20:]
-            may_end = (not line or characters > LONG_PARAGRAPH) and _SENTENCE_END.search(last)
-            if is_blank or may_end or last[-1] not in "\r\n" or characters > 4 * LONG_PARAGRAPH:
-                yield lines[0]._replace(text="".join(each.text for each in lines), opens=opens)
+            is_due = (
+                by_line or is_blank or last[-1] not in "\r\n" or characters > 4 * LONG_PARAGRAPH
+            )
+            if (
+                not is_due
+                and (not line or characters > LONG_PARAGRAPH)
+                and _SENTENCE_END.search(last)
+            ):
+                is_due = bool(line) or surely_ends(lines[-1].text)
+            if is_due:
+                yield _joined(lines, opens)
                 lines, characters, opens = [], 0, ""
         if not line:
             yield None
         elif is_blank and not line.part:
             opens = opens or "paragraph"
     if lines:
-        yield lines[0]._replace(text="".join(each.text for each in lines), opens=opens)
+        yield _joined(lines, opens)
+
+
+def _joined(lines: list[Passage], opens: str) -> Passage:
+    text = "".join(line.text for line in lines)
+    return lines[0]._replace(text=text, opens=opens, is_cut=lines[-1].is_cut)
 
 
 def given_tokens(text: str) -> list[TextToken]:
     """The tokens of a line that has white space between them."""
-    return [TextToken(t[0].replace("\ufeff", ""), *t.span()) for t in _TOKEN.finditer(text)]
+    return [
+        TextToken(normalize("NFC", t[0].replace("\ufeff", "")), *t.span())
+        for t in _TOKEN.finditer(text)
+    ]
 
 
 def sentence_of(
@@ -132,13 +162,16 @@ def sentence_of(
     """`next_start` is where the passage's next sentence starts."""
     rows: list[list[str]] = []
     spans: list[Span] = []
-    ranges, text, base = [], [], passage.offset
+    ranges, text, base, is_ascii = [], [], passage.offset, passage.text.isascii()
     next_starts = [*(token.start for token in tokens[1:]), next_start]
     for (form, start, end, words), following in zip(tokens, next_starts, strict=True):
         row = blank_row(len(rows) + 1, form)
-        if end == following:
+        is_joined = end == following
+        if is_joined:
             row[MISC] = NO_SPACE
-        text.append(form if end == following else form + " ")
+        elif not is_ascii and (gap := passage.text[end:following]) != " ":
+            is_joined, row[MISC] = _odd_gap(gap, following is None)
+        text.append(form if is_joined else form + " ")
         if offsets:
             row[MISC] = with_misc(row[MISC], TOKEN_RANGE, f"{base + start}:{base + end}")
         if not words:
@@ -153,7 +186,26 @@ def sentence_of(
             spans.append((base + start, base + end))
     comments = [*comments, f"# text = {''.join(text).rstrip(' ')}"]
     other_lines = [(0, comment) for comment in comments] + ranges
-    return Sentence(rows, other_lines, source, passage.line, spans=spans)
+    line = (passage.heading and passage.heading.line) or passage.line
+    return Sentence(rows, other_lines, source, line, spans=spans, heading=passage.heading)
+
+
+def _odd_gap(gap: str, is_last: bool) -> tuple[bool, str]:
+    """Whether it shows no space, and a MISC that keeps its invisible characters.
+
+    A byte-order mark is left over from joining files with cat, and is not kept.
+    """
+    gap = gap.replace("\ufeff", "")
+    is_joined = not is_last and not any(map(str.isspace, gap))
+    misc = NO_SPACE if is_joined else EMPTY
+    if gap.strip():
+        misc = with_misc(misc, "SpacesAfter", spelled_spaces(re.sub(r"\s+", " ", gap)))
+    return is_joined, misc
+
+
+def spelled_spaces(gap: str) -> str:
+    """As UDPipe writes them in MISC."""
+    return gap.translate(_SPELLED_SPACES)
 
 
 def tidy(text: str) -> str:

@@ -9,8 +9,10 @@ from unicodedata import normalize
 
 import numpy as np
 
+from bist.core.arrays import Floats
 from bist.core.errors import BistError, error_at, quote
-from bist.core.vocab import Floats, vector_key
+from bist.core.folding import fold
+from bist.core.vocab import vector_key
 from bist.formats.files import Digest, FilePath, read_line_chunks, source_name
 from bist.formats.modelfile import MAX_WEIGHT
 
@@ -35,16 +37,21 @@ def read_vectors(
     limit: int,
     encoding: str = "utf-8",
     digest: Digest | None = None,
+    folds: bool = False,
 ) -> Vectors:
-    """The vectors of the `wanted` words and of the first `limit` others; the rest streams past."""
+    """The vectors of the `wanted` words and of the first `limit` others; the rest streams past.
+
+    A key is UTF-8, as nearly all published ones are; only one that is not is read in `encoding`.
+    """
     source = source_name(path)
     kept: dict[str, Floats] = {}
     dimensions = rows = duplicates = others = undecodable = 0
     declared_rows = None
-    chunks = read_line_chunks(path, encoding, digest=digest, errors="surrogateescape")
+    is_wide = "a b".encode(encoding)[-3:] != b"a b"  # as UTF-16, in which nothing else is read
+    read_as = encoding if is_wide and _has_nul(path) else "utf-8"
+    chunks = read_line_chunks(path, read_as, digest=digest, errors="surrogateescape")
     for number, line in enumerate(chain.from_iterable(chunks), 1):
-        if "\t" in line or "  " in line:
-            line = _SEPARATORS.sub(" ", line)
+        line = _with_single_spaces(line, dimensions)
         if not (line := line.rstrip(" ")):
             continue
         try:
@@ -58,10 +65,13 @@ def read_vectors(
                     continue
             word, values = _split_row(line, dimensions)
             rows += 1
+            if _UNDECODED.search(word) and not is_wide:
+                word = word.encode(errors="surrogateescape").decode(encoding, "surrogateescape")
+            word = vector_key(fold(word) if folds else word)
             if _UNDECODED.search(word):  # trainers cut long keys in the middle of a character
                 undecodable += 1
             elif word in kept:
-                duplicates += 1
+                duplicates += not folds
             elif word in wanted or others < limit:
                 others += word not in wanted
                 kept[word] = _parse_values(values)
@@ -82,6 +92,22 @@ def read_vectors(
     return Vectors(list(kept), np.stack(list(kept.values())))
 
 
+def _has_nul(path: FilePath) -> bool:
+    with open(path, "rb") as stream:
+        return b"\0" in stream.read(8) if stream.seekable() else True
+
+
+def _with_single_spaces(line: str, dimensions: int) -> str:
+    """Where a tab ends the word, the spaces before it are the word's own."""
+    if "\t" not in line and "  " not in line and line[:1] != " ":
+        return line
+    word, tab, values = line.lstrip(" \t").partition("\t")
+    values = _SEPARATORS.sub(" ", values).strip(" ")
+    if tab and values and values.count(" ") + 1 == (dimensions or values.count(" ") + 1):
+        return "\xa0".join(word.split(" ")).strip("\xa0") + " " + values
+    return _SEPARATORS.sub(" ", line)
+
+
 def _count_values(line: str) -> int:
     return len(list(takewhile(_VALUE.fullmatch, reversed(line.lstrip(" ").split(" ")[1:]))))
 
@@ -96,7 +122,7 @@ def _split_row(line: str, dimensions: int) -> tuple[str, str]:
         raise ValueError(
             f"more than {dimensions} numbers (in a word, join one by a no-break space)"
         )
-    return vector_key(normalize("NFC", " ".join(parts).lstrip(" "))), values
+    return normalize("NFC", " ".join(parts).lstrip(" ")), values
 
 
 def _parse_values(text: str) -> Floats:

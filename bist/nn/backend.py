@@ -10,18 +10,24 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 # The package `dynet` is a thin wrapper that starts this module from sys.argv, and may abort on it.
 import _dynet as dy
 import numpy as np
 
+from bist.core.arrays import Floats, Indices
 from bist.core.errors import BistError
-from bist.core.vocab import Floats, Indices
 
 __all__ = ["dy"]
 
 Expression: TypeAlias = Any  # DyNet has no type stubs
+
+_NO_CUDA = (
+    "--dynet-gpu: DyNet runs on the CPU in this process;"
+    " scripts/build_dynet_gpu.sh builds it with CUDA"
+)
 
 # A process has one graph; two threads in it corrupt each other.
 lock = threading.RLock()
@@ -43,6 +49,8 @@ def start(gpu: bool = False, memory: int | None = None) -> None:
     if memory is not None and not 4 <= memory <= 1 << 20:
         raise BistError(f"--dynet-mem must be between 4 and {1 << 20} (MB), not {memory}")
     with lock:
+        if gpu and not _is_built_with_cuda():  # asking DyNet would fill its pools first
+            raise BistError(_NO_CUDA)
         if not device.started:
             parameters = dy.DynetParams()
             parameters.set_mem(_affordable(memory or (2048 if gpu else 16)))
@@ -56,10 +64,13 @@ def start(gpu: bool = False, memory: int | None = None) -> None:
             device.started = True
             device.gpu = any(name.startswith(b"GPU") for name in dy.available_devices())
         if gpu and not device.gpu:
-            raise BistError(
-                "--dynet-gpu: DyNet runs on the CPU in this process;"
-                " scripts/build_dynet_gpu.sh builds it with CUDA"
-            )
+            raise BistError(_NO_CUDA)
+
+
+def _is_built_with_cuda() -> bool:
+    """Only the wrapper says so, and importing that starts DyNet."""
+    wrapper = Path(dy.__file__).with_name("dynet.py")
+    return not (wrapper.exists() and "\nHAVE_CUDA = False" in wrapper.read_text("utf-8"))
 
 
 def _affordable(memory: int) -> int:
@@ -153,7 +164,7 @@ def to_numpy(columns: Expression) -> Floats:
 
 
 class GraphScores(NamedTuple):
-    """(classes,) x items, as the `Scores` that a search asks for."""
+    """(classes,) x items, as the `ClassScores` that a search asks for."""
 
     expression: Expression
 

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bist.analysis.batch import Batch, Lookups, spellings
+from bist.analysis.batch import Batch
+from bist.analysis.inputs import Lookups, Spelling
 from bist.analysis.packing import Packing
-from bist.core.vocab import RESERVED, Vocabulary, numbered
+from bist.core.arrays import numbered
+from bist.core.vocab import RESERVED
 from bist.nn.backend import Expression, dy, gather, new_graph, to_numpy
 from bist.nn.layers import BiLSTM
 from bist.nn.weights import Embedding, Weights
@@ -18,9 +20,9 @@ _CACHE_BATCH = 250
 class CharacterInput:
     by_token = True
 
-    def __init__(self, weights: Weights, units: int, vocabulary: Vocabulary) -> None:
+    def __init__(self, weights: Weights, spelling: Spelling) -> None:
+        units, vocabulary = self._spelling = spelling
         self.size = 2 * units
-        self._vocabulary = vocabulary
         rows = RESERVED + len(vocabulary.characters)
         self._embedding = weights.embedding("characters", rows, _EMBEDDING_SIZE)
         self._lstm = BiLSTM(weights, "spelling", _EMBEDDING_SIZE, units)
@@ -33,11 +35,11 @@ class CharacterInput:
         Rounding depends on the batch, so a cache that filled up while parsing would make a parse
         depend on what its process had seen before. This one is the same in every process.
         """
-        lots = []
+        chunks = []
         for start in range(0, len(forms), _CACHE_BATCH):
             with new_graph():
-                lots.append(to_numpy(self._spell(forms[start : start + _CACHE_BATCH])))
-        self._cache = Embedding(self._collection, np.concatenate(lots), tuned=False)
+                chunks.append(to_numpy(self._spell(forms[start : start + _CACHE_BATCH])))
+        self._cache = Embedding(self._collection, np.concatenate(chunks), tuned=False)
         self._cached_ids = numbered(forms)
 
     def __call__(self, lookups: Lookups, batch: Batch) -> Expression:
@@ -55,6 +57,6 @@ class CharacterInput:
         return gather(dy.concatenate_to_batch(parts), [columns[form] for form in forms])
 
     def _spell(self, forms: Sequence[str]) -> Expression:
-        ids, lengths = spellings(forms, self._vocabulary)
+        ids, lengths = self._spelling.rows(forms)
         alphabet, columns = np.unique(ids, return_inverse=True)
         return self._lstm.final_states(self._embedding(alphabet), Packing(lengths), columns)

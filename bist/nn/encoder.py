@@ -1,25 +1,38 @@
 """The BiLSTM encoder: from a list of input parts to one vector a token, for either parser."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from bist.analysis.batch import Batch, Lookups
+from bist.analysis.batch import Batch
+from bist.analysis.inputs import Inputs, Lookups
+from bist.core.arrays import Indices, distinct
 from bist.core.settings import Settings
-from bist.core.vocab import Vocabulary, distinct
-from bist.nn.backend import Expression, dropped, dy, seed_dropout
-from bist.nn.inputs import InputPart
+from bist.core.vocab import UNKNOWN, Vocabulary
+from bist.core.word_dropout import drop_words
+from bist.nn.backend import Expression, dropped, dy, gather, seed_dropout
+from bist.nn.inputs import input_part
 from bist.nn.layers import BiLSTM, Linear
 from bist.nn.weights import Weights
 
-_NEW_CHARACTERS_A_WORD = 2  # most forms are cached or repeated
+_NEW_CHARACTERS_PER_WORD = 2  # most forms are cached or repeated
+
+
+class Encoding(NamedTuple):
+    vectors: Expression  # (size,) x tokens
+    for_heads: Expression  # beyond the paper: the same, with the inputs that skip the BiLSTM
 
 
 class Encoder:
     def __init__(
-        self, parts: list[InputPart], weights: Weights, settings: Settings, vocabulary: Vocabulary
+        self, described: Inputs, weights: Weights, settings: Settings, vocabulary: Vocabulary
     ) -> None:
-        self.parts, self.settings, self.vocabulary = parts, settings, vocabulary
+        self.settings, self.vocabulary, self._tables = settings, vocabulary, described.tables
+        self.parts = [input_part(weights, part) for part in described.encoder]
+        self._head_parts = [input_part(weights, part) for part in described.heads]
         self.size = 2 * settings.lstm_dim
-        inputs = sum(part.size for part in parts)
+        self.size_for_heads = self.size + sum(part.size for part in self._head_parts)
+        inputs = sum(part.size for part in self.parts)
         self.projection = None
         self.layers = []
         if settings.bilstm:
@@ -32,27 +45,37 @@ class Encoder:
     def memory(self, length: int) -> int:
         """About how many numbers a sentence of so many words adds to the graph."""
         layers = max(1, len(self.layers)) * self.size
-        spelling = _NEW_CHARACTERS_A_WORD * 2 * self.settings.char_dim
-        return (length + 1) * BiLSTM.MEMORY_AN_OUTPUT * (layers + spelling)
+        spelling = _NEW_CHARACTERS_PER_WORD * 2 * self.settings.char_dim
+        return (length + 1) * BiLSTM.FLOATS_PER_OUTPUT * (layers + spelling)
 
-    def __call__(self, batch: Batch, rng: np.random.Generator | None) -> Expression:
-        """(size,) x tokens. `rng` means training, with its dropout."""
+    def __call__(self, batch: Batch, rng: np.random.Generator | None) -> Encoding:
+        """`rng` means training, with its dropout."""
         if self.layers and not rng and all(part.by_token for part in self.parts):
             tokens, columns = distinct(batch.tokens())  # which share their first layer's products
         else:
             tokens, columns = list(batch.tokens()), None
-        lookups = Lookups.of(tokens, self.vocabulary)
+        lookups = Lookups.of(tokens, self._tables)
         dropout = self.settings.dropout if rng else 0.0
         if rng:
-            rows, alpha = lookups.rows, self.settings.word_dropout
-            kept = self.vocabulary.drop_words(rows["words"], rows["vectors"], alpha, rng)
-            rows["words"], rows["vectors"] = kept
+            self._drop_rows(lookups.rows, rng)
             if dropout:
                 seed_dropout(rng)
         x = dropped(dy.concatenate([part(lookups, batch) for part in self.parts]), dropout)
+        beside = [dropped(part(lookups, batch), dropout) for part in self._head_parts]
+        beside = beside if columns is None else [gather(part, columns) for part in beside]
         for layer in self.layers:
             x, columns = dropped(layer(x, batch.packing, columns), dropout), None
-        return dy.tanh(self.projection(x)) if self.projection else x
+        x = dy.tanh(self.projection(x)) if self.projection else x
+        return Encoding(x, dy.concatenate([x, *beside]) if beside else x)
+
+    def _drop_rows(self, rows: dict[str, Indices], rng: np.random.Generator) -> None:
+        both = rows["words"], rows.get("vectors", rows["words"])
+        alpha = self.settings.word_dropout
+        rows["words"], rows["vectors"] = drop_words(self.vocabulary, *both, alpha, rng)
+        for table in self._tables:
+            if table.row_dropout:
+                own = rows[table.name]
+                rows[table.name] = np.where(rng.random(own.shape) < table.row_dropout, UNKNOWN, own)
 
 
 class EncodedBatch:
@@ -64,14 +87,21 @@ class EncodedBatch:
     def __init__(self, encoder: Encoder, batch: Batch, rng: np.random.Generator | None) -> None:
         self.batch, self._encoder = batch, encoder
         self._draws = rng.bit_generator.state if rng else None
-        self._vectors, self._graph = encoder(batch, rng), dy.cg_version()
+        self._encoding, self._graph = encoder(batch, rng), dy.cg_version()
 
     @property
     def vectors(self) -> Expression:
+        return self._current().vectors
+
+    @property
+    def for_heads(self) -> Expression:
+        return self._current().for_heads
+
+    def _current(self) -> Encoding:
         if self._graph != dy.cg_version():
             rng = None
             if self._draws:
                 rng = np.random.default_rng(0)
                 rng.bit_generator.state = self._draws
-            self._vectors, self._graph = self._encoder(self.batch, rng), dy.cg_version()
-        return self._vectors
+            self._encoding, self._graph = self._encoder(self.batch, rng), dy.cg_version()
+        return self._encoding

@@ -1,10 +1,11 @@
-"""The parts that a token's input vector is joined from."""
+"""The three kinds of input that `analysis.inputs` describes, in DyNet."""
 
 from typing import Protocol
 
-from bist.analysis.batch import Batch, Lookups
-from bist.core.settings import Settings
-from bist.core.vocab import RESERVED, Vocabulary
+from bist.analysis.batch import Batch
+from bist.analysis.inputs import Context, Lookups, Spelling, Table
+from bist.core.errors import MalformedModel
+from bist.core.vocab import RESERVED
 from bist.formats.modelfile import CONTEXT_SCALE
 from bist.nn.backend import Expression, from_numpy
 from bist.nn.characters import CharacterInput
@@ -21,44 +22,33 @@ class InputPart(Protocol):
 
 
 class TableInput:
-    """An embedding of the word or of its tag, or a pretrained vector."""
-
     by_token = True
 
-    def __init__(
-        self, weights: Weights, name: str, items: int, size: int, tuned: bool = True
-    ) -> None:
-        self.size, self._name = size, name
-        self._table = weights.embedding(name, RESERVED + items, size, tuned)
+    def __init__(self, weights: Weights, table: Table) -> None:
+        self.size, self._name, rows = table.size, table.name, RESERVED + table.items
+        self._table = weights.embedding(table.name, rows, table.size, table.tuned, table.spread)
 
     def __call__(self, lookups: Lookups, batch: Batch) -> Expression:
-        return self._table(lookups.rows[self._name])
+        rows = lookups.rows[self._name]
+        return self._table(rows) if rows.ndim == 1 else self._table.sums(rows)
 
 
 class ContextualInput:
-    """Beyond the paper: a transformer's vectors, standardised and projected."""
-
     by_token = False
 
-    def __init__(self, weights: Weights, size: int) -> None:
-        self.size, self._scale = size, weights.constant(CONTEXT_SCALE)
-        self._projection = Linear(weights, "context", self._scale.shape[1], size)
+    def __init__(self, weights: Weights, context: Context) -> None:
+        self.size, self._scale = context.size, weights.constant(CONTEXT_SCALE)
+        if len(self._scale) != 2:
+            raise MalformedModel(f"array {CONTEXT_SCALE!r} must have two rows")
+        self._projection = Linear(weights, "context", context.width, context.size)
 
     def __call__(self, lookups: Lookups, batch: Batch) -> Expression:
         return self._projection(from_numpy(batch.context(self._scale)))
 
 
-def input_parts(weights: Weights, settings: Settings, vocabulary: Vocabulary) -> list[InputPart]:
-    parts: list[InputPart] = [
-        TableInput(weights, "words", len(vocabulary.words), settings.word_dim)
-    ]
-    if settings.tags != "none":
-        parts.append(TableInput(weights, "tags", len(vocabulary.tags), settings.tag_dim))
-    if vocabulary.vector_words:
-        shape = len(vocabulary.vector_words), weights.stored["vectors"].shape[-1]
-        parts.append(TableInput(weights, "vectors", *shape, tuned=settings.tune_vectors))
-    if settings.char_dim:
-        parts.append(CharacterInput(weights, settings.char_dim, vocabulary))
-    if CONTEXT_SCALE in weights.stored:
-        parts.append(ContextualInput(weights, settings.contextual_dim))
-    return parts
+def input_part(weights: Weights, described: Table | Spelling | Context) -> InputPart:
+    if isinstance(described, Table):
+        return TableInput(weights, described)
+    if isinstance(described, Spelling):
+        return CharacterInput(weights, described)
+    return ContextualInput(weights, described)

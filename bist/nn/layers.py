@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from bist.analysis.packing import Packing
+from bist.core.arrays import Indices
 from bist.core.settings import Settings
-from bist.core.vocab import Indices
 from bist.nn.backend import Expression, as_batch, device, dy, gather
 from bist.nn.weights import Weights
 
@@ -20,9 +20,11 @@ ACTIVATIONS: dict[str, Callable[[Expression], Expression]] = {
 
 
 class Linear:
-    def __init__(self, weights: Weights, name: str, inputs: int, outputs: int) -> None:
+    def __init__(
+        self, weights: Weights, name: str, inputs: int, outputs: int, bias: float = 0.0
+    ) -> None:
         self.matrix = weights.matrix(f"{name}.matrix", outputs, inputs)
-        self.bias = weights.bias(f"{name}.bias", outputs)
+        self.bias = weights.bias(f"{name}.bias", outputs, value=bias)
 
     def __call__(self, x: Expression) -> Expression:
         return dy.affine_transform([self.bias, self.matrix, x])
@@ -31,11 +33,13 @@ class Linear:
 class MLPTop:
     """An MLP from its first activation on. The parsers factor the first layer, each in its way."""
 
-    def __init__(self, weights: Weights, name: str, settings: Settings, outputs: int) -> None:
+    def __init__(
+        self, weights: Weights, name: str, settings: Settings, outputs: int, bias: float = 0.0
+    ) -> None:
         hidden, hidden2 = settings.hidden, settings.hidden2
         self.activation = ACTIVATIONS[settings.activation]
         self.second = Linear(weights, f"{name}.second", hidden, hidden2) if hidden2 else None
-        self.output = Linear(weights, f"{name}.output", hidden2 or hidden, outputs)
+        self.output = Linear(weights, f"{name}.output", hidden2 or hidden, outputs, bias)
 
     def __call__(self, first_layer: Expression) -> Expression:
         x = self.activation(first_layer)
@@ -44,10 +48,16 @@ class MLPTop:
 
 class MLP:
     def __init__(
-        self, weights: Weights, name: str, settings: Settings, inputs: int, outputs: int
+        self,
+        weights: Weights,
+        name: str,
+        settings: Settings,
+        inputs: int,
+        outputs: int,
+        bias: float = 0.0,
     ) -> None:
         self.first = Linear(weights, f"{name}.first", inputs, settings.hidden)
-        self.top = MLPTop(weights, name, settings, outputs)
+        self.top = MLPTop(weights, name, settings, outputs, bias)
 
     def __call__(self, x: Expression) -> Expression:
         return self.top(self.first(x))
@@ -56,7 +66,7 @@ class MLP:
 class BiLSTM:
     """One layer of DyNet's vanilla LSTM (gates i, f, o, g); both directions advance together."""
 
-    MEMORY_AN_OUTPUT = 27  # numbers, since every intermediate result stays in the graph
+    FLOATS_PER_OUTPUT = 27  # since every intermediate result stays in the graph
 
     def __init__(self, weights: Weights, name: str, inputs: int, units: int) -> None:
         self.units, gates = units, 4 * units

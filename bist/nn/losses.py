@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bist.core.vocab import Floats, Indices
+from bist.core.arrays import Floats, Indices
 from bist.nn.backend import Expression, as_batch, dy, from_numpy, gather
 
 MARGIN = 1.0

@@ -2,21 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, cast
 
 import numpy as np
 
 from bist.analysis.batch import Batch
-from bist.analysis.engine import parser_module
+from bist.analysis.columns import predicted
+from bist.analysis.engine import parser_class, search_class
+from bist.analysis.inputs import inputs_of
+from bist.core.arrays import Indices
+from bist.core.example import Example
 from bist.core.settings import Settings
-from bist.core.vocab import Example, Indices, Vocabulary
+from bist.core.vocab import Vocabulary
 from bist.formats.modelfile import StoredModel
 from bist.nn import backend
 from bist.nn.backend import GraphScores, new_graph
 from bist.nn.characters import CharacterInput
 from bist.nn.encoder import EncodedBatch, Encoder
 from bist.nn.heads import ColumnHead
-from bist.nn.inputs import input_parts
 from bist.nn.losses import Loss, backward
 from bist.nn.weights import Weights
 
@@ -60,15 +63,18 @@ class Network:
         self.batch_budget = 250_000_000 if backend.device.gpu else 24_000_000
         with new_graph():
             self.weights = weights = Weights(stored.parser_arrays(), rng)
-            self.encoder = Encoder(input_parts(weights, *model), weights, *model)
-            self.scorer: Scorer = parser_module(parser, "scorer").Scorer(weights, *model)
-            self.heads = {n: ColumnHead(n, weights, *model) for n in self.settings.predicted}
+            self.encoder = Encoder(inputs_of(stored), weights, *model)
+            self.scorer = cast(type[Scorer], parser_class(parser, "scorer"))(weights, *model)
+            self.heads = {
+                column.name: ColumnHead(column, self.encoder.size_for_heads, weights, *model)
+                for column in predicted(self.settings)
+            }
             weights.check_all_used()
             for part in self.encoder.parts:
                 if isinstance(part, CharacterInput) and not rng:
                     part.cache(self.vocabulary.common_forms)
-        self.losses: Losses = parser_module(parser, "losses").Losses(self.scorer, *model)
-        self._root_first: bool = parser_module(parser, "search").Search.root_first
+        self.losses = cast(type[Losses], parser_class(parser, "losses"))(self.scorer, *model)
+        self._root_first = search_class(parser).root_first
 
     def batch_cost(self, length: int) -> int:
         return self.encoder.memory(length) + self.scorer.memory(length)

@@ -8,10 +8,10 @@ import numpy as np
 
 from bist.analysis.engine import PieceBatch
 from bist.analysis.packing import Packing
-from bist.analysis.splitter import SIZES
-from bist.core.vocab import Indices
+from bist.analysis.splitter import EMBEDDING_SIZE
+from bist.core.arrays import Indices
 from bist.formats.modelfile import StoredModel
-from bist.nn.backend import Expression, GraphScores, dropped, dy, gather, new_graph, product
+from bist.nn.backend import Expression, GraphScores, dropped, gather, new_graph
 from bist.nn.layers import BiLSTM, Linear
 from bist.nn.losses import backward, cross_entropy
 from bist.nn.weights import Weights
@@ -35,7 +35,7 @@ class SplitterNetwork:
     batch_budget = 5000
 
     def __init__(self, stored: StoredModel, rng: np.random.Generator | None = None) -> None:
-        vocabulary, size, units = stored.vocabulary, SIZES["embedding"], SIZES["units"]
+        vocabulary, size, units = stored.vocabulary, EMBEDDING_SIZE, stored.settings.splitter_dim
         with new_graph():
             self.weights = weights = Weights(stored.splitter_arrays(), rng)
             features = len(vocabulary.piece_features) + 1
@@ -47,10 +47,7 @@ class SplitterNetwork:
             weights.check_all_used()
 
     def _states(self, batch: PieceBatch, dropout: float) -> Expression:
-        (count, features), size = batch.features.shape, self._table.size
-        rows = dy.reshape(self._table(batch.features.T.ravel()), (size * count, features))
-        x = dy.reshape(product(rows, dy.ones(features)), (size,), batch_size=count)
-        packing = Packing(batch.lengths)
+        x, packing = self._table.sums(batch.features), Packing(batch.lengths)
         if not dropout:
             return self._lstm(x, packing, batch.pieces)
         return dropped(self._lstm(dropped(gather(x, batch.pieces), dropout), packing), dropout)

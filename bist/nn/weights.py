@@ -5,11 +5,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from bist.core.errors import quote
-from bist.core.vocab import Floats, Indices
-from bist.nn.backend import Expression, dy, lock, new_graph, to_numpy
+from bist.core.arrays import Floats, Indices
+from bist.core.errors import MalformedModel, quote
+from bist.nn.backend import Expression, dy, lock, new_graph, product, to_numpy
 
-_EXPORT_ROWS = 1024  # DyNet hands numbers over as Python floats, so keep each lot small
+_EXPORT_ROWS = 1024  # DyNet hands numbers over as Python floats, so keep each chunk small
 
 
 class Embedding:
@@ -27,6 +27,12 @@ class Embedding:
                 self._table.init_row(row, self._values[row].tolist())
             self._loaded[ids] = True
         return dy.lookup_batch(self._table, ids.tolist(), update=self._tuned)
+
+    def sums(self, ids: Indices) -> Expression:
+        """(items, rows)  ->  (size,) x items"""
+        count, summed = ids.shape
+        rows = dy.reshape(self(ids.T.ravel()), (self.size * count, summed))
+        return dy.reshape(product(rows, dy.ones(summed)), (self.size,), batch_size=count)
 
     def assign(self, values: Floats) -> None:
         self._values = values
@@ -82,7 +88,7 @@ class Weights:
 
     def check_all_used(self) -> None:
         if unused := set(self.stored) - {*self.dense, *self.tables, *self._constants}:
-            raise ValueError(f"the network has no array {quote(min(unused))}")
+            raise MalformedModel(f"the network has no array {quote(min(unused))}")
 
     def _initial(
         self, name: str, shape: tuple[int, ...], limit: float, centre: float | Floats = 0.0
@@ -91,9 +97,11 @@ class Weights:
         if stored is not None and stored.shape == shape:
             return stored
         if self._rng is None or 0 in shape:
-            raise ValueError(f"array {quote(name)} is missing, or not of shape {shape}")
+            raise MalformedModel(f"array {quote(name)} is missing, or not of shape {shape}")
         values = (self._rng.uniform(-limit, limit, shape) + centre).astype(np.float32)
         if stored is not None:
+            if stored.shape[1:] != shape[1:] or len(stored) > shape[0]:
+                raise MalformedModel(f"array {quote(name)} does not fit the shape {shape}")
             values[: len(stored)] = stored
         return values
 

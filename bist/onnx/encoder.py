@@ -1,13 +1,16 @@
 """The encoder: look-ups in NumPy, and LSTMs over padded batches."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from bist.analysis.batch import Batch, Lookups, Token, spellings
+from bist.analysis.batch import Batch, FormAndTag
+from bist.analysis.inputs import Context, Inputs, Lookups, Spelling, Table
 from bist.analysis.packing import batches_by_length
+from bist.core.arrays import Floats, Indices, numbered
 from bist.core.settings import Settings
-from bist.core.vocab import RESERVED, Floats, Indices, Vocabulary, numbered
+from bist.core.vocab import RESERVED
 from bist.formats.modelfile import CONTEXT_SCALE
 from bist.onnx.graph import Arrays, Graph
 from bist.onnx.wire import INDEX, LENGTH
@@ -47,52 +50,74 @@ class Recurrence:
         return states.reshape(-1, 2 * self._units)
 
 
-class Spelling:
-    def __init__(self, arrays: Arrays, units: int, vocabulary: Vocabulary) -> None:
-        self._vocabulary = vocabulary
+class _Speller:
+    def __init__(self, arrays: Arrays, spelling: Spelling) -> None:
+        units, vocabulary = self._spelling = spelling
         self._table = arrays("characters", RESERVED + len(vocabulary.characters), None)
         self._lstm = Recurrence(arrays, ["spelling"], self._table.shape[1], units, final=True)
         # As in `nn.characters`, this cache is the same in every process.
         self._cached_ids = numbered(vocabulary.common_forms)
         self._cache = self._spell([*vocabulary.common_forms, ""])  # the last is for row -1
+        self.size = 2 * units
 
-    def __call__(self, forms: Sequence[str]) -> Floats:
-        rows = np.array([self._cached_ids.get(form, -1) for form in forms])
+    def __call__(self, lookups: Lookups) -> Floats:
+        rows = np.array([self._cached_ids.get(form, -1) for form in lookups.forms])
         vectors: Floats = self._cache[rows]
         new = np.flatnonzero(rows < 0)
-        vectors[new] = self._spell([forms[index] for index in new.tolist()])
+        vectors[new] = self._spell([lookups.forms[index] for index in new.tolist()])
         return vectors
 
     def _spell(self, forms: Sequence[str]) -> Floats:
-        rows, lengths = spellings(forms, self._vocabulary)
+        rows, lengths = self._spelling.rows(forms)
         return self._lstm(self._table, np.array(rows, np.intp), lengths)
 
 
+class _Embedding:
+    def __init__(self, arrays: Arrays, table: Table) -> None:
+        self._name, self.size = table.name, table.size
+        self._values = arrays(table.name, RESERVED + table.items, table.size)
+
+    def __call__(self, lookups: Lookups) -> Floats:
+        rows = lookups.rows[self._name]
+        return self._values[rows] if rows.ndim == 1 else row_sums(self._values, rows)
+
+
+def row_sums(table: Floats, rows: Indices) -> Floats:
+    """(items, rows)  ->  (items, size). Adding them in turn stays in the processor's cache."""
+    total: Floats = table[rows[:, 0]]
+    for column in rows.T[1:]:
+        total += table[column]
+    return total
+
+
+class TokenInputs(NamedTuple):
+    """What depends on the token alone, each (tokens, size)."""
+
+    encoder: Floats
+    heads: list[Floats]
+
+
 class Encoder:
-    def __init__(self, arrays: Arrays, settings: Settings, vocabulary: Vocabulary) -> None:
-        self._vocabulary, size = vocabulary, 2 * settings.lstm_dim
-        self._tables = {
-            "words": arrays("words", RESERVED + len(vocabulary.words), settings.word_dim)
-        }
-        if settings.tags != "none":
-            self._tables["tags"] = arrays("tags", RESERVED + len(vocabulary.tags), settings.tag_dim)
-        if vocabulary.vector_words:
-            self._tables["vectors"] = arrays(
-                "vectors", RESERVED + len(vocabulary.vector_words), None
-            )
-        inputs = sum(table.shape[1] for table in self._tables.values()) + 2 * settings.char_dim
-        self._spelling = (
-            Spelling(arrays, settings.char_dim, vocabulary) if settings.char_dim else None
-        )
+    def __init__(self, arrays: Arrays, described: Inputs, settings: Settings) -> None:
+        self._tables, size = described.tables, 2 * settings.lstm_dim
+        self._parts: list[_Embedding | _Speller] = []
         self._context = None
-        if CONTEXT_SCALE in arrays:
-            graph, self._scale = Graph(arrays), arrays(CONTEXT_SCALE, 2, None)
-            shape = self._scale.shape[1], settings.contextual_dim
-            # A transformer's vectors have outliers, which 8 bits cannot hold.
-            self._context = graph.compile(
-                graph.linear(graph.input(2), "context", *shape, exact=True)
-            )
-            inputs += settings.contextual_dim
+        inputs = 0
+        for part in described.encoder:
+            if isinstance(part, Context):
+                graph, self._scale = Graph(arrays), arrays(CONTEXT_SCALE, 2, None)
+                # A transformer's vectors have outliers, which 8 bits cannot hold.
+                self._context = graph.compile(
+                    graph.linear(graph.input(2), "context", *part, exact=True)
+                )
+                inputs += part.size
+            else:
+                self._parts.append(
+                    _Embedding(arrays, part) if isinstance(part, Table) else _Speller(arrays, part)
+                )
+                inputs += self._parts[-1].size
+        self._head_parts = [_Embedding(arrays, table) for table in described.heads]
+        self.size_for_heads = size + sum(part.size for part in self._head_parts)
         self._layers = None
         if settings.bilstm:
             names = [f"lstm{layer}" for layer in range(settings.lstm_layers)]
@@ -103,11 +128,10 @@ class Encoder:
                 graph("Tanh", graph.linear(graph.input(2), "projection", inputs, size))
             )
 
-    def inputs(self, tokens: Sequence[Token]) -> Floats:
-        """The parts that depend on the token alone."""
-        lookups = Lookups.of(tokens, self._vocabulary)
-        parts = [table[lookups.rows[name]] for name, table in self._tables.items()]
-        return np.hstack([*parts, self._spelling(lookups.forms)] if self._spelling else parts)
+    def inputs(self, tokens: Sequence[FormAndTag]) -> TokenInputs:
+        lookups = Lookups.of(tokens, self._tables)
+        joined = np.hstack([part(lookups) for part in self._parts])
+        return TokenInputs(joined, [part(lookups) for part in self._head_parts])
 
     def __call__(self, batch: Batch, inputs: Floats, rows: Indices) -> Floats:
         """(tokens, size), where token t's input is inputs[rows[t]]."""

@@ -4,11 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import onnxruntime
 
+from bist.core.arrays import Floats
+from bist.core.errors import MalformedModel
 from bist.core.settings import Settings
-from bist.core.vocab import Floats
 from bist.onnx import wire
+from bist.onnx.runtime import onnxruntime
 
 Value = str  # a tensor's name in its graph
 Function = Callable[..., list[Any]]
@@ -20,7 +21,7 @@ _LARGEST_WEIGHT = 63  # without VNNI, the sum of two 8-bit products must fit 16 
 
 
 class ArrayScores(NamedTuple):
-    """(items, classes), as the `Scores` that a search asks for."""
+    """(items, classes), as the `ClassScores` that a search asks for."""
 
     values: Floats
 
@@ -40,21 +41,18 @@ class Arrays:
         self._stored, self.rounded = stored, rounded
         self._unused = set(stored)
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._stored
-
     def __call__(self, name: str, *shape: int | None) -> Floats:
         """None stands for any size."""
         array = self._stored.get(name, np.empty(0, np.float32))
         sizes = zip(shape, array.shape, strict=False)
         if array.ndim != len(shape) or any(size not in (None, own) for size, own in sizes):
-            raise ValueError(f"array {name!r} is missing, or not of shape {shape}")
+            raise MalformedModel(f"array {name!r} is missing, or not of shape {shape}")
         self._unused.discard(name)
         return array
 
     def check_all_used(self) -> None:
         if self._unused:
-            raise ValueError(f"the network has no array {min(self._unused)!r}")
+            raise MalformedModel(f"the network has no array {min(self._unused)!r}")
 
 
 class Graph:

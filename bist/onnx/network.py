@@ -3,17 +3,30 @@
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, cast
 
 import numpy as np
 
 from bist.analysis.batch import Batch
-from bist.analysis.engine import PieceBatch, parser_module
-from bist.analysis.splitter import SIZES
-from bist.core.vocab import Floats, Indices, distinct
-from bist.formats.modelfile import StoredModel, head_name
-from bist.onnx.encoder import Encoder, Recurrence
+from bist.analysis.columns import predicted
+from bist.analysis.engine import PieceBatch, parser_class
+from bist.analysis.inputs import inputs_of
+from bist.analysis.splitter import EMBEDDING_SIZE
+from bist.core.arrays import Floats, Indices, distinct
+from bist.core.settings import Settings
+from bist.core.vocab import Vocabulary
+from bist.formats.modelfile import StoredModel
+from bist.onnx.encoder import Encoder, Recurrence, row_sums
 from bist.onnx.graph import Arrays, ArrayScores, Function, Graph
+
+
+class Scorer(Protocol):
+    """The layers of one parser, in its package's `onnx_scorer`."""
+
+    def __init__(self, arrays: Arrays, settings: Settings, vocabulary: Vocabulary) -> None: ...
+
+    def on(self, batch: Batch, vectors: Floats) -> Any:
+        """The scores that the parser's search asks for."""
 
 
 class _BatchScores(NamedTuple):
@@ -31,13 +44,14 @@ class OnnxNetwork:
     def __init__(self, stored: StoredModel, rounded: bool) -> None:
         settings, vocabulary = model = stored.settings, stored.vocabulary
         arrays = Arrays(stored.parser_arrays(), rounded)
-        self._encoder = Encoder(arrays, *model)
-        self._scorer = parser_module(settings.parser, "onnx_scorer").Scorer(arrays, *model)
-        self._heads = {}
-        for name in settings.predicted:
-            graph, shape = Graph(arrays), (2 * settings.lstm_dim, len(getattr(vocabulary, name)))
-            self._heads[name] = graph.compile(
-                graph.mlp(graph.input(2), head_name(name), settings, *shape)
+        self._encoder = Encoder(arrays, inputs_of(stored), settings)
+        scorer = cast(type[Scorer], parser_class(settings.parser, "onnx_scorer"))
+        self._scorer, self._heads = scorer(arrays, *model), {}
+        for column in predicted(settings):
+            graph, classes = Graph(arrays), len(column.classes(vocabulary))
+            shape = self._encoder.size_for_heads, classes
+            self._heads[column.name] = graph.compile(
+                graph.mlp(graph.input(2), column.switch, settings, *shape)
             )
         arrays.check_all_used()
 
@@ -49,8 +63,10 @@ class OnnxNetwork:
         tokens, places = distinct(chain.from_iterable(batch.tokens() for batch in batches))
         inputs, ends = self._encoder.inputs(tokens), np.cumsum([b.size for b in batches])
         for batch, rows in zip(batches, np.split(places, ends[:-1]), strict=True):
-            vectors = self._encoder(batch, inputs, rows)
-            yield nullcontext(_BatchScores(self._scorer.on(batch, vectors), vectors, self._heads))
+            for_heads = vectors = self._encoder(batch, inputs.encoder, rows)
+            if inputs.heads:
+                for_heads = np.hstack([vectors, *(part[rows] for part in inputs.heads)])
+            yield nullcontext(_BatchScores(self._scorer.on(batch, vectors), for_heads, self._heads))
 
 
 class _PieceScores(NamedTuple):
@@ -68,7 +84,7 @@ class OnnxSplitter:
     batch_budget = 3000
 
     def __init__(self, stored: StoredModel, rounded: bool) -> None:
-        vocabulary, size, units = stored.vocabulary, SIZES["embedding"], SIZES["units"]
+        vocabulary, size, units = stored.vocabulary, EMBEDDING_SIZE, stored.settings.splitter_dim
         arrays = Arrays(stored.splitter_arrays(), rounded)
         self._table = arrays("splitter.features", len(vocabulary.piece_features) + 1, size)
         self._lstm = Recurrence(arrays, ["splitter.lstm"], size, units)
@@ -82,7 +98,7 @@ class OnnxSplitter:
         arrays.check_all_used()
 
     def scores(self, batch: PieceBatch) -> AbstractContextManager[_PieceScores]:
-        inputs = self._table[batch.features.T].sum(axis=0)
+        inputs = row_sums(self._table, batch.features)
         return nullcontext(
             _PieceScores(self._lstm(inputs, batch.pieces, batch.lengths), self._heads)
         )

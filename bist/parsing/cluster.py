@@ -20,6 +20,7 @@ from bist.formats.output import clear_leftovers, identity, locked_folder, write_
 from bist.parsing.connection import POLL_SECONDS, Workers
 from bist.parsing.corpus import CorpusFile, Job, Part, output_names, parse_part
 from bist.parsing.pipeline import gathered
+from bist.parsing.reading import Source
 from bist.parsing.summary import Summary, report
 
 logger = logging.getLogger(__name__)
@@ -55,7 +56,9 @@ class CorpusRun:
         """Parse what is missing. A bad file stops no other, and raises at the end."""
         started, job = time.perf_counter(), self._job
         names = output_names(files, job.suffix)
-        inputs = {identity(path) for path in (*names, model_path(job.model.name))} - {None}
+        inputs = {
+            identity(path) for path in (*(s.file for s in names), model_path(job.model.name))
+        } - {None}
         self._bar = tqdm(unit=" words", unit_scale=True, leave=False, disable=None)
         with locked_folder(job.outdir), self._bar:
             for folder in {job.outdir / ".bist", *(job.outdir / n.parent for n in names.values())}:
@@ -64,7 +67,7 @@ class CorpusRun:
                 self._bar.set_description(f"file {number} of {len(names)}", refresh=False)
                 if identity(job.outdir / name) in inputs:
                     self._fail(
-                        f"{source}: its output would replace an input; choose another --outdir"
+                        f"{source.file}: its output would replace an input; choose another --outdir"
                     )
                 else:
                     self._submit_file(source, name)
@@ -79,7 +82,7 @@ class CorpusRun:
         if self._failed:
             raise BistError(f"{self._failed} of {len(names)} files failed")
 
-    def _submit_file(self, source: Path, name: Path) -> None:
+    def _submit_file(self, source: Source, name: Path) -> None:
         try:
             file = CorpusFile(self._job, source, name)
             if file.is_done():
@@ -147,7 +150,7 @@ class CorpusRun:
             self._workers.threads()
             raise BistError(f"a worker cannot parse: {describe(error)}") from None
         else:
-            write_text(task.part.target, (w.text for w in gathered(results, progress.summary)))
+            write_text(task.part.target, gathered(results, progress.summary))
             self._bar.update(sum(window.summary.words for window in results))
         self._finish_one(progress)
 

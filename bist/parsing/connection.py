@@ -34,6 +34,8 @@ def connect(scheduler: str | None, jobs: int) -> Iterator[Client]:
                 threads_per_worker=1,  # a process has one DyNet graph
                 host="127.0.0.1",
                 scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+                # Older releases of Dask give each worker an HTTP server on every interface.
+                worker_dashboard_address="127.0.0.1:0",
                 memory_limit=0,
                 silence_logs=logging.CRITICAL,
             )

@@ -12,9 +12,10 @@ from typing import NamedTuple
 from bist.analysis.analyser import Analyser
 from bist.analysis.confidence import is_calibration
 from bist.analysis.engine import Engine, SplitterEngine
+from bist.analysis.languages import Identifier
 from bist.analysis.splitter import Splitter
 from bist.contextual.transformer import Transformer
-from bist.core.errors import BistError, missing_extra
+from bist.core.errors import BistError, MalformedModel, missing_extra
 from bist.formats.files import FilePath, checksum
 from bist.formats.modelfile import (
     PACKAGED,
@@ -33,6 +34,7 @@ _KEPT_OPEN = 8
 class OpenModel(NamedTuple):
     analyser: Analyser
     splitter: Splitter | None
+    identify: Identifier | None  # of a model with languages
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class ModelSource:
     engine: str = "dynet"
     gpu: bool = False
     contextual: str | None = None  # where its transformer is now
+    device: str = "cpu"  # the transformer's
 
     @classmethod
     def of(
@@ -52,16 +55,19 @@ class ModelSource:
         engine: str = "dynet",
         gpu: bool = False,
         contextual: FilePath | None = None,
+        device: str = "cpu",
     ) -> "ModelSource":
         if engine not in ENGINES:
             raise BistError(f"--engine must be one of {', '.join(ENGINES)}")
         if gpu and engine != "dynet":
             raise BistError("--dynet-gpu needs --engine dynet")
         path = model_path(model)
-        name = str(model if model in PACKAGED.values() else path.absolute())
+        name = str(model if model in PACKAGED else path.absolute())
         if contextual and os.path.isdir(contextual):
             contextual = os.path.abspath(contextual)
-        return cls(name, checksum(path), engine, gpu, os.fspath(contextual) if contextual else None)
+        return cls(
+            name, checksum(path), engine, gpu, os.fspath(contextual) if contextual else None, device
+        )
 
     def open(self) -> OpenModel:
         """Identical files share their weights, whatever they are called."""
@@ -75,18 +81,22 @@ class ModelSource:
     def _build(self) -> OpenModel:
         path = model_path(self.name)
         stored = read_model(path, self.checksum).for_parsing()
-        if self.contextual and not stored.transformer:
-            logger.warning("--contextual has no effect: %s reads no transformer", path)
-        transformer = stored.transformer and Transformer.of(stored.transformer, self.contextual)
+        for flag, is_given in ("--contextual", self.contextual), ("--device", self.device != "cpu"):
+            if is_given and not stored.transformer:
+                logger.warning("%s has no effect: %s reads no transformer", flag, path)
+        add_context = None
+        if stored.transformer:
+            add_context = Transformer.of(stored, self.contextual, self.device).with_context
         network, splitter = self._engines()
+        settings, vocabulary = stored.settings, stored.vocabulary
         with malformed_model_errors(path):
             if stored.calibration and not is_calibration(stored.calibration):
-                raise ValueError("its calibration is malformed")
+                raise MalformedModel("its calibration is malformed")
+            identify = Identifier(vocabulary.usages) if vocabulary.languages else None
             return OpenModel(
-                Analyser(
-                    stored, network(stored), transformer.with_context if transformer else None
-                ),
-                Splitter(stored.vocabulary, splitter(stored)) if stored.settings.splitter else None,
+                Analyser(stored, network(stored), add_context),
+                Splitter(vocabulary, splitter(stored), identify) if settings.splitter else None,
+                identify,
             )
 
     def _engines(

@@ -2,17 +2,20 @@
 
 import logging
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import cast
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Generic, TypeVar
 
-from bist.analysis.analyser import Analyser, clear_predicted
+from bist.analysis.columns import clear_predicted, predicted
 from bist.analysis.given import arcs_to_keep, require_tags
-from bist.core.errors import BistError
+from bist.core.errors import BistError, error_at
+from bist.core.example import Example
 from bist.core.sentence import (
     CONFIDENCE,
     DEPS,
     EMPTY,
+    FORM,
+    LEMMA,
     MISC,
     UPOS,
     Sentence,
@@ -20,10 +23,10 @@ from bist.core.sentence import (
     is_empty,
     with_misc,
 )
-from bist.core.vocab import Example
-from bist.formats.conll import Block, parse_block
-from bist.formats.text import Passage, TextToken, given_tokens, sentence_of
-from bist.parsing import spacy_rules
+from bist.core.usage import UNKNOWN_LANGUAGE
+from bist.formats.conll import Block
+from bist.formats.text import Passage
+from bist.parsing.items import Unreadable, sentences_of_items
 from bist.parsing.models import ModelSource, OpenModel
 from bist.parsing.options import Options
 from bist.parsing.summary import Summary, summarise
@@ -31,138 +34,152 @@ from bist.parsing.windows import Window
 
 logger = logging.getLogger(__name__)
 
+Result = TypeVar("Result")
+ByItem = list[list[Sentence] | Unreadable]
+
+_ONLY_TEXTS = "# text lines without words; give the texts alone, with --input-format lines"
 _EMPTY_NODE = re.compile(r"[0-9]+\.[0-9]+\t")
-_SENT_ID = re.compile(r"#\s*sent_id\s*=\s*")
 
 
 @dataclass
-class ParsedWindow:
-    summary: Summary = field(default_factory=Summary)
-    faults: list[str] = field(default_factory=list)  # of the skipped sentences
-    sentences: list[list[Sentence]] = field(default_factory=list)  # of each item
-    text: str = ""  # instead of the sentences, since it is cheaper to send
+class Parsed(Generic[Result]):
+    result: Result
+    summary: Summary
+    faults: list[str]  # of what was skipped
 
 
-def parse_window(
-    model: ModelSource | OpenModel, options: Options, as_text: bool, window: Window
-) -> ParsedWindow:
-    """This is all that a worker runs; it is sent the model's source."""
-    model = model.open() if isinstance(model, ModelSource) else model
-    analyser, parsed = model.analyser, ParsedWindow()
-    sentences: list[Sentence] = []
-    examples: list[Example] = []
-    output: list[Sentence | str] = []  # with the text of what is skipped
+Step = Callable[[OpenModel, Options, Window], Parsed[Result]]
 
-    def skip(error: BistError, unchanged: str) -> None:
+
+def parse_window(model: OpenModel, options: Options, window: Window) -> Parsed[ByItem]:
+    try:
+        return _parse_window(model, options, window)
+    except MemoryError:
+        raise _out_of_memory(window) from None
+
+
+def parse_to_text(model: OpenModel, options: Options, window: Window) -> Parsed[str]:
+    """As CoNLL, which is also cheaper to send than sentences are."""
+    parsed, texts = parse_window(model, options, window), []
+    for found in parsed.result:
+        if isinstance(found, Unreadable):
+            texts.append("\n".join(found.lines) + "\n\n" * bool(found.lines))
+        else:
+            texts += map(Sentence.to_conll, found)
+    return Parsed("".join(texts), parsed.summary, parsed.faults)
+
+
+def in_worker(
+    step: Step[Result], source: ModelSource, options: Options, window: Window
+) -> Parsed[Result]:
+    """This is all that another process runs. It opens the model once."""
+    return step(source.open(), options, window)
+
+
+def _parse_window(model: OpenModel, options: Options, window: Window) -> Parsed[ByItem]:
+    by_item = list(sentences_of_items(window, model, options))
+    sentences, examples, faults = list[Sentence](), list[Example](), list[str]()
+
+    def skip(error: BistError, outcome: str) -> None:
         if not options.skip_invalid:
             raise error
-        parsed.faults.append(f"{error}; passed through unparsed")
-        output.append(unchanged)
+        faults.append(f"{error}; {outcome}")
 
-    for item, found in zip(window.items, _sentences(window, model, options), strict=True):
-        if isinstance(found, BistError):
-            skip(found, "\n".join(cast(Block, item).lines) + "\n\n")
+    for found in by_item:
+        if isinstance(found, Unreadable):
+            skip(found.error, "passed through unparsed" if found.lines else "left out")
             continue
-        parsed.sentences.append(found)
         for sentence in found:
             try:
-                example = _example(sentence, analyser, options)
+                if sentence.rows:
+                    examples.append(_example(sentence, model, options))
+                    sentences.append(sentence)
+                elif window.is_first and not sentences and sentence.comment("text"):
+                    raise sentence.error(_ONLY_TEXTS)
             except BistError as error:
-                skip(error, sentence.to_conll())
-                continue
-            output.append(sentence)
-            if sentence.rows:
-                sentences.append(sentence)
-                examples.append(example)
+                skip(error, "passed through unparsed")
 
-    if window.is_first or options.input_format != "conll":
-        require_tags(sentences, analyser.settings.tags)
-    _analyse(sentences, examples, analyser, options)
-    parsed.summary = summarise(sentences, analyser.settings, analyser.vocabulary)
-    parsed.summary.skipped = len(parsed.faults)
-    if as_text:
-        parsed.text = "".join(
-            [part if isinstance(part, str) else part.to_conll() for part in output]
-        )
-        parsed.sentences = []
-    return parsed
+    settings, vocabulary = model.analyser.settings, model.analyser.vocabulary
+    if window.is_first or any(isinstance(item, Passage) for item in window.items):
+        require_tags(sentences, settings.tags)
+    _analyse(sentences, examples, model, options)
+    summary = summarise(sentences, examples, settings, vocabulary)
+    summary.skipped = len(faults)
+    summary.empty_documents = sum(
+        isinstance(item, Passage) and not item.text for item in window.items
+    )
+    return Parsed(by_item, summary, faults)
 
 
-def _sentences(
-    window: Window, model: OpenModel, options: Options
-) -> Iterator[list[Sentence] | BistError]:
-    """Those of each item, which are ours to change; or why a block is none."""
-    texts = [item.text for item in window.items if isinstance(item, Passage)]
-    tokens = iter(_tokens(texts, model, options))
-    marks = options.input_format == "lines" or options.uses_splitter(model.analyser.settings)
-    for item in window.items:
-        if isinstance(item, Passage):
-            yield list(_passage_sentences(item, next(tokens), window.source, options, marks))
-        elif isinstance(item, Sentence):
-            yield [item.copy()]
-        else:
-            try:
-                yield [parse_block(item, window.source)]
-            except BistError as error:
-                yield error
+def _out_of_memory(window: Window) -> BistError:
+    """The longest item is the likely cause."""
+    sizes = (
+        (len(item.text) if isinstance(item, Passage) else len(item.lines), item)
+        for item in window.items
+        if isinstance(item, Block | Passage)
+    )
+    if not (longest := max(sizes, key=lambda pair: pair[0], default=(0, None))[1]):
+        return BistError(f"{window.source}: out of memory")
+    source, line = (
+        (longest.heading.source, longest.heading.line) if longest.heading else (window.source, 0)
+    )
+    cause = "out of memory; this is the longest sentence nearby, and --max-words limits those"
+    return error_at(source, line or longest.line, cause)
 
 
-def _tokens(
-    texts: list[str], model: OpenModel, options: Options
-) -> Iterable[list[list[TextToken]]]:
-    """The tokens of each sentence of each text."""
-    is_running = options.input_format == "text"
-    if options.input_format == "tokens":
-        return ([given_tokens(text)] for text in texts)
-    if model.splitter and options.uses_splitter(model.analyser.settings):
-        return model.splitter(texts, is_running)
-    return (spacy_rules.split(text, options.language or "en", is_running) for text in texts)
-
-
-def _passage_sentences(
-    passage: Passage, sentences: list[list[TextToken]], source: str, options: Options, marks: bool
-) -> Iterator[Sentence]:
-    """With `marks`, comments say where documents and paragraphs start."""
-    opening = {"document": ["# newdoc", "# newpar"], "paragraph": ["# newpar"], "": []}
-    comments = opening[passage.opens if marks else ""]
-    place = f"{passage.line}.{passage.part}" if passage.part else passage.line
-    for count, tokens in enumerate(sentences, 1):
-        sent_id = f"{place}-{count}" if options.input_format == "text" else place
-        next_start = sentences[count][0].start if count < len(sentences) else None
-        comments = [*comments, f"# sent_id = {sent_id}"]
-        yield sentence_of(tokens, passage, source, comments, next_start, options.offsets)
-        comments = []
-
-
-def _example(sentence: Sentence, analyser: Analyser, options: Options) -> Example:
+def _example(sentence: Sentence, model: OpenModel, options: Options) -> Example:
     """What the network reads. This raises all that can be wrong with one sentence."""
+    settings = model.analyser.settings
     check_length(sentence, options.max_words)
     needed = "HEAD", "DEPREL", *["MISC"] * options.confidence
     if sentence.layout and (missing := [name for name in needed if name not in sentence.layout]):
         raise sentence.error(f"global.columns must name {' and '.join(missing)}, for the parse")
-    example = Example.of(sentence, analyser.settings)
-    if not options.keep_arcs:
-        return example
-    kept = arcs_to_keep(sentence, analyser.vocabulary, not analyser.settings.nonprojective)
-    return example._replace(heads=kept.heads, labels=kept.labels)
+    example = Example.of(sentence, settings)
+    if options.keep_arcs:
+        kept = arcs_to_keep(sentence, model.analyser.vocabulary, not settings.nonprojective)
+        example = example._replace(heads=kept.heads, labels=kept.labels)
+    if (
+        settings.agreement
+        and not options.retag
+        and any(row[UPOS] != EMPTY for row in sentence.rows)
+    ):
+        example = example._replace(cells={c.name: c.read(sentence) for c in predicted(settings)})
+    if model.identify:
+        example = example._replace(language=_language(sentence, model, options))
+    return example
+
+
+def _language(sentence: Sentence, model: OpenModel, options: Options) -> str:
+    """That of --language, of the sentence's own comment, or else of its words."""
+    assert model.identify
+    stated = sentence.comment("lang")
+    language = options.language or (None if options.retag else stated)
+    language = language or model.identify([[token.form for token in sentence.tokens()]])[0]
+    if language != stated:
+        sentence.set_comment("lang", language)
+    return language if language in model.analyser.vocabulary.usages else UNKNOWN_LANGUAGE
 
 
 def _analyse(
-    sentences: list[Sentence], examples: list[Example], analyser: Analyser, options: Options
+    sentences: list[Sentence], examples: list[Example], model: OpenModel, options: Options
 ) -> None:
+    analyser, settings = model.analyser, model.analyser.settings
     for sentence in sentences:
         if options.retag:
-            clear_predicted(sentence, analyser.settings)
+            clear_predicted(sentence, settings)
             _drop_graph(sentence)
-        if options.id_prefix:
-            _prefix_id(sentence, options.id_prefix)
-        for row in sentence.rows if CONFIDENCE in "".join(sentence.rows[0][MISC:]) else ():
-            row[MISC] = with_misc(row[MISC], CONFIDENCE, None)  # it was of another parse
+        for row in sentence.rows:
+            if len(row) > MISC and CONFIDENCE in row[MISC]:  # it was of another parse
+                row[MISC] = with_misc(row[MISC], CONFIDENCE, None)
     untagged = (is_empty(row[UPOS]) for sentence in sentences for row in sentence.rows)
-    needs_columns = bool(analyser.settings.predicted) and any(untagged)
-    analyses = analyser(examples, options.confidence, needs_columns)
+    needs_columns = settings.agreement or (bool(predicted(settings)) and any(untagged))
+    analyses = analyser(examples, options.confidence, needs_columns, options.constraints)
     for sentence, analysis in zip(sentences, analyses, strict=True):
         analysis.write(sentence)
+    if not options.encoding.lower().startswith("utf"):
+        for row in (row for sentence in sentences for row in sentence.rows):
+            if row[LEMMA].encode(options.encoding, "ignore").decode(options.encoding) != row[LEMMA]:
+                row[LEMMA] = row[FORM]  # which the encoding is known to hold
 
 
 def _drop_graph(sentence: Sentence) -> None:
@@ -173,16 +190,10 @@ def _drop_graph(sentence: Sentence) -> None:
     ]
 
 
-def _prefix_id(sentence: Sentence, prefix: str) -> None:
-    for index, (words_before, line) in enumerate(sentence.other_lines):
-        if found := _SENT_ID.match(line):
-            sentence.other_lines[index] = words_before, found[0] + prefix + line[found.end() :]
-
-
-def gathered(windows: Iterable[ParsedWindow], total: Summary) -> Iterator[ParsedWindow]:
+def gathered(windows: Iterable[Parsed[Result]], total: Summary) -> Iterator[Result]:
     """The one loop over results: it reports their faults, and adds them up."""
     for window in windows:
         for fault in window.faults:
             logger.warning("%s", fault)
         total.add(window.summary)
-        yield window
+        yield window.result

@@ -1,6 +1,7 @@
 """`nlp.add_pipe("bist")`. spaCy finds this module through an entry point."""
 
 import re
+import sys
 import traceback
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
@@ -12,6 +13,7 @@ from typing import Any, NoReturn
 import numpy as np
 from spacy.language import Language
 from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
+from spacy.scorer import Scorer
 from spacy.tokens import Doc, Token
 from spacy.util import minibatch
 
@@ -29,15 +31,31 @@ _STORED = "model.bist"
 class Component:
     """Sets heads and labels, and of UPOS, tag, features and lemma those that a token lacks."""
 
-    def __init__(self, name: str, model: str, max_words: int, options: dict[str, Any]) -> None:
-        self.name, self._max_words, self._options = name, max_words, options
+    def __init__(
+        self, name: str, model: str, loading: dict[str, Any], parsing: dict[str, Any]
+    ) -> None:
+        self.name, self._loading, self._parsing = name, loading, parsing
         self._model, self._on_error = model, _raise
         self._parser: Parser | None = None
         self._scratch: TemporaryDirectory[str] | None = None
 
     @property
+    def name(self) -> str:
+        return self._name
+
+    @name.setter
+    def name(self, name: str) -> None:
+        """A pipeline names each component that joins it, and with `source=` does nothing else.
+
+        Its vocabulary gives the noun chunks of copied documents, and of those from other processes.
+        """
+        self._name = name
+        if isinstance(nlp := sys._getframe(1).f_locals.get("self"), Language):
+            nlp.vocab.get_noun_chunks = noun_chunks
+
+    @property
     def parser(self) -> Parser:
-        self._parser = self._parser or Parser(self._model, **self._options)
+        self._parser = self._parser or Parser(self._model, **self._loading)
         return self._parser
 
     @property
@@ -68,15 +86,27 @@ class Component:
                 else:
                     yield done
 
+    def score(self, examples: Iterable[Any], **_: Any) -> dict[str, Any]:
+        """For `nlp.evaluate`. As spaCy's own parser does, it leaves punctuation out."""
+        examples = list(examples)
+        scores: dict[str, Any] = Scorer.score_deps(
+            examples, "dep", getter=_label, ignore_labels=["p", "punct"]
+        )
+        scores |= Scorer.score_spans(examples, "sents", has_annotation=_has_sentences)
+        for attribute in "pos", "tag", "morph", "lemma":
+            scores |= Scorer.score_token_attr(examples, attribute, getter=_value)
+        return scores
+
     def _parse(self, docs: list[Doc]) -> list[Doc]:
         sentences = list(map(_sentences, docs, self._proposed_starts(docs)))
         inputs = (
             _as_sentence(tokens, self.parser.tags) for of_doc in sentences for tokens in of_doc
         )
-        parsed = iter(self.parser.parse(inputs, max_words=self._max_words))
+        parsed = iter(self.parser.parse(inputs, **self._parsing))
         for doc, of_doc in zip(docs, sentences, strict=True):
-            if of_doc:
-                _annotate(doc, [(tokens, next(parsed)) for tokens in of_doc])
+            _annotate(
+                doc, [(tokens, next(parsed)) for tokens in of_doc], self.parser._settings.feats
+            )
         return docs
 
     def _proposed_starts(self, docs: list[Doc]) -> Iterator[set[int]]:
@@ -94,7 +124,7 @@ class Component:
         ]
         split = iter(splitter(paragraphs) if splitter else [[]] * len(paragraphs))
         for doc, text, offsets in zip(docs, texts, cuts, strict=True):
-            places = offsets + [at + tokens[0].start for at in offsets for tokens in next(split)]
+            places = offsets + [at + s.tokens[0].start for at in offsets for s in next(split)]
             if text and not splitter:
                 copy = Doc(doc.vocab, [t.text for t in doc], [bool(t.whitespace_) for t in doc])
                 places += [span.start_char for span in mark_sentences(copy).sents]
@@ -123,6 +153,18 @@ class Component:
             self._model, self._parser = str(Path(path, _STORED)), None
         self._parser = self.parser
         return self
+
+
+def _label(token: Token, attribute: str) -> str:
+    return str(token.dep_).lower()
+
+
+def _value(token: Token, attribute: str) -> int:
+    return token.morph.key if attribute == "morph" else int(getattr(token, attribute))
+
+
+def _has_sentences(doc: Doc) -> bool:
+    return bool(doc.has_annotation("SENT_START"))
 
 
 def _raise(name: str, component: Component, docs: list[Doc], error: Exception) -> NoReturn:
@@ -155,37 +197,49 @@ def _as_sentence(tokens: list[Token], tags: str | None) -> Sentence:
     return Sentence(rows, source="<doc>")
 
 
-def _annotate(doc: Doc, sentences: list[tuple[list[Token], Sentence]]) -> None:
+def _annotate(doc: Doc, sentences: list[tuple[list[Token], Sentence]], has_features: bool) -> None:
     # White space, which no treebank has, hangs on the token before it or else on the first word.
-    first_word = sentences[0][0][0].i
+    first_word = sentences[0][0][0].i if sentences else 0
     heads = np.maximum(np.arange(len(doc)) - 1, first_word)
     labels = ["dep"] * len(doc)
     for tokens, sentence in sentences:
         for token, word in zip(tokens, sentence, strict=True):
             heads[token.i] = tokens[word.head - 1].i if word.head else token.i
             labels[token.i] = word.label
-            _fill(token, word)
+            _fill(token, word, has_features)
     offsets = (heads - np.arange(len(doc))).astype(np.uint64)
     label_ids = np.array([doc.vocab.strings.add(label) for label in labels], np.uint64)
     doc.from_array(["HEAD", "DEP"], np.stack([offsets, label_ids], axis=1))
-    doc.noun_chunks_iterator = noun_chunks
+    doc.noun_chunks_iterator = doc.vocab.get_noun_chunks = noun_chunks
 
 
-def _fill(token: Token, word: Word) -> None:
+def _fill(token: Token, word: Word, has_features: bool) -> None:
     if not token.pos and word.upos in UNIVERSAL_TAGS:
         token.pos_ = word.upos
     if not token.tag and word.xpos != EMPTY:
         token.tag_ = word.xpos
     if not token.lemma and word.lemma != EMPTY:
         token.lemma_ = word.lemma
-    if not token.has_morph() and word.feats != EMPTY and "=" in word.feats:
-        token.set_morph(word.feats)
+    if has_features and not token.has_morph():
+        token.set_morph(word.features)
+    if word.confidence is not None:
+        token._.confidence = word.confidence
 
 
 def make_component(
-    nlp: Language, name: str, model: str, max_words: int, engine: str, contextual: str | None
+    nlp: Language,
+    name: str,
+    model: str,
+    max_words: int,
+    engine: str,
+    contextual: str | None,
+    confidence: bool = False,
+    language: str | None = None,
+    device: str = "cpu",
 ) -> Component:
-    component = Component(name, model, max_words, {"engine": engine, "contextual": contextual})
+    loading = {"engine": engine, "contextual": contextual, "device": device}
+    parsing = {"max_words": max_words, "confidence": confidence, "language": language}
+    component = Component(name, model, loading, parsing)
     # A saved pipeline brings its own model, so the path in its configuration need not exist.
     # spaCy tells a factory in no other way that it is loading one.
     if not any(frame.name == "from_config" for frame in traceback.extract_stack()):
@@ -194,10 +248,13 @@ def make_component(
     return component
 
 
+if not Token.has_extension("confidence"):
+    Token.set_extension("confidence", default=None)
 Language.factory(
     "bist",
     func=make_component,
     default_config={"model": "en", "max_words": MAX_WORDS, "engine": "dynet", "contextual": None},
+    default_score_weights={"dep_uas": 0.5, "dep_las": 0.5},
     assigns=[
         f"token.{name}" for name in ("head", "dep", "pos", "tag", "morph", "lemma", "is_sent_start")
     ],

@@ -5,7 +5,7 @@ from functools import cache
 from itertools import pairwise
 from typing import Any
 
-from bist.core.errors import BistError, missing_extra, quote
+from bist.core.errors import BistError, missing_extra
 from bist.formats.text import TextToken, tidy
 
 _MAX_REMEMBERED_WORDS = 100_000  # a spaCy tokeniser never forgets one, so it is replaced
@@ -75,8 +75,6 @@ def _tokeniser(language: str) -> Any:
         import spacy
     except ImportError:
         raise missing_extra("splitting text by rules needs spaCy", "text") from None
-    if not re.fullmatch(r"[a-z]{2,3}", language):
-        raise BistError(f"--language takes a code such as en or de, not {quote(language)}")
     try:
         return spacy.blank(language).tokenizer
     except ImportError as error:

@@ -8,26 +8,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from bist.core.sentence import Sentence
-from bist.core.settings import Settings
-from bist.formats import text
-from bist.formats.conll import Block, split_blocks
-from bist.formats.files import (
-    MAX_LINE_CHARACTERS,
-    Digest,
-    File,
-    read_line_chunks,
-    read_text,
-    source_name,
-)
+from bist.formats.conll import Block
 from bist.formats.text import Passage
-from bist.parsing.options import Options
+from bist.parsing.reading import Item
 
 WINDOW_WORDS = 16_000
 _FIRST_WINDOW_WORDS = 1000  # of a file, so that the first answer comes soon
 _WINDOW_CHARACTERS = 4_000_000  # for rows with long cells
-_CHARACTERS_A_WORD = 5
-
-Item = Block | Passage | Sentence
+_CHARACTERS_PER_WORD = 5
 
 
 @dataclass(frozen=True)
@@ -48,9 +36,9 @@ def cut_windows(items: Iterable[Item | None], source: str, is_file: bool) -> Ite
             words, characters = words + len(item.lines), characters + len("".join(item.lines))
         elif isinstance(item, Passage):
             line_ends = item.text.count("\n") + item.text.count("\r")
-            words += (len(item.text) - line_ends) // _CHARACTERS_A_WORD + 1
+            words += (len(item.text) - line_ends) // _CHARACTERS_PER_WORD + 1
         elif item is not None:
-            words += len(item)
+            words += len(item) if isinstance(item, Sentence) else 1
         if item is not None:
             gathered.append(item)
         is_full = words >= (_FIRST_WINDOW_WORDS if is_first else WINDOW_WORDS)
@@ -59,26 +47,3 @@ def cut_windows(items: Iterable[Item | None], source: str, is_file: bool) -> Ite
             gathered, words, characters, is_first = [], 0, 0, is_first and not gathered
     if gathered:
         yield Window(gathered, source, is_first)
-
-
-def passages(
-    chunks: Iterable[str], source: str, options: Options, settings: Settings
-) -> Iterator[Passage | None]:
-    if options.input_format != "text":
-        return text.split_lines(chunks, source)
-    is_learned = options.uses_splitter(settings)
-    return text.split_paragraphs(chunks, text.LONG_PARAGRAPH if is_learned else MAX_LINE_CHARACTERS)
-
-
-def read_windows(
-    file: File, options: Options, settings: Settings, digest: Digest | None = None
-) -> Iterator[Window]:
-    source = source_name(file)
-    items: Iterator[Item | None]
-    if options.input_format == "conll":
-        lines = read_line_chunks(file, options.encoding, pauses=True, digest=digest)
-        items = split_blocks(lines, source)
-    else:
-        chunks = read_text(file, options.encoding, pauses=True, digest=digest)
-        items = passages(chunks, source, options, settings)
-    return cut_windows(items, source, is_file=True)

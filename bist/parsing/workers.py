@@ -10,7 +10,7 @@ import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from queue import SimpleQueue
@@ -22,6 +22,42 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 
+class WorkerDied(BistError):
+    pass
+
+
+class Worker:
+    """A process that computes `function(task)` when it is called. One caller at a time."""
+
+    def __init__(self, function: Callable[[Any], Any], blocked: Iterable[int] = ()) -> None:
+        """It inherits Ctrl-C and these signals blocked, and so leaves them to us from its start."""
+        resource_tracker.ensure_running()  # starting it later would undo the block
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, *blocked])
+        try:
+            self._connection, theirs = multiprocessing.Pipe()
+            self._process = multiprocessing.get_context("spawn").Process(
+                target=_serve, args=(theirs, function, gc.get_threshold()), daemon=True
+            )
+            self._process.start()
+            theirs.close()
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+    def __call__(self, task: Any) -> Any:
+        try:
+            self._connection.send(task)
+            result = self._connection.recv()
+        except (EOFError, OSError):
+            raise WorkerDied("a worker process died; was it short of memory?") from None
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+    def close(self) -> None:
+        self._process.kill()
+        self._process.join()
+
+
 def ordered_map(
     function: Callable[[Task], Result],
     tasks: Iterable[Task],
@@ -31,40 +67,20 @@ def ordered_map(
 
     After a task whose `paused` is true, all results are yielded before the next task is read.
     """
-    idle: SimpleQueue[Connection] = SimpleQueue()
+    idle: SimpleQueue[Worker] = SimpleQueue()
 
     def run(task: Task) -> Any:
-        connection = idle.get()
+        worker = idle.get()
         try:
-            connection.send(task)
-            result = connection.recv()
-        except (EOFError, OSError):
-            raise BistError("a worker process died; was it short of memory?") from None
+            return worker(task)
         finally:
-            idle.put(connection)
-        if isinstance(result, Exception):
-            raise result
-        return result
+            idle.put(worker)
 
-    processes = []
-    threads = ThreadPoolExecutor(jobs)
-    try:
-        # Workers inherit a blocked Ctrl-C and so leave it to us, even while they start.
-        resource_tracker.ensure_running()  # starting it later would undo the block
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        try:
-            for _ in range(jobs):
-                ours, theirs = multiprocessing.Pipe()
-                process = multiprocessing.get_context("spawn").Process(
-                    target=_serve, args=(theirs, function, gc.get_threshold()), daemon=True
-                )
-                process.start()
-                processes.append(process)
-                theirs.close()
-                idle.put(ours)
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-
+    with ExitStack() as stack:
+        threads = ThreadPoolExecutor(jobs)
+        stack.callback(threads.shutdown, cancel_futures=True)
+        for _ in range(jobs):
+            idle.put(stack.enter_context(closing(Worker(function))))
         pending: deque[Future[Result]] = deque()
         for task in tasks:
             pending.append(threads.submit(run, task))
@@ -72,11 +88,6 @@ def ordered_map(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
-    finally:
-        for process in processes:
-            process.kill()
-            process.join()
-        threads.shutdown(cancel_futures=True)
 
 
 def _serve(

@@ -1,17 +1,23 @@
-"""Scoring a network on dev, and calibrating its confidence there."""
+"""Scoring a network and a splitter on dev, and calibrating confidence there."""
 
+from statistics import mean
 from typing import NamedTuple
 
 import numpy as np
 
-from bist.analysis.analyser import Analyser, clear_predicted
+from bist.analysis.analyser import Analyser
+from bist.analysis.columns import clear_predicted, predicted
 from bist.analysis.confidence import calibrate
 from bist.analysis.engine import Engine
+from bist.analysis.splitter import Splitter
 from bist.core.sentence import DEPREL, HEAD, Sentence
-from bist.core.vocab import HEAD_COLUMNS
-from bist.evaluation.scores import Scores, evaluate, percent
+from bist.evaluation.alignment import Part, Segmentation, align
+from bist.evaluation.full import segmentation_counts
+from bist.evaluation.scores import Scores, evaluate, label_scores, percent
 from bist.formats.modelfile import StoredModel
-from bist.training.data import TrainingData
+from bist.formats.text import Passage, sentence_of
+from bist.training.data import Dev
+from bist.training.running_text import Text, paragraphs_of, text_of
 
 
 class DevResult(NamedTuple):
@@ -21,11 +27,11 @@ class DevResult(NamedTuple):
     calibration: list[float]
 
 
-def score_on_dev(model: StoredModel, engine: Engine, data: TrainingData) -> DevResult | None:
-    if not data.dev:
+def score_on_dev(model: StoredModel, engine: Engine, dev: Dev) -> DevResult | None:
+    if not (sentences := dev.sentences):
         return None
-    settings, parse = model.settings, [sentence.copy() for sentence in data.dev]
-    analyses = Analyser(model, engine)(data.dev_examples, confidence=True)
+    settings, parse = model.settings, [sentence.copy() for sentence in sentences]
+    analyses = Analyser(model, engine)(dev.examples, confidence=True)
     for sentence, analysis in zip(parse, analyses, strict=True):
         clear_predicted(sentence, settings)  # given tags would stay, and seem to be right
         analysis.misc.clear()
@@ -33,17 +39,31 @@ def score_on_dev(model: StoredModel, engine: Engine, data: TrainingData) -> DevR
 
     def agreement(column: int) -> np.ndarray:
         gold, found = (
-            [cell for s in side for cell in s.column(column)] for side in (data.dev, parse)
+            [cell for s in side for cell in s.column(column)] for side in (sentences, parse)
         )
         return np.array([a == b for a, b in zip(gold, found, strict=True)])
 
-    scores = evaluate(data.dev, parse, settings.convention)
+    scores = evaluate(sentences, parse, settings.convention)
     figures = {"dev_uas": scores.uas, "dev_las": scores.las}
-    for name in settings.predicted:
-        right = agreement(HEAD_COLUMNS[name])
-        figures[f"dev_{name}"] = (
-            scores.upos if name == "upos" else percent(int(right.sum()), len(right))
-        )
+    for column in predicted(settings):
+        right = agreement(column.place)
+        figures[f"dev_{column.name}"] = percent(int(right.sum()), len(right))
+    if settings.fit:
+        figures["dev_mean"] = mean(figures.values())
     evidence = np.concatenate([a.evidence for a in analyses if a.evidence is not None])
     labels = agreement(DEPREL) | (not settings.labels)
     return DevResult(parse, scores, figures, calibrate(evidence, agreement(HEAD), labels))
+
+
+def score_splitter(splitter: Splitter, files: list[list[Sentence]]) -> dict[str, float]:
+    """F1 on the files that record their spacing, and of those on the natural ones."""
+    texts = [(Text.of(sentences), sentences) for sentences in files]
+    texts = [pair for pair in texts if pair[0].sentences]
+    if not (texts := [pair for pair in texts if pair[0].is_natural()] or texts):
+        return {}
+    paragraphs = [text_of(p) for text, _ in texts for p in paragraphs_of(text.sentences)]
+    split = (sentence.tokens for paragraph in splitter(paragraphs) for sentence in paragraph)
+    found = Segmentation.of(sentence_of(s, Passage(""), "", [], None, False) for s in split)
+    gold = Segmentation.of(sentence for _, sentences in texts for sentence in sentences)
+    counts = segmentation_counts(Part(gold, found, align(gold, found)))
+    return {f"dev_{name.lower()}": label_scores(*own).f1 for name, own in counts.items()}

@@ -7,17 +7,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bist.core.errors import BistError
-from bist.core.settings import flag
+from bist.core.settings import Settings, flag
 from bist.formats.modelfile import (
     UNAVERAGED,
     StoredModel,
-    malformed_model_errors,
+    header_errors,
     read_model,
     write_model,
 )
 from bist.formats.output import check_writable, write_text
 from bist.training.choices import MAY_CHANGE_ON_RESUME
-from bist.training.history import TIMINGS, Record, beats, best, trained
+from bist.training.history import TIMINGS, Record, beats, best, is_rising, trained
 
 if TYPE_CHECKING:
     from bist.training.loop import Epoch
@@ -49,10 +49,12 @@ class RunFolder:
             raise BistError(f"{path} already holds a model; use --resume or --overwrite")
         self._start: StoredModel | None = None
 
-    def resume(self, start: StoredModel, about: dict[str, Any]) -> list[Record]:
-        """The history so far, once the checkpoint is known to be of these settings and data."""
+    def resume(
+        self, start: StoredModel, about: dict[str, Any]
+    ) -> tuple[dict[str, Any], list[Record]]:
+        """`about` and the history so far, if the checkpoint is of these settings and data."""
         assert self.checkpoint
-        with malformed_model_errors(self.path / CHECKPOINT):
+        with header_errors(self.path / CHECKPOINT):
             history = list(self.checkpoint.training["history"])
             changed = _changes(self.checkpoint, start, about)
             kept = best(history)["epoch"]
@@ -66,12 +68,15 @@ class RunFolder:
                 f"{self.path / MODEL} (epoch {kept}) is gone; choosing from epoch {last} on"
             )
             history = [record | {"lost": True} for record in history[:-1]] + history[-1:]
-        about["data"]["init"] = self.checkpoint.training["data"]["init"]
+        stored = self.checkpoint.training
+        about = (
+            about | {"data": stored["data"]} | {k: stored[k] for k in stored.keys() & {"splitter"}}
+        )
         self._publish(self.checkpoint.for_parsing(), about, history)  # a kill may have come before
         logger.info("resuming after epoch %d", last)
-        return history
+        return about, history
 
-    def keep_start(self, model: StoredModel) -> None:
+    def keep_start(self, model: StoredModel | None) -> None:
         self._start = model
 
     def keep(self, epoch: "Epoch", about: dict[str, Any], history: list[Record]) -> None:
@@ -89,7 +94,7 @@ class RunFolder:
             write_model(self.path / MODEL, described(model, about, history[-1]))
         write_text(self.path / METRICS, (json.dumps(record) + "\n" for record in history))
 
-    def finish(self, history: list[Record]) -> None:
+    def finish(self, history: list[Record], settings: Settings) -> None:
         kept, start = best(history), history[0]
         if not start["epoch"] and not any(beats(record, start) for record in trained(history)):
             outcome = (
@@ -100,6 +105,9 @@ class RunFolder:
             for score in "uas", "las":
                 if kept[f"dev_{score}"] < start[f"dev_{score}"]:
                     logger.warning("dev %s is below that of the model of --init", score.upper())
+        if is_rising(history):
+            level = logging.WARNING if settings.fit else logging.INFO
+            logger.log(level, "dev scores were still rising at the end: more --epochs would help")
         logger.info("kept epoch %d: %s", kept["epoch"], self.path / MODEL)
 
 

@@ -10,7 +10,8 @@ logger = logging.getLogger(__name__)
 Record = dict[str, Any]  # one line of the metrics
 TIMINGS = "seconds", "words_per_second"
 
-_STILL, _POOR_UAS = 0.01, 50
+_SMALLEST_LOSS_CHANGE, _POOR_UAS = 0.01, 50
+_RISE = 0.3  # points, over the last tenth of the epochs
 
 
 def trained(history: list[Record]) -> list[Record]:
@@ -18,13 +19,26 @@ def trained(history: list[Record]) -> list[Record]:
     return [record for record in history if record["epoch"]]
 
 
+def _merit(record: Record) -> float:
+    """The mean over all columns where a run keeps that, or else dev UAS; without dev, lateness."""
+    return float(next(record[key] for key in ("dev_mean", "dev_uas", "epoch") if key in record))
+
+
 def _highest(records: list[Record]) -> Record:
-    """The first epoch with the best dev UAS; without dev, the last."""
-    return max(records, key=lambda record: record["dev_uas" if "dev_uas" in record else "epoch"])
+    return max(records, key=_merit)
+
+
+def is_rising(history: list[Record]) -> bool:
+    epochs = trained(history)
+    earlier = epochs[: -max(1, len(epochs) // 10)]
+    if not earlier or "dev_uas" not in epochs[-1]:
+        return False
+    return _merit(epochs[-1]) > _merit(_highest(earlier)) + _RISE
 
 
 def beats(record: Record, start: Record) -> bool:
-    return any(record[score] > start[score] for score in ("dev_uas", "dev_las"))
+    scores = ["dev_mean"] if "dev_mean" in start else ["dev_uas", "dev_las"]
+    return any(record[score] > start[score] for score in scores)
 
 
 def best(history: list[Record]) -> Record:
@@ -52,6 +66,8 @@ def report(history: list[Record], settings: Settings) -> None:
         parts = [f"loss {record['loss']:.4f}", *parts, f"{record['words_per_second']:.0f} words/s"]
     logger.info("epoch %d: %s", record["epoch"], ", ".join(parts))
     epochs = trained(history)
+    if len(epochs) == 1 and (left := record.get("seconds", 0) * (settings.epochs - 1)) > 60:
+        logger.info("the other %d epochs will take %s", settings.epochs - 1, duration(left))
     stuck = [_is_stuck(*pair) for pair in zip(epochs, epochs[2:], strict=False)]
     if settings.loss == "hinge" and stuck and stuck[-1] and not any(stuck[:-1]):
         logger.warning(
@@ -60,6 +76,13 @@ def report(history: list[Record], settings: Settings) -> None:
         )
 
 
+def duration(seconds: float) -> str:
+    minutes = round(seconds / 60)
+    return (
+        f"about {minutes // 60} h {minutes % 60} min".replace(" 0 h", "") if minutes else "seconds"
+    )
+
+
 def _is_stuck(before: Record, now: Record) -> bool:
-    is_still = abs(now["loss"] - before["loss"]) < _STILL * before["loss"]
+    is_still = abs(now["loss"] - before["loss"]) < _SMALLEST_LOSS_CHANGE * before["loss"]
     return bool(is_still and now.get("dev_uas", 100) < _POOR_UAS)

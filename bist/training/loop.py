@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from tqdm import tqdm
 
+from bist.core.arrays import Floats
 from bist.core.errors import BistError
-from bist.core.vocab import Example, Floats
+from bist.core.example import Example, count_words
 from bist.formats.modelfile import StoredModel
 from bist.nn import backend
 from bist.nn.network import Network
@@ -16,7 +17,7 @@ from bist.training.data import TrainingData
 from bist.training.development import DevResult, score_on_dev
 from bist.training.optimiser import SNAPSHOTS_PER_EPOCH, Optimiser
 from bist.training.schedule import LazyUpdate
-from bist.training.sources import count_words, in_other_case
+from bist.training.sources import in_other_case
 
 
 @dataclass(frozen=True)
@@ -32,28 +33,29 @@ class Epoch:
 
 
 class Trainer:
-    def __init__(self, data: TrainingData, unaveraged: dict[str, Floats] | None = None) -> None:
-        """To resume, `data.start` is the last epoch's model and `unaveraged` is that epoch's."""
-        self.data, self.settings = data, data.start.settings
-        start = replace(data.start, arrays=unaveraged) if unaveraged else data.start
-        self.network = Network(start, self._rng(0))
+    def __init__(
+        self, start: StoredModel, data: TrainingData, unaveraged: dict[str, Floats]
+    ) -> None:
+        """To resume, `start` is the last epoch's model and `unaveraged` is that epoch's."""
+        self.start, self.data, self.settings = start, data, start.settings
+        self.network = Network(replace(start, arrays=unaveraged or start.arrays), self._rng(0))
         rates = self.settings.learning_rate, self.settings.beta2
         self.optimiser = Optimiser(self.network.weights, *rates, self.settings.average)
         if unaveraged:
-            self.optimiser.average = data.start.parser_arrays()
+            self.optimiser.average = start.parser_arrays()
 
     def _rng(self, epoch: int) -> np.random.Generator:
         """Each epoch has its own stream, so a resumed run sees the same orders and dropouts."""
         return np.random.default_rng([self.settings.seed, epoch])
 
     def epoch(self, number: int) -> Epoch:
-        start, started = self.data.start, time.perf_counter()
+        start, started = self.start, time.perf_counter()
         try:
             loss, words, updates = self._learn(number)
             snapshot = self.optimiser.snapshot(number * SNAPSHOTS_PER_EPOCH)
             seconds = time.perf_counter() - started
             with self.optimiser.model_weights(snapshot) as arrays:
-                dev = score_on_dev(start, self.network, self.data)
+                dev = score_on_dev(start, self.network, self.data.dev)
         except FloatingPointError as error:
             advice = "the models saved so far are kept; try a lower --lr"
             raise BistError(f"training stopped in epoch {number}: {error}; {advice}") from None
@@ -81,21 +83,24 @@ class Trainer:
                 bar.update(words)
                 if schedule.add(terms, words):
                     updates += 1
-                    self.optimiser.update()
+                    self.optimiser.update(self._decay(number - 1 + min(1, seen / expected)))
                 if settings.average and snapshots < SNAPSHOTS_PER_EPOCH * min(1, seen / expected):
                     self.optimiser.snapshot((number - 1) * SNAPSHOTS_PER_EPOCH + snapshots)
                     snapshots += 1
         if schedule.flush():
             updates += 1
-            self.optimiser.update()
+            self.optimiser.update(self._decay(number))
         return total, seen, updates
+
+    def _decay(self, epochs_done: float) -> float:
+        return epochs_done / self.settings.epochs if self.settings.decay else 0.0
 
     def _groups(
         self, number: int, schedule: LazyUpdate, rng: np.random.Generator
     ) -> Iterator[list[Example]]:
-        for lot in self.data.source.lots(number, rng):
-            lot = in_other_case(lot, self.settings.alter, rng)
+        for chunk in self.data.source.chunks(number, rng):
+            chunk = in_other_case(chunk, self.settings.alter, rng, self.data.transformer)
             if self.settings.group_by_length:
-                yield from schedule.groups_by_length(lot, rng)
+                yield from schedule.groups_by_length(chunk, rng)
             else:
-                yield from schedule.groups(lot)
+                yield from schedule.groups(chunk)

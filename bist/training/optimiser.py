@@ -1,13 +1,14 @@
-"""Adam; and, beyond the paper, a moving average of the weights, which beats its last member."""
+"""Adam; and, beyond the paper, Polyak averaging, which is less noisy than the last weights."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from bist.core.vocab import Floats
+from bist.core.arrays import Floats
 from bist.formats.modelfile import is_bounded
 from bist.nn import backend
 from bist.nn.weights import Weights
 
+_FALLING_SHARE = 0.6  # of a run
 SNAPSHOTS_PER_EPOCH = 4  # reading the weights out of DyNet is too slow to do at every update
 
 
@@ -21,11 +22,13 @@ def averaged(average: dict[str, Floats], new: dict[str, Floats], count: int) -> 
 
 class Optimiser:
     def __init__(self, weights: Weights, rate: float, beta2: float, averages: bool) -> None:
-        self._weights, self._averages = weights, averages
+        self._weights, self._rate, self._averages = weights, rate, averages
         self._adam = backend.dy.AdamTrainer(weights.collection, rate, beta_2=beta2)
         self.average: dict[str, Floats] = {}
 
-    def update(self) -> None:
+    def update(self, decay: float = 0.0) -> None:
+        """As `decay` goes from 0 to 1, the rate first stays, and then falls to nearly nothing."""
+        self._adam.learning_rate = self._rate * min(1.0, (1.02 - decay) / _FALLING_SHARE)
         try:
             with backend.lock:
                 self._adam.update()

@@ -1,39 +1,22 @@
-"""A whole training run: data, splitter, epochs."""
+"""A whole training run: settings, data, and the folder that its epochs go to."""
 
-import logging
 import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from bist.core.errors import BistError
 from bist.core.sentence import MAX_WORDS
-from bist.core.settings import ADDABLE_PARTS, flag
 from bist.formats.files import FilePath, checksum
-from bist.formats.modelfile import (
-    PACKAGED,
-    StoredModel,
-    malformed_model_errors,
-    model_path,
-    read_model,
-)
+from bist.formats.modelfile import PACKAGED, StoredModel, model_path, read_model
 from bist.formats.output import locked_folder
-from bist.training.choices import Inputs, chosen_settings, warn_of_idle_flags
+from bist.training.choices import chosen_settings, settled_by, warn_of_empty, warn_of_idle_flags
 from bist.training.folder import CHECKPOINT, MODEL, RunFolder
-from bist.training.history import TIMINGS, Record, has_stalled, report, trained
+from bist.training.inputs import Files, Inputs, listed
 
 if TYPE_CHECKING:
     from bist.training.data import TrainingData
-    from bist.training.loop import Epoch
-
-logger = logging.getLogger(__name__)
-
-
-class Keeper(Protocol):
-    """Where a run's results go: a `RunFolder`, or the files of the original's command line."""
-
-    def keep(self, epoch: "Epoch", about: dict[str, Any], history: list[Record]) -> None: ...
 
 
 def train(
@@ -41,11 +24,13 @@ def train(
     train: FilePath | Sequence[FilePath],
     outdir: FilePath,
     *,
-    dev: FilePath | None = None,
+    dev: Files | None = None,
     extrn: FilePath | None = None,
     init: FilePath | None = None,
-    silver: FilePath | Sequence[FilePath] = (),
+    silver: Files = (),
+    lexicon: Files = (),
     contextual: FilePath | None = None,
+    device: str = "cpu",
     preset: str = "paper",
     resume: bool = False,
     overwrite: bool = False,
@@ -59,32 +44,39 @@ def train(
     The arguments are the training commands' flags, with _ for -.
     """
     transformer = None if contextual is None else os.fspath(contextual)
-    files = _listed(train), dev, extrn, init, tuple(_listed(silver)), transformer
-    inputs = Inputs(*files, encoding, max_words)
-    with locked_folder(path := Path(outdir)):
-        folder = RunFolder(path, resume, overwrite)
-        initial = read_model(model_path(init)).for_parsing() if init else None
-        if initial and folder.checkpoint:  # which holds all that is left of the initial model
-            initial = folder.checkpoint.for_parsing()
-        data = prepare(parser, preset, settings, inputs, initial, gpu)
-        history: list[Record] = []
-        unaveraged = None
-        if folder.checkpoint:
-            history = folder.resume(data.start, data.about)
-            data.start = replace(folder.checkpoint.for_parsing(), settings=data.start.settings)
-            data.text, unaveraged = [], folder.checkpoint.unaveraged()
-            data.about |= {k: v for k, v in folder.checkpoint.training.items() if k == "splitter"}
-        elif init and initial and data.dev:
-            history = [_score_start(initial, data, model_path(init))]
-            folder.keep_start(initial)
-        blamed = path / CHECKPOINT if folder.checkpoint else model_path(init or path)
-        run_epochs(data, folder, blamed, history, unaveraged)
-        folder.finish(history)
-    return path / MODEL
+    files = listed(train), listed(dev), extrn, init, listed(silver), listed(lexicon)
+    inputs = Inputs(*files, transformer, device, encoding, max_words)
+    return train_from(inputs, parser, Path(outdir), preset, settings, resume, overwrite, gpu)
 
 
-def _listed(paths: FilePath | Sequence[FilePath]) -> list[FilePath]:
-    return [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+def train_from(
+    inputs: Inputs,
+    parser: str,
+    outdir: Path,
+    preset: str,
+    settings: dict[str, Any],
+    resume: bool,
+    overwrite: bool = False,
+    gpu: bool = False,
+    remarks: dict[str, Any] | None = None,
+) -> Path:
+    """`remarks` are for the model to remember."""
+    with locked_folder(outdir):
+        folder = RunFolder(outdir, resume, overwrite)
+        initial = read_model(model_path(inputs.init)).for_parsing() if inputs.init else None
+        data = prepare(parser, preset, settings, inputs, initial, folder.checkpoint, gpu)
+        data = replace(data, about=data.about | (remarks or {}))
+        from bist.training.epochs import Progress, first_epoch, run_epochs  # which load DyNet
+
+        if checkpoint := folder.checkpoint:
+            about, history = folder.resume(data.start, data.about)
+            model = replace(checkpoint.for_parsing(), settings=data.start.settings)
+            progress = Progress(model, outdir / CHECKPOINT, about, history, checkpoint.unaveraged())
+        else:
+            progress = first_epoch(data, model_path(inputs.init or outdir), initial)
+            folder.keep_start(initial if progress.history else None)
+        folder.finish(run_epochs(data, progress, folder), data.start.settings)
+    return outdir / MODEL
 
 
 def prepare(
@@ -93,6 +85,7 @@ def prepare(
     given: dict[str, Any],
     inputs: Inputs,
     initial: StoredModel | None = None,
+    checkpoint: StoredModel | None = None,
     gpu: bool = False,
 ) -> "TrainingData":
     """Check the settings and read the data."""
@@ -103,63 +96,20 @@ def prepare(
         raise BistError("there is no training file")
     if inputs.init and inputs.extrn:
         raise BistError("--init cannot go with --extrn: the model keeps the vectors that it has")
-    for name in "dev", "extrn", "init", "contextual":
-        if getattr(inputs, name) == "":
-            logger.warning("%s is empty, and is ignored", flag(name))
-    settings = chosen_settings(parser, preset, initial, given)
+    inputs = warn_of_empty(inputs).with_folders_opened()
+    if initial and checkpoint:  # which holds all that is left of the initial model
+        initial = checkpoint.for_parsing()
+    fixed = (settled_by(checkpoint.settings) if checkpoint else {}) | given
+    settings = chosen_settings(parser, preset, initial, fixed, bool(inputs.contextual))
     if settings.patience and not inputs.dev:
         raise BistError("--patience needs --dev")
     backend.start(gpu)
-    data = read_training_data(settings, inputs, initial)
-    if inputs.init:
-        path = model_path(inputs.init)
-        record = {"name": path.name, "sha256": checksum(path)}
-        data.about["data"]["init"] = [
-            record | {"packaged": "yes"} if inputs.init in PACKAGED.values() else record
-        ]
+    data = read_training_data(settings, inputs, initial, fixed)
     warn_of_idle_flags(data.start.settings, inputs, data.start, given)
-    return data
-
-
-def _score_start(initial: StoredModel, data: "TrainingData", path: Path) -> Record:
-    from bist.nn.network import Network
-    from bist.training.development import score_on_dev
-
-    with malformed_model_errors(path):
-        network = Network(initial)
-    settings = replace(initial.settings, convention=data.start.settings.convention)
-    result = score_on_dev(replace(initial, settings=settings), network, data)
-    assert result
-    record: Record = {"epoch": 0, **result.figures}
-    if any(getattr(data.start.settings, part) > getattr(settings, part) for part in ADDABLE_PARTS):
-        record["lacks_parts"] = True
-    report([record], settings)
-    return record
-
-
-def run_epochs(
-    data: "TrainingData",
-    keeper: Keeper,
-    blamed: Path,
-    history: list[Record],
-    unaveraged: dict[str, Any] | None = None,
-) -> None:
-    """Go on from `history`, and add to it. If the start makes no network, `blamed` is at fault."""
-    from bist.training.loop import Trainer
-
-    settings = data.start.settings
-    if data.text:
-        from bist.training.splitter import train_splitter
-
-        data.start, data.about["splitter"] = train_splitter(data.start, data.text, data.dev)
-    with malformed_model_errors(blamed):
-        trainer = Trainer(data, unaveraged)
-    for number in range(len(trained(history)) + 1, settings.epochs + 1):
-        if has_stalled(history, settings):
-            break
-        epoch = trainer.epoch(number)
-        record = {"epoch": number, "loss": epoch.loss, "updates": epoch.updates}
-        record |= epoch.dev.figures if epoch.dev else {}
-        history.append(record | {name: getattr(epoch, name) for name in TIMINGS})
-        report(history, settings)
-        keeper.keep(epoch, data.about, history)
+    if not inputs.init:
+        return data
+    record = {"name": (path := model_path(inputs.init)).name, "sha256": checksum(path)}
+    files = data.about["data"] | {
+        "init": [record | {"packaged": "yes"} if inputs.init in PACKAGED else record]
+    }
+    return replace(data, about=data.about | {"data": files})

@@ -1,45 +1,65 @@
 """A treebank as the running text that it came from."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-from bist.core.sentence import FORM, NO_SPACE, Sentence
+from bist.core.sentence import Sentence
+from bist.core.written import WrittenToken, written_tokens
 
+logger = logging.getLogger(__name__)
 
-class Token(NamedTuple):
-    form: str
-    gap: str = " "  # the white space after it
-    words: tuple[str, ...] = ()  # if it is a multiword token
+_JOINED_SHARE = 0.1  # of commas and full stops; in natural text, most follow a word at once
+_FEWEST_TO_JUDGE = 200  # tokens
 
 
 class Spelled(NamedTuple):
     """A sentence as it was written."""
 
-    tokens: list[Token]
+    tokens: list[WrittenToken]
     opens_paragraph: bool
 
 
-Paragraph = list[list[Token]]
+Paragraph = list[list[WrittenToken]]
 
 
-def spelled_sentences(sentences: Sequence[Sentence]) -> list[Spelled]:
-    """Those of one file; none if it records no spacing."""
-    spelled = list(map(_spelled, sentences))
-    has_spacing = any(not token.gap for sentence in spelled for token in sentence.tokens)
-    return spelled if has_spacing or any(s.comment("text") for s in sentences) else []
+class Text(NamedTuple):
+    """One file's sentences; none if it records no spacing."""
+
+    sentences: list[Spelled]
+    source: str
+    language: str = ""
+
+    @classmethod
+    def of(cls, sentences: Sequence[Sentence], language: str = "") -> "Text":
+        spelled = [Spelled(written_tokens(s), _opens_paragraph(s)) for s in sentences]
+        has_spacing = any(not token.gap for sentence in spelled for token in sentence.tokens)
+        is_recorded = has_spacing or any(sentence.comment("text") for sentence in sentences)
+        return cls(spelled if is_recorded else [], sentences[0].source, language)
+
+    def is_natural(self) -> bool:
+        """Some treebanks' `# text` is only their tokens, with a space after each."""
+        pairs = [pair for sentence in self.sentences for pair in pairwise(sentence.tokens)]
+        if stops := [not before.gap for before, token in pairs if token.form in (",", ".")]:
+            return sum(stops) > _JOINED_SHARE * len(stops)
+        return len(pairs) < _FEWEST_TO_JUDGE or any(not before.gap for before, _ in pairs)
 
 
-def _spelled(sentence: Sentence) -> Spelled:
-    forms, rest, tokens = sentence.column(FORM), sentence.comment("text") or "", []
-    for form, words, misc in sentence.tokens():
-        # The text knows best, for as long as it agrees with the forms.
-        rest = rest[len(form) :] if rest.startswith(form) else ""
-        is_joined = not rest[0].isspace() if rest else NO_SPACE in misc.split("|")
-        parts = tuple(forms[word] for word in words) if len(words) > 1 else ()
-        tokens.append(Token(form, "" if is_joined else " ", parts))
-        rest = rest.lstrip()
-    opens = any(c[1:].split()[:1] in (["newpar"], ["newdoc"]) for c in sentence.comments)
-    return Spelled(tokens, opens)
+def _opens_paragraph(sentence: Sentence) -> bool:
+    return any(line[1:].split()[:1] in (["newpar"], ["newdoc"]) for line in sentence.comments)
+
+
+def text_to_learn(texts: Sequence[Text]) -> list[Text]:
+    """Those with natural spacing, or else any."""
+    recorded = [text for text in texts if text.sentences]
+    natural, unnatural = list[Text](), list[Text]()
+    for text in recorded:
+        (natural if text.is_natural() else unnatural).append(text)
+    outcome = "it does not teach the splitter" if natural else "the splitter will fail on real text"
+    for text in unnatural:
+        logger.warning("%s: its # text shows no natural spacing, so %s", text.source, outcome)
+    return natural or recorded
 
 
 def paragraphs_of(sentences: Iterable[Spelled]) -> Iterator[Paragraph]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from bist.core.vocab import Example
+from bist.core.example import Example
 
 _RATE_DECAY = 0.9
 

@@ -2,36 +2,35 @@
 
 import logging
 import os
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol
 
 import numpy as np
 
+from bist.contextual.transformer import Transformer
+from bist.core.edits import lower, upper
 from bist.core.errors import BistError
+from bist.core.example import Example, count_words
 from bist.core.settings import Settings
-from bist.core.vocab import Example, Vocabulary, normalise
+from bist.core.vocab import Vocabulary, normalise
 from bist.formats.conll import parse_block, read_blocks
 from bist.formats.files import source_name
-from bist.training.choices import Inputs
+from bist.training.inputs import Inputs
 from bist.training.treebank import FileRecord, gold_examples, learnable, read_treebank
 
 logger = logging.getLogger(__name__)
 
-_SILVER_WORDS_A_LOT = 50_000
+_SHUFFLE_BUFFER_WORDS = 50_000
 _MAX_COUNTED_FORMS = 500_000
-_GOLDEN_RATIO = (5**0.5 - 1) / 2  # its multiples spread evenly between 0 and 1
+GOLDEN_RATIO = (5**0.5 - 1) / 2  # modulo 1, its multiples are a low-discrepancy sequence
 
 
 class ExampleSource(Protocol):
     words: int  # about how many an epoch has
 
-    def lots(self, epoch: int, rng: np.random.Generator) -> Iterator[list[Example]]:
+    def chunks(self, epoch: int, rng: np.random.Generator) -> Iterator[list[Example]]:
         """An epoch's examples, shuffled, as many at a time as are to be in memory."""
-
-
-def count_words(examples: Sequence[Example]) -> int:
-    return sum(len(example.forms) for example in examples)
 
 
 def _shuffled(examples: Sequence[Example], rng: np.random.Generator) -> list[Example]:
@@ -42,27 +41,56 @@ class Gold:
     def __init__(self, examples: list[Example]) -> None:
         self.examples, self.words = examples, count_words(examples)
 
-    def lots(self, epoch: int, rng: np.random.Generator) -> Iterator[list[Example]]:
+    def chunks(self, epoch: int, rng: np.random.Generator) -> Iterator[list[Example]]:
         yield _shuffled(self.examples, rng)
+
+
+def balanced_shares(sizes: Mapping[str, int]) -> dict[str, float]:
+    """How often an epoch has each language's data: the words go by the square root of its size."""
+    scale = sum(sizes.values()) / sum(size**0.5 for size in sizes.values())
+    return {language: scale / size**0.5 for language, size in sizes.items()}
+
+
+class Balanced:
+    """Beyond the paper: several languages, of which an epoch favours the small ones."""
+
+    def __init__(self, examples: list[Example]) -> None:
+        self.words, self._languages = count_words(examples), defaultdict(list)
+        for example in examples:
+            self._languages[example.language].append(example)
+        self._shares = balanced_shares({n: count_words(e) for n, e in self._languages.items()})
+
+    def chunks(self, epoch: int, rng: np.random.Generator) -> Iterator[list[Example]]:
+        chosen: list[Example] = []
+        for language, examples in self._languages.items():
+            whole, rest = divmod(round(self._shares[language] * len(examples)), len(examples))
+            chosen += examples * whole + _shuffled(examples, rng)[:rest]
+        yield _shuffled(chosen, rng)
 
 
 class GoldAndSilver:
     """Beyond the paper: all gold data in each epoch, mixed with the next share of the silver."""
 
-    def __init__(self, gold: list[Example], inputs: Inputs, settings: Settings) -> None:
+    def __init__(
+        self,
+        gold: list[Example],
+        inputs: Inputs,
+        settings: Settings,
+        transformer: Transformer | None = None,
+    ) -> None:
         """This reads the silver files once, to check them and to count their words."""
         self._gold, self._inputs, self._settings = gold, inputs, settings
-        self.add_context: Callable[[Sequence[Example]], list[Example]] = list
+        self._add_context = transformer.with_context if transformer else list
         self.records: list[FileRecord] = []
-        self._forms, self._silver_words = Counter[str](), 0
+        self.forms, self._silver_words = Counter[str](), 0
         for path in inputs.silver:
             if path == "-" or (os.path.exists(path) and not os.path.isfile(path)):
                 raise BistError(f"{source_name(path)}: --silver cannot be a pipe")
             for sentence in read_treebank(path, inputs, self.records):
-                self._forms.update(Example.of(sentence, settings).forms)
+                self.forms.update(Example.of(sentence, settings).forms)
                 self._silver_words += len(sentence)
-                if len(self._forms) > _MAX_COUNTED_FORMS:  # the rare ones would not be kept
-                    self._forms = Counter(dict(self._forms.most_common(_MAX_COUNTED_FORMS // 2)))
+                if len(self.forms) > _MAX_COUNTED_FORMS:  # the rare ones would not be kept
+                    self.forms = Counter(dict(self.forms.most_common(_MAX_COUNTED_FORMS // 2)))
         self._share = min(1.0, settings.silver_words / self._silver_words)
         self.words = count_words(gold) + round(self._share * self._silver_words)
         counts = self._silver_words, 100 * self._share
@@ -70,42 +98,51 @@ class GoldAndSilver:
 
     def with_frequent_words(self, vocabulary: Vocabulary) -> Vocabulary:
         counts = Counter[str]()
-        for form, count in self._forms.items():
+        for form, count in self.forms.items():
             counts[normalise(form)] += count
         enough, known = self._settings.silver_min_count, vocabulary.word_ids
         kept = {w for w, count in counts.items() if count >= enough or w in known}
-        return vocabulary.with_words({f: n for f, n in self._forms.items() if normalise(f) in kept})
+        return vocabulary.with_words({f: n for f, n in self.forms.items() if normalise(f) in kept})
 
-    def lots(self, epoch: int, rng: np.random.Generator) -> Iterator[list[Example]]:
-        gold, lot = _shuffled(self._gold, rng), list[Example]()
+    def chunks(self, epoch: int, rng: np.random.Generator) -> Iterator[list[Example]]:
+        gold, chunk = _shuffled(self._gold, rng), list[Example]()
         seen = used = words = 0
         for example in learnable(self._silver(epoch, rng), self._settings):
-            lot.append(example)
-            if (words := words + len(example.forms)) >= _SILVER_WORDS_A_LOT:
+            chunk.append(example)
+            if (words := words + len(example.forms)) >= _SHUFFLE_BUFFER_WORDS:
                 seen += words
                 end = round(len(gold) * seen / (self._share * self._silver_words))
-                yield _shuffled(self.add_context(lot) + gold[used:end], rng)
-                lot, used, words = [], end, 0
-        yield _shuffled(self.add_context(lot) + gold[used:], rng)
+                yield _shuffled(self._add_context(chunk) + gold[used:end], rng)
+                chunk, used, words = [], end, 0
+        yield _shuffled(self._add_context(chunk) + gold[used:], rng)
 
     def _silver(self, epoch: int, rng: np.random.Generator) -> Iterator[Example]:
-        """Each sentence has a fixed place on a circle, and each epoch takes the next arc of it."""
+        """Sampling without replacement: each epoch takes the next share of all the sentences."""
         for index in rng.permutation(len(self._inputs.silver)).tolist():
             path = self._inputs.silver[index]
             for number, block in enumerate(read_blocks(path, self._inputs.encoding), index):
-                is_due = (number * _GOLDEN_RATIO - (epoch - 1) * self._share) % 1 < self._share
+                is_due = (number * GOLDEN_RATIO - (epoch - 1) * self._share) % 1 < self._share
                 if is_due and (sentence := parse_block(block, source_name(path))):
                     sentence.tree(partial=True)  # the file may have changed since it was checked
                     yield from gold_examples([sentence], self._settings)
 
 
-def in_other_case(examples: list[Example], share: float, rng: np.random.Generator) -> list[Example]:
+def in_other_case(
+    examples: list[Example], share: float, rng: np.random.Generator, transformer: Transformer | None
+) -> list[Example]:
     """Beyond the paper: some of the sentences in lower case, and as many in upper case."""
     if not share:
         return examples
-    return [
-        e._replace(forms=list(map(str.lower if draw < share / 2 else str.upper, e.forms)))
-        if draw < share
-        else e
-        for e, draw in zip(examples, rng.random(len(examples)).tolist(), strict=True)
-    ]
+    altered = {}
+    for index, draw in enumerate(rng.random(len(examples)).tolist()):
+        if draw < share:
+            example, change = examples[index], lower if draw < share / 2 else upper
+            written = example.written and example.written._replace(
+                text=change(example.written.text)
+            )
+            altered[index] = example._replace(
+                forms=list(map(change, example.forms)), written=written
+            )
+    if transformer:
+        altered = dict(zip(altered, transformer.with_context(list(altered.values())), strict=True))
+    return [altered.get(index, example) for index, example in enumerate(examples)]

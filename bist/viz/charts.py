@@ -60,18 +60,3 @@ def chart(series: Series, x_title: str, y_title: str, y: float = 0) -> str:
             elements.append(f'<circle cx="{x}" cy="{level}" r="{radius}" fill="{colour}"/>')
         elements.append(svg.text(key[0] + 10, key[1] + 4, name, 13, anchor="start"))
     return svg.picture(width(series), HEIGHT, elements, y)
-
-
-def bars(rows: Mapping[str, tuple[float, str]], largest: float) -> str:
-    """A bar for each name, with its value and the text after it."""
-    left = 20 + max((svg.text_width(name, 13) for name in rows), default=0)
-    elements = []
-    for row, (name, (value, text)) in enumerate(rows.items()):
-        y = 6 + 22 * row
-        for length, colour in (400, "#eaeef2"), (400 * value / largest, svg.BLUE):
-            elements.append(
-                f'<path d="M{left:.0f} {y}h{length:.1f}v16H{left:.0f}z" fill="{colour}"/>'
-            )
-        elements.append(svg.text(left - 8, y + 13, name, 13, anchor="end"))
-        elements.append(svg.text(left + 408, y + 13, text, 12, svg.FAINT, "start"))
-    return svg.picture(left + 660, 12 + 22 * len(rows), elements)

@@ -25,17 +25,26 @@ def text_width(text: str, size: int) -> float:
 
 
 def text(
-    x: float, y: float, content: str, size: int, colour: str = INK, anchor: str = "middle"
+    x: float,
+    y: float,
+    content: str,
+    size: int,
+    colour: str = INK,
+    anchor: str = "middle",
+    more: str = "",
 ) -> str:
-    style = f'font-size="{size}" fill="{colour}" text-anchor="{anchor}"'
-    if anchor == "middle" and not content.isascii():  # which may run right to left
+    """`more` holds further attributes."""
+    style = f'font-size="{size}" fill="{colour}"' + f' text-anchor="{anchor}"' * (
+        anchor != "middle"
+    )
+    if anchor == "middle" and not content.isascii() and "style" not in more:  # it may run leftward
         style += ' style="unicode-bidi:plaintext"'
-    return f'<text x="{x:.1f}" y="{y:.1f}" {style}>{escape(content)}</text>'
+    return f'<text x="{x:.0f}" y="{y:.0f}" {style}{more}>{escape(content)}</text>'
 
 
-def path(steps: str, colour: str, dashes: str = "", kind: str = "") -> str:
-    style = f'class="{kind}" ' * bool(kind) + f'stroke-dasharray="{dashes}" ' * bool(dashes)
-    return f'<path {style}d="{steps}" fill="none" stroke="{colour}" stroke-width="1.3"/>'
+def path(steps: str, colour: str, dashes: str = "", more: str = "") -> str:
+    style = f' stroke-dasharray="{dashes}"' * bool(dashes)
+    return f'<path d="{steps}" fill="none" stroke="{colour}"{style}{more}/>'
 
 
 def picture(width: float, height: float, elements: Iterable[str], y: float = 0) -> str:
@@ -43,6 +52,8 @@ def picture(width: float, height: float, elements: Iterable[str], y: float = 0) 
     size = f'width="{width:.0f}" height="{height:.0f}"'
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" y="{y:.0f}" {size}'
-        f' viewBox="0 0 {width:.0f} {height:.0f}" font-family="Helvetica, Arial, sans-serif">'
-        f'<rect {size} fill="white"/>\n' + "\n".join(elements) + "</svg>"
+        f' viewBox="0 0 {width:.0f} {height:.0f}" font-family="Helvetica, Arial, sans-serif"'
+        f' text-anchor="middle" stroke-width="1.3"><rect {size} fill="white"/>\n'
+        + "\n".join(elements)
+        + "</svg>"
     )

@@ -10,11 +10,12 @@ from bist.evaluation.comparison import Compared, GoldWord
 from bist.viz import svg
 
 DOUBTFUL = 0.8  # a lower confidence is marked
+LINE_WIDTH = 1120
 
 _FORM_SIZE, _SMALL_SIZE = 16, 12
 _LEVEL, _MARGIN, _GAP, _EDGE = 20, 10, 14, 24
-_LINE_WIDTH = 1120
-_STYLES = {  # the colour, and a pattern for those who cannot tell colours apart
+BORDERS = 2 * (_MARGIN + _EDGE)  # beside a line
+STYLES = {  # the colour, and a pattern for those who cannot tell colours apart
     "": (svg.BLUE, ""),
     "doubtful": (svg.AMBER, "2 3"),
     "wrong": (svg.RED, "5 3"),
@@ -34,20 +35,25 @@ def is_right_to_left(sentence: Sentence) -> bool:
     return directions.count("R") + directions.count("AL") > directions.count("L")
 
 
-def correction(word: Word, gold: GoldWord | None) -> str:
+def correction(gold: GoldWord | None) -> str:
+    """A gold head that this sentence lacks is named by its form."""
     if not gold:
         return "no gold word"
-    if (word.head, word.label.strip()) == (gold.head, gold.label):
+    if not gold.is_wrong:
         return ""
-    return f"gold: {'?' if gold.head is None else gold.head} {gold.label}"
+    head = gold.sentence[gold.place].head or 0
+    if gold.head is None and head <= len(gold.sentence):
+        return f"gold: \u201c{gold.sentence[head - 1].form[:20]}\u201d {gold.label}"
+    return f"gold: {head if gold.head is None else gold.head} {gold.label}"
 
 
 class Drawing:
     """Words on lines, with each arc above all shorter arcs that it overlaps; gold arcs go below."""
 
-    def __init__(self, sentence: Sentence, gold: list[GoldWord | None] | None = None) -> None:
+    def __init__(self, compared: Compared, line_width: int = LINE_WIDTH) -> None:
+        sentence, gold, _ = compared
         self.words, self._mirrored = list(sentence), is_right_to_left(sentence)
-        self.corrections = list(map(correction, self.words, gold)) if gold else [""] * len(sentence)
+        self.corrections = list(map(correction, gold)) if gold else [""] * len(sentence)
         self._multiword = [token for token in sentence.tokens() if len(token.words) > 1]
         self._arcs = [
             _arc(w, bool(wrong)) for w, wrong in zip(self.words, self.corrections, strict=True)
@@ -55,10 +61,10 @@ class Drawing:
         self._gold_arcs = [
             _Arc(word.id, right.head, "", "gold")
             for word, right in zip(self.words, gold or (), strict=False)
-            if right and right.head is not None and right.head != word.head
+            if right and right.is_wrong and right.head is not None and not right.right_head
         ]
         self._widths = list(map(_column_width, self.words, self._arcs, self.corrections))
-        lines = list(self._lines())
+        lines = list(self._lines(line_width))
         self._edge = _EDGE if lines[1:] else 0
         longest = max(sum(self._widths[number - 1] for number in line) for line in lines)
         self.width, self.height = longest + 2 * (_MARGIN + self._edge), 0.0
@@ -70,11 +76,11 @@ class Drawing:
     def svg(self, y: float = 0) -> str:
         return svg.picture(self.width, self.height, self._paths + self._texts, y)
 
-    def _lines(self) -> Iterator[range]:
+    def _lines(self, line_width: int) -> Iterator[range]:
         joined = {word + 1 for token in self._multiword for word in token.words[1:]}
         first, used = 1, 0.0
         for number, width in enumerate(self._widths, 1):
-            if used and used + width > _LINE_WIDTH and number not in joined:
+            if used and used + width > line_width and number not in joined:
                 yield range(first, number)
                 first, used = number, 0.0
             used += width
@@ -98,9 +104,11 @@ class Drawing:
         for arc, level in above.items():
             self._draw_arc(arc, line, xs, base, -_LEVEL * level)
         for word in self.words[line.start - 1 : line.stop - 1]:
-            tag = next((tag for tag in (word.upos, word.xpos) if tag != EMPTY), "")
-            self._texts.append(svg.text(xs[word.id], base + 18, word.form, _FORM_SIZE))
-            self._small(xs[word.id], base + 34, f"{word.id} {tag}".strip(), svg.FAINT)
+            more = f' data-word="{word.id}"'
+            if self._mirrored and not any(map(str.isalpha, word.form)):  # so that brackets turn
+                more += ' style="direction:rtl;unicode-bidi:embed"'
+            self._texts.append(svg.text(xs[word.id], base + 18, word.form, _FORM_SIZE, more=more))
+            self._small(xs[word.id], base + 34, _number_and_tag(word), svg.FAINT)
         y = base + 40
         if tokens := [token for token in self._multiword if token.words.stop in line]:
             for form, words, _ in tokens:
@@ -139,7 +147,7 @@ class Drawing:
     def _draw_arc(
         self, arc: _Arc, line: range, xs: dict[int, float], base: float, rise: int
     ) -> None:
-        (colour, dashes), up = _STYLES[arc.style], 1 if rise < 0 else -1
+        (colour, dashes), up = STYLES[arc.style], 1 if rise < 0 else -1
         x, top, label = xs[arc.word], base + rise, arc.label
         start = xs[_clipped(arc.head, line)] if arc.head else x
         bend = 6 if x > start else -6
@@ -151,7 +159,8 @@ class Drawing:
             path += f"H{x - bend:.0f}q{bend} 0 {bend} {6 * up}"
             if arc.head not in line:
                 self._small(start + 2 * bend, top - 3, str(arc.head), svg.FAINT)
-        self._paths.append(svg.path(f"{path}V{base - 4 * up:.0f}", colour, dashes, arc.style))
+        more = f' class="{arc.style}"' * bool(arc.style) + f' data-word="{arc.word}"'
+        self._paths.append(svg.path(f"{path}V{base - 4 * up:.0f}", colour, dashes, more))
         self._paths.append(f'<path d="M{x:.0f} {base:.0f}l-4 {-8 * up}h8z" fill="{colour}"/>')
         if label:
             self._small((start + x) / 2 if arc.head in line else x, top - 3, label, colour)
@@ -164,23 +173,26 @@ def _clipped(number: int, line: range) -> int:
 def _arc(word: Word, is_wrong: bool) -> _Arc:
     is_doubtful = word.confidence is not None and word.confidence < DOUBTFUL
     style = "wrong" if is_wrong else "doubtful" if is_doubtful else ""
-    return _Arc(
-        word.id, -1 if word.head is None else word.head, word.label + " ?" * is_doubtful, style
-    )
+    label = f"{word.label} {word.confidence:.2f}" if is_doubtful else word.label
+    return _Arc(word.id, -1 if word.head is None else word.head, label, style)
+
+
+def _number_and_tag(word: Word) -> str:
+    return f"{word.id} {next((tag for tag in (word.upos, word.xpos) if tag != EMPTY), '')}".strip()
 
 
 def _column_width(word: Word, arc: _Arc, corrected: str) -> float:
-    small = arc.label, f"{word.id} {word.upos}", corrected
+    small = arc.label, _number_and_tag(word), corrected
     widths = [svg.text_width(text, _SMALL_SIZE) for text in small]
     return _GAP + max(svg.text_width(word.form, _FORM_SIZE), *widths)
 
 
 def tree_svg(sentence: Sentence) -> str:
-    return Drawing(sentence).svg()
+    return Drawing(Compared(sentence)).svg()
 
 
 def stacked_svg(sentences: Iterable[Compared]) -> Iterator[str]:
-    drawings = [Drawing(*compared) for compared in sentences]
+    drawings = list(map(Drawing, sentences))
     tops = list(accumulate((drawing.height for drawing in drawings), initial=0.0))
     width = max((drawing.width for drawing in drawings), default=0)
     yield svg.picture(width, tops[-1], map(Drawing.svg, drawings, tops)) + "\n"

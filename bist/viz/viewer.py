@@ -1,29 +1,24 @@
-"""A page of trees: one file that works offline, with a search and two switches."""
+"""`view`: trees as one page that works offline, or as one picture."""
 
-import json
+import logging
 import sys
-from collections.abc import Iterable, Iterator
-from importlib.resources import files
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
-from bist.core.errors import BistError
-from bist.evaluation.comparison import Compared, compare_words
-from bist.evaluation.doubt import doubt
-from bist.evaluation.scores import Treebank, sentences_of
+from bist.core.errors import BistError, quote
+from bist.evaluation.comparison import WHOLE_LABELS, Compared, compare_words
+from bist.evaluation.sides import Treebank
+from bist.formats.conll import sentences_of
 from bist.formats.files import File, is_named, source_name
-from bist.formats.output import protect_inputs, write_text
-from bist.viz.svg import escape
-from bist.viz.trees import Drawing, is_right_to_left, stacked_svg
+from bist.formats.output import format_for, protect_inputs, write_text
+from bist.viz import page
+from bist.viz.trees import stacked_svg
 
-_CONTROLS = """<header>
-<input id="search" type="search" placeholder="Word, lemma, UPOS or label" aria-label="Search">
-{errors}<label><input id="doubt" type="checkbox"> Least sure first</label>
-<span id="count" class="faint"></span></header><main>
-"""
-_ERRORS = '<label><input id="errors" type="checkbox"> Only sentences with errors</label>\n'
+logger = logging.getLogger(__name__)
+
+PICTURE_WORDS = 20_000
 
 
 def view(
@@ -34,82 +29,48 @@ def view(
     format: str | None = None,
     limit: int | None = None,
     encoding: str = "utf-8",
+    ids: Sequence[str] = (),
+    convention: str | None = None,
 ) -> None:
     """Draw a file or sentences as "html" or "svg"; by default, as the output's name says."""
     if limit is not None and limit < 1:
         raise BistError("--limit must be at least 1")
-    if format not in (None, "html", "svg"):
-        raise BistError("--format must be html or svg")
+    kind = format_for(output, format, ["html", "svg"])
+    if gold == "":
+        logger.warning("--gold is empty, and is ignored")
+    if convention and not gold:
+        logger.warning("--convention has no effect without --gold")
     named: list[Any] = [side for side in (parse, gold) if is_named(side)]
     protect_inputs(output, named)
-    limit = min(limit or sys.maxsize, sys.maxsize)
-    sentences: Iterable[Compared] = islice(map(Compared, sentences_of(parse, encoding)), limit)
+    sentences: Iterable[Compared] = map(Compared, sentences_of(parse, encoding))
     if gold:
-        sentences = compare_words(gold, parse, encoding, limit)
-    if format == "svg" or (not format and source_name(output).lower().endswith(".svg")):
-        write_text(output, stacked_svg(sentences))
+        sentences = compare_words(gold, parse, convention or WHOLE_LABELS, encoding)
+    if ids:
+        sentences = _chosen(sentences, [ids] if isinstance(ids, str) else ids)
+    sentences, left_out = islice(sentences, min(limit or sys.maxsize, sys.maxsize)), list[str]()
+    if kind == "svg":
+        write_text(output, stacked_svg(page.within(sentences, PICTURE_WORDS, left_out)))
     else:
         title = Path(source_name(named[0])).name if is_named(parse) else "Trees"
-        write_text(output, _page(sentences, title, bool(gold)))
+        sentences = page.within(sentences, page.PAGE_WORDS, left_out)
+        write_text(output, _page(sentences, title, bool(gold), left_out))
+    for note in left_out:
+        logger.warning("%s Choose others with --id.", note)
 
 
-def _resource(name: str) -> str:
-    return (files("bist.viz") / name).read_text("utf-8")
+def _chosen(sentences: Iterable[Compared], ids: Sequence[str]) -> list[Compared]:
+    wanted = set(ids)
+    found = [compared for compared in sentences if compared.sentence.sent_id in wanted]
+    if missing := wanted - {compared.sentence.sent_id for compared in found}:
+        raise BistError(f"--id: no sentence has the sent_id {quote(min(missing))}")
+    return found
 
 
-def page_start(title: str) -> str:
-    return (
-        '<!DOCTYPE html>\n<html><head><meta charset="utf-8">'
-        '<meta name="viewport" content="width=device-width, initial-scale=1">'
-        f"<title>{escape(title)}</title>\n<style>\n{_resource('page.css')}</style></head><body>\n"
-    )
-
-
-def _page(sentences: Iterable[Compared], title: str, has_gold: bool) -> Iterator[str]:
-    opening = page_start(title) + _CONTROLS.format(errors=_ERRORS * has_gold)
-    anchors: set[str] = set()
-    for number, compared in enumerate(sentences, 1):
-        anchor = quote(compared.sentence.sent_id or "", safe="") or str(number)
-        while anchor in anchors:
-            anchor += f"-{number}"
-        anchors.add(anchor)
-        yield opening + _figure(compared, number, f"s-{anchor}")
+def _page(
+    sentences: Iterable[Compared], title: str, has_gold: bool, left_out: list[str]
+) -> Iterator[str]:
+    opening = f"{page.page_start(title)}{page.controls(has_gold)}<main>\n"
+    for figure in page.figures(sentences):
+        yield opening + figure
         opening = ""  # held back until now, so that an unreadable file prints nothing
-    yield f"{opening}</main><script>\n{_resource('viewer.js')}</script></body></html>\n"
-
-
-def caption(compared: Compared, drawing: Drawing, name: str) -> str:
-    """`name` is markup."""
-    sentence, note = compared.sentence, f"line {compared.sentence.line}"
-    if compared.gold:
-        note += f", {sum(map(bool, drawing.corrections))} of {len(sentence)} arcs wrong"
-    direction = "rtl" if is_right_to_left(sentence) else "ltr"
-    text = f'<p dir="{direction}">{escape(sentence.text)}</p>'
-    return f'<figcaption>{name} <span class="faint">{note}</span>{text}</figcaption>'
-
-
-def _figure(compared: Compared, number: int, anchor: str) -> str:
-    sentence, drawing = compared.sentence, Drawing(*compared)
-    data = {
-        "words": [
-            (w.id, w.form, w.lemma, w.upos, w.xpos, w.feats, w.head, w.label, w.confidence)
-            for w in drawing.words
-        ],
-        "tokens": [token.form for token in sentence.tokens() if len(token.words) > 1],
-        "errors": sum(map(bool, drawing.corrections)),
-        "doubt": doubt(sentence),
-    }
-    attributes = "".join(
-        f' data-{key}="{escape(json.dumps(value, ensure_ascii=False, separators=(",", ":")))}"'
-        for key, value in data.items()
-        if value is not None
-    )
-    link = f'<a href="#{anchor}"><bdi>{escape(sentence.sent_id or f"Sentence {number}")}</bdi></a>'
-    box = f"max-width:{drawing.width:.0f}px;aspect-ratio:{drawing.width:.0f}/{drawing.height:.0f}"
-    if is_right_to_left(sentence):
-        box += ";margin-left:auto"
-    return (
-        f'<figure id="{anchor}"{attributes}>{caption(compared, drawing, link)}'
-        f'<div class="tree" style="{box}"><noscript>{drawing.svg()}</noscript></div>'
-        "<details><summary>Lemmas, features and confidence</summary></details></figure>\n"
-    )
+    yield f"{opening}</main><p>{''.join(left_out)}</p>{page.page_end()}"

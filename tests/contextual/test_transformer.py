@@ -1,17 +1,23 @@
 """--contextual, on a tiny random transformer."""
 
+import os
 import shutil
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import bist
 from bist import BistError
-from bist.contextual.transformer import Transformer
-from bist.core.vocab import Example
+from bist.analysis.batch import Batch
+from bist.contextual import subwords
+from bist.contextual.transformer import Transformer, with_vectors
+from bist.core.example import Example
+from bist.core.settings import Settings
 from bist.experiments.sample import sample_sentences
-from bist.formats.modelfile import read_model
+from bist.formats.modelfile import StoredModel, read_model
+from bist.training.sources import in_other_case
 from tests.helpers import arcs_of, train_tiny
 
 PIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *"abcdefghijklmnopqrstuvwxyz.![]"]
@@ -29,6 +35,7 @@ def make_transformer(folder, seed):
         "intermediate_size": 16,
         "num_attention_heads": 2,
         "num_hidden_layers": 4,
+        "initializer_range": 0.2,  # so that the layers differ
     }
     config = transformers.BertConfig(vocab_size=len(PIECES), max_position_embeddings=64, **sizes)
     transformers.BertModel(config).save_pretrained(folder)
@@ -44,35 +51,149 @@ def folder(tmp_path, monkeypatch):
     return make_transformer(tmp_path / "bert", 1)
 
 
-def test_a_words_vector_is_the_mean_of_its_subwords_over_the_layers(folder):
+def example_of(forms, joined=()):
+    rows = [
+        [str(n), form, *"_______", "SpaceAfter=No" if n in joined else "_"]
+        for n, form in enumerate(forms, 1)
+    ]
+    return Example.of(bist.Sentence(rows), Settings(tags="none", as_written=True))
+
+
+@pytest.mark.parametrize("as_written", [True, False])
+def test_a_words_vector_is_the_mean_of_its_subwords_over_the_layers(
+    folder, as_written, monkeypatch
+):
+    import torch
     import transformers
 
-    words = ["we", "saw", "a", "map"]
-    inputs = transformers.AutoTokenizer.from_pretrained(folder)(
-        " ".join(words), return_tensors="pt"
-    )
-    states = transformers.AutoModel.from_pretrained(folder)(
-        **inputs, output_hidden_states=True
-    ).hidden_states
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)  # no bfloat16, so no wide tolerance
+    tokeniser = transformers.AutoTokenizer.from_pretrained(folder)
+    inputs = tokeniser("we sawa map" if as_written else "we saw a map", return_tensors="pt")
+    model = transformers.AutoModel.from_pretrained(folder)
+    states = model(**inputs, output_hidden_states=True).hidden_states
     mean = ((states[2] + states[3]) / 2)[0].detach().numpy()
     expected = [mean[start:end].mean(axis=0) for start, end in [(1, 3), (3, 6), (6, 7), (7, 10)]]
-    found = Transformer(str(folder), "2-3").vectors([Example(["it"] * 9, []), Example(words, [])])
-    np.testing.assert_allclose(found[9:], expected, atol=0.05)
+    examples = [example_of(["it"] * 9), example_of(["we", "saw", "a", "map"], joined=[2])]
+    found = Transformer(str(folder), "2-3", as_written).vectors(examples)
+    np.testing.assert_allclose(found[9:], expected, atol=3e-3)
+    assert np.abs((states[0] - states[2]).detach().numpy()).mean() > 0.1
 
 
-def test_long_sentences_and_words_without_subwords_get_vectors(folder):
-    transformer = Transformer(str(folder), "auto")
+def test_a_batch_standardises_each_words_vector_and_leaves_the_roots_zero():
+    vectors = np.arange(6, dtype="e").reshape(3, 2)
+    examples = with_vectors([Example(["a", "b"], []), Example(["c"], [])], vectors)
+    found = Batch(examples, root_first=True).context(np.array([[1, 1], [1, 2]], "f"))
+    assert found.tolist() == [[0, 0], [-1, 0], [1, 1], [0, 0], [3, 2]]
+
+
+@pytest.mark.parametrize("as_written", [True, False])
+def test_long_sentences_and_words_without_subwords_get_vectors(folder, as_written):
     forms = ["\u200b", "x" * 5000, "[SEP]", *["harbour", "a"] * 100]
-    vectors = transformer.vectors([Example(forms, [])])
-    assert (
-        vectors.shape == (len(forms), 16)
-        and np.isfinite(vectors).all()
-        and vectors.any(axis=1).all()
+    vectors = Transformer(str(folder), "auto", as_written).vectors([example_of(forms)])
+    assert vectors.shape == (len(forms), 16)
+    assert np.isfinite(vectors).all() and vectors.any(axis=1).all()
+
+
+def test_windows_answer_for_each_subword_once():
+    runs = [[number] * (1 + number % 5) for number in range(200)]
+    windows = list(subwords.windows(runs, 60))
+    assert [piece for ids, kept in windows for piece in ids[kept]] == [
+        n for run in runs for n in run
+    ]
+    assert max(len(ids) for ids, _ in windows) <= 60
+
+
+def test_a_special_token_in_a_text_is_ordinary_text(folder):
+    import transformers
+
+    pieces = ["<s>", "<pad>", "</s>", "<unk>", "\u2581", *"<>s/a", "<mask>"]
+    tokeniser = transformers.XLMRobertaTokenizer(vocab=[(piece, -1.0) for piece in pieces])
+    [(runs, words)] = subwords.as_written(tokeniser, [example_of(["a", "<s>", "</s>"])])
+    spelled = ("".join(pieces[piece] for [piece] in runs[a:b]).lstrip("\u2581") for a, b in words)
+    assert list(spelled) == ["a", "<s>", "</s>"]
+    assert not {piece for [piece] in runs} & set(tokeniser.all_special_ids)
+
+
+def test_an_altered_sentence_gets_the_vectors_of_its_altered_text(folder):
+    transformer, seen = Transformer(str(folder), "auto"), []
+    [example] = transformer.with_context([example_of(["We", "saw"])])
+    transformer.vectors = lambda some: seen.extend(some) or np.ones((2 * len(some), 16), "e")
+    altered = in_other_case([example] * 9, 1.0, np.random.default_rng(1), transformer)
+    assert {e.written.text for e in seen} == {"we saw", "WE SAW"}
+    assert all((e.context == 1).all() for e in altered)
+
+
+def test_the_host_program_keeps_its_threads(folder):
+    import torch
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(3)
+    try:
+        Transformer(str(folder), "auto").vectors([example_of(["it"])])
+        assert torch.get_num_threads() == 3
+    finally:
+        torch.set_num_threads(before)
+
+
+def test_damaged_or_unfit_files_get_one_line(folder, tmp_path):
+    import transformers
+    from safetensors.torch import load_file, save_file
+
+    def refusal(change):
+        shutil.rmtree(copy := tmp_path / "copy", ignore_errors=True)
+        change(shutil.copytree(folder, copy))
+        with pytest.raises(BistError) as caught:
+            Transformer(str(copy), "auto")
+        return str(caught.value)
+
+    weights = load_file(folder / "model.safetensors")
+    some = {name: array for name, array in weights.items() if "layer.1.output" not in name}
+    assert "lack 4 of its weights" in refusal(lambda at: save_file(some, at / "model.safetensors"))
+    assert "cannot load" in refusal(lambda at: os.truncate(at / "model.safetensors", 999))
+    assert "tokeniser's files" in refusal(lambda at: [p.unlink() for p in at.glob("[tv]o*")])
+    for config in transformers.T5Config(), transformers.BartConfig():
+        assert "encoder-decoder" in refusal(config.save_pretrained)
+
+
+@pytest.mark.parametrize("kind", ["Longformer", "XLNet", "ModernBert"])
+def test_other_encoders_give_vectors(folder, kind):
+    import transformers
+
+    sizes = {"hidden_size": 16, "num_attention_heads": 2, "num_hidden_layers": 4, "pad_token_id": 0}
+    own = {
+        "Longformer": {"intermediate_size": 16, "attention_window": [4] * 4},
+        "XLNet": {"d_model": 16, "n_head": 2, "d_inner": 16},
+        "ModernBert": {"intermediate_size": 16, "bos_token_id": 2, "eos_token_id": 3},
+    }
+    config = getattr(transformers, f"{kind}Config")(vocab_size=len(PIECES), **sizes, **own[kind])
+    getattr(transformers, f"{kind}Model")(config).save_pretrained(folder)
+    vectors = Transformer(str(folder), "auto").vectors(
+        [example_of(["we", "saw"]), example_of(["a"])]
     )
-    words = [[number] * (1 + number % 5) for number in range(200)]
-    windows = list(transformer._windows(words))
-    assert [word for some, kept in windows for word in some[kept]] == words
-    assert max(sum(map(len, some)) for some, _ in windows) <= 60
+    assert vectors.shape == (3, 16) and np.isfinite(vectors).all()
+
+
+def test_the_recorded_revision_is_fetched_once_and_its_size_is_named(folder, monkeypatch, caplog):
+    import huggingface_hub
+
+    asked, snapshot = [], shutil.copytree(folder, folder.with_name("abc123"))
+
+    def download(repo_id, revision, local_files_only=False, dry_run=False, **_):
+        if local_files_only and not asked:
+            raise FileNotFoundError
+        if dry_run:
+            return [
+                SimpleNamespace(filename="model.safetensors", file_size=2e9, will_download=True)
+            ]
+        asked.append((revision, local_files_only))
+        return snapshot
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
+    record = Transformer("some/name", "auto").record
+    Transformer.of(StoredModel(Settings(as_written=True), None, {}, transformer=record), None)
+    assert asked == [(None, False), ("abc123", True)]
+    [warning] = caplog.messages
+    assert "some/name" in warning and "2,000 MB" in warning
 
 
 def test_training_caches_the_vectors_and_parsing_checks_the_weights(
@@ -94,6 +215,12 @@ def test_training_caches_the_vectors_and_parsing_checks_the_weights(
         bist.load(path)
     with pytest.raises(BistError, match="not the weights"):
         bist.load(path, contextual=make_transformer(tmp_path / "other", 2))
+    other = shutil.copytree(moved, tmp_path / "retokenised")
+    (other / "tokenizer.json").write_text(
+        (other / "tokenizer.json").read_text().replace("##q", "##Q")
+    )
+    with pytest.raises(BistError, match="not the tokeniser"):
+        bist.load(path, contextual=other)
     parse = bist.load(path, contextual=moved).parse(dev)
     assert bist.evaluate(dev, parse).las == stored.training["dev_las"]
     assert arcs_of(bist.load(path, contextual=moved, engine="onnx").parse(dev)) == arcs_of(parse)

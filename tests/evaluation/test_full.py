@@ -3,11 +3,13 @@
 import io
 import json
 import random
+from itertools import repeat
 
 import pytest
 from udtools import udeval
 
 import bist
+from bist.evaluation.alignment import aligned_parts
 from tests.helpers import INPUTS, succeed
 
 
@@ -17,12 +19,14 @@ def random_analysis(text, rng):
     while text:
         size = rng.choice([1, 2, 2, 2, 3])
         words = (
-            rng.choices(["a", "B", "b", "ab"], k=rng.randint(2, 3)) if rng.random() < 0.25 else []
+            rng.choices(["a", "B", "b", "ab", "a b", "É"], k=rng.randint(2, 3))
+            if rng.random() < 0.25
+            else []
         )
-        tokens.append((text[:size], words))
+        tokens.append((rng.choice(["", "", " ", "\xa0"]).join(text[:size]), words))
         text = text[size:]
     while tokens:
-        size, rows = rng.choice([3, 3, 5]), []
+        size, rows = rng.choice([1, 2, 3, 5]), []
         for token, words in tokens[:size]:
             if words:
                 number = sum(not isinstance(row, list) for row in rows) + 1
@@ -70,10 +74,11 @@ def assert_official(gold, system):
         )
 
 
-def test_random_analyses_score_as_officially():
+def test_random_analyses_score_as_officially(monkeypatch):
+    monkeypatch.setattr("bist.evaluation.alignment._PART_CHARACTERS", 0)  # cut wherever it may be
     rng = random.Random(1)
-    for _ in range(400):
-        text = "".join(rng.choices("abB", k=rng.randint(1, 30)))
+    for _ in range(600):
+        text = "".join(rng.choices("aabbBé", k=rng.randint(1, 50)))
         assert_official(random_analysis(text, rng), random_analysis(text, rng))
 
 
@@ -98,3 +103,9 @@ def test_the_command_prints_the_table_and_refuses_another_text():
         bist.BistError, match=r"odd-forms.conllu:\d+: the words differ, and the text"
     ):
         bist.evaluate_full(clean, INPUTS / "odd-forms.conllu")
+
+
+def test_long_files_are_scored_in_parts():
+    sentence = next(bist.read_conll(INPUTS / "clean.conllu"))
+    part = next(aligned_parts(repeat(sentence), repeat(sentence)))
+    assert len(part.pairs) == len(part.gold.words) < 5000

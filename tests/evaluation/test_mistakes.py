@@ -3,6 +3,7 @@ import json
 import pytest
 
 import bist
+from bist.evaluation.mistakes import headline
 from tests.helpers import fail, sentence_of, succeed
 
 GOLD = [sentence_of([3, 0, 2, 2], ["obj", "root", "obl:x", "<b>"]), sentence_of([0, *[1] * 11])]
@@ -33,7 +34,7 @@ def test_the_command_writes_text_json_and_a_page(tmp_path):
     )
     succeed("bist", "errors", *files, "--output", tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text()
-    assert page.count("<svg") == 5 + 2 and "<b>" not in page and "&lt;b&gt; parsed as obj" in page
+    assert page.count("<figure") == 1 and "<b>" not in page and "&lt;b&gt; parsed as obj" in page
 
 
 def test_the_least_sure_sentences_come_first(tmp_path):
@@ -50,3 +51,25 @@ def test_the_least_sure_sentences_come_first(tmp_path):
     assert "--count" in fail("bist", "least-sure", tmp_path / "parse", "--count", 0)
     with pytest.raises(bist.BistError, match="--confidence"):
         bist.least_sure(GOLD, 1)
+
+
+def worded(forms, heads):
+    return sentence_of(heads).changed({n: {"form": form} for n, form in enumerate(forms, 1)})
+
+
+def test_gold_words_that_the_parse_lacks_count_as_wrong():
+    report = bist.analyse_errors([worded("abcd", [0, 1, 1, 1])], [worded(["a", "bcd"], [0, 1])])
+    names = "words", "las", "missed_words", "unmatched_words", "aligned_words", "aligned_las"
+    assert [report[name] for name in names] == [4, 25, 3, 1, 1, 100]
+    assert "Aligned accuracy" in headline(report)
+
+
+def test_the_two_sides_may_part_late_and_meet_again():
+    same = [worded("ab", [0, 1])] * 3000
+    gold, parse = (
+        [*same, worded("abc", [0, 1, 1]), *same],
+        [*same, worded(["a", "bc"], [0, 1]), *same],
+    )
+    full, report = bist.evaluate_full(gold, parse)["LAS"], bist.analyse_errors(gold, parse)
+    assert (report["las"], report["aligned_las"]) == (full.recall, full.aligned_accuracy)
+    assert (full.gold, full.correct) == (12003, 12001)

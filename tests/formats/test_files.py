@@ -100,6 +100,6 @@ def test_users_text_cannot_command_a_terminal_or_markdown(tmp_path):
 
 def test_any_limit_on_sentences_is_taken():
     assert (
-        succeed("bist", "view", INPUTS / "clean.conllu", "--limit", 10**30).stdout.count("<svg")
+        succeed("bist", "view", INPUTS / "clean.conllu", "--limit", 10**30).stdout.count("<figure")
         == 2
     )

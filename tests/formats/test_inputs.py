@@ -255,3 +255,16 @@ def test_an_old_graph_gets_a_warning_and_retag_drops_it(parse, caplog, tmp_path)
         r"^\d+\.\d", parse("ranges-and-empty-nodes.conllu", model=full, retag=True), re.M
     )
     assert not validator_faults(tmp_path / "out") and len(caplog.messages) == 1
+
+
+@pytest.mark.parametrize("saved_as", ["utf-8", "latin-1"])
+def test_vectors_keys_whatever_the_treebanks_encoding(tmp_path, saved_as):
+    (tmp_path / "vec").write_text("  café 1 2\nWindows 7\t3\t4\n\tb\t5\t6\n c 7 8\n", saved_as)
+    vectors = read_vectors(tmp_path / "vec", set(), 99, "latin-1")
+    assert vectors.words == ["café", "Windows 7", "b", "c"]
+    assert vectors.values.ravel().tolist() == [1, 2, 3, 4, 5, 6, 7, 8]
+
+
+def test_folding_folds_the_vectors_keys(tmp_path):
+    (tmp_path / "vec").write_text("n’t 1 2\n", "utf-8")
+    assert read_vectors(tmp_path / "vec", {"n't"}, 0, folds=True).words == ["n't"]

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import bist
 from bist import BistError
-from bist.analysis.analyser import clear_predicted
+from bist.analysis.columns import clear_predicted
 from bist.formats.modelfile import FORMAT_VERSION, read_model, write_model
 from tests.helpers import INPUTS, ROOT, is_tree, stored_model, succeed
 

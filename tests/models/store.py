@@ -28,6 +28,9 @@ if __name__ == "__main__":
             "char_dim": 4,
             "dropout": 0.1,
             "overwrite": True,
+            "affix_dim": 4,
+            "splitter_dim": 16,
+            "tag_dim": 25,  # the default, since no tags are read
         }
         for parser in PARSERS:
             longer = {"epochs": 30, "splitter_epochs": 8, "update_every": 100}

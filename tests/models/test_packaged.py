@@ -5,7 +5,7 @@ import spacy
 
 import bist
 from bist.core.settings import PACKAGES
-from bist.formats.modelfile import PACKAGED, model_path, read_model
+from bist.formats.modelfile import DEFAULT_MODELS, model_path, read_model
 from tests.helpers import INPUTS, arcs_of, succeed
 
 
@@ -13,9 +13,9 @@ def test_the_default_model_tags_and_parses_bare_words(parser, tmp_path):
     succeed(f"{PACKAGES[parser]}.parse", INPUTS / "no-tags.conllu", "--output", tmp_path / "out")
     scores = bist.evaluate(INPUTS / "clean.conllu", tmp_path / "out")
     assert (scores.las, scores.upos) == (100, 100)
-    assert bist.load(PACKAGED[parser]).kind == parser
-    assert model_path(PACKAGED[parser]).stat().st_size <= 12 * 10**6
-    assert read_model(model_path(PACKAGED[parser])).calibration
+    assert bist.load(DEFAULT_MODELS[parser]).kind == parser
+    assert model_path(DEFAULT_MODELS[parser]).stat().st_size <= 12 * 10**6
+    assert read_model(model_path(DEFAULT_MODELS[parser])).calibration
 
 
 def test_it_is_the_spacy_components_default():
@@ -37,7 +37,7 @@ def test_its_dev_score_is_unchanged(treebanks, name, las):
     assert bist.evaluate(gold, parse).las == pytest.approx(las, abs=0.05)
 
 
-@pytest.mark.parametrize("name", PACKAGED.values())
+@pytest.mark.parametrize("name", DEFAULT_MODELS.values())
 def test_it_splits_what_users_paste(name):
     parser = bist.load(name)
 

@@ -1,15 +1,12 @@
-"""The packed, batched network against DyNet's own LSTM and plain one-sentence parsers."""
+"""The packed, batched network against DyNet's own LSTM, and against its formulas in NumPy."""
 
 import numpy as np
 import pytest
 
-from barchybrid.features import Features
 from barchybrid.oracle import Oracle
-from barchybrid.transitions import LEFT, MISSING, RIGHT, SHIFT, Configuration
-from bist.analysis.batch import Batch, Lookups
+from bist.analysis.batch import Batch
+from bist.analysis.inputs import Lookups
 from bist.analysis.packing import Packing, batches_by_length
-from bist.core.trees import Tree
-from bist.core.vocab import ROOT, normalise
 from bist.experiments.sample import sample_sentences
 from bist.formats.modelfile import read_model
 from bist.nn import backend
@@ -18,7 +15,6 @@ from bist.nn.encoder import EncodedBatch
 from bist.nn.layers import BiLSTM
 from bist.nn.network import Network
 from bist.nn.weights import Weights
-from bmstparser.eisner import eisner
 from bmstparser.scorer import BatchScorer
 from tests.helpers import (
     all_trees,
@@ -31,9 +27,10 @@ from tests.helpers import (
     sentence_of,
     stored_model,
     take_gradients,
+    written_sample,
 )
 
-SENTENCES = [*sample_sentences(7), sentence_of([0]), sentence_of([2, 0])]
+SENTENCES = [*written_sample(7), sentence_of([0]), sentence_of([2, 0])]
 EXAMPLES = examples_of(SENTENCES)
 
 
@@ -63,133 +60,8 @@ def test_the_packed_bilstm_equals_dynets_builder(lengths):
         np.testing.assert_allclose(to_numpy(layer.final_states(*packed)), finals, atol=1e-5)
 
 
-class Plain:
-    """The paper as written: one sentence, one expression for each word, arc and configuration."""
-
-    def __init__(self, network, example):
-        self.network, self.example = network, example
-        self.weights, self.vocabulary = network.weights.dense, network.vocabulary
-        tables, is_graph = network.weights.tables, network.settings.parser == "graph"
-        ids = [
-            (self.vocabulary.word_ids[normalise(form)], self.vocabulary.tag_ids[tag])
-            for form, tag in zip(example.forms, example.tags, strict=True)
-        ]
-        ids.insert(0 if is_graph else len(ids), (ROOT, ROOT))
-        self.vectors = [
-            dy.concatenate([tables["words"](np.array([w])), tables["tags"](np.array([t]))])
-            for w, t in ids
-        ]
-        for name in "lstm0", "lstm1":
-            forward = self.lstm(name, 0, self.vectors)
-            backward = self.lstm(name, 1, self.vectors[::-1])[::-1]
-            self.vectors = [dy.concatenate(list(p)) for p in zip(forward, backward, strict=True)]
-
-    def lstm(self, name, direction, inputs):
-        n = self.network.settings.lstm_dim
-        rows = 4 * n * direction, 4 * n * (direction + 1)
-        matrix = dy.pick_range(self.weights[f"{name}.input"], *rows)
-        bias = dy.pick_range(self.weights[f"{name}.bias"], *rows)
-        recurrent = dy.pick(self.weights[f"{name}.state"], direction, 2)
-        state, cell, states = dy.zeros(n), dy.zeros(n), []
-        for x in inputs:
-            total = matrix * x + recurrent * state + bias
-            i, f, o, g = (total[k * n : (k + 1) * n] for k in range(4))
-            cell = dy.cmult(dy.logistic(f), cell) + dy.cmult(dy.logistic(i), dy.tanh(g))
-            state = dy.cmult(dy.logistic(o), dy.tanh(cell))
-            states.append(state)
-        return states
-
-    def linear(self, name, x):
-        return self.weights[f"{name}.matrix"] * x + self.weights[f"{name}.bias"]
-
-    def arc(self, head, word):
-        if self.network.settings.biaffine:
-            dependent = dy.tanh(self.linear("arcs.dependent", self.vectors[word]))
-            as_head = dy.tanh(self.linear("arcs.head", self.vectors[head]))
-            return dy.dot_product(as_head, self.linear("arcs.form", dependent))
-        first = self.weights["arcs.head"] * self.vectors[head]
-        first += self.linear("arcs.dependent", self.vectors[word])
-        return self.linear("arcs.output", dy.tanh(first))
-
-    def arc_scores(self):
-        tokens = range(len(self.vectors))
-        return np.array([[self.arc(h, m).value() for h in tokens] for m in tokens[1:]], "f")
-
-    def label_scores(self, head, word):
-        first = self.linear(
-            "labels.first", dy.concatenate([self.vectors[head], self.vectors[word]])
-        )
-        return self.linear("labels.output", dy.tanh(first))
-
-    def graph_losses(self):
-        gold, terms = self.example.heads, []
-        if self.network.settings.loss == "cross-entropy":
-            for word, (head, label) in enumerate(zip(gold, self.example.labels, strict=True), 1):
-                heads = dy.concatenate([self.arc(h, word) for h in range(len(gold) + 1)])
-                labels = self.label_scores(head, word)
-                terms += entropy(heads, head), entropy(labels, self.vocabulary.label_ids[label])
-            return terms
-        augmented = self.arc_scores() + (np.arange(len(gold) + 1) != np.array(gold)[:, None])
-        [rival] = eisner([augmented], single_root=False)
-        for word, (right, wrong) in enumerate(zip(gold, rival, strict=True), 1):
-            if right != wrong:
-                terms.append(self.arc(wrong, word) - self.arc(right, word) + 1)
-            scores = self.label_scores(right, word)
-            label = self.vocabulary.label_ids[self.example.labels[word - 1]]
-            terms += hinge(scores, [label], range(len(self.vocabulary.labels)))[0]
-        return terms
-
-    def graph_tree(self):
-        [heads], labels = eisner([self.arc_scores()], single_root=True), []
-        for word, head in enumerate(heads, 1):
-            scores = self.label_scores(head, word).value()
-            allowed = self.vocabulary.word_labels if head else self.vocabulary.root_labels
-            labels.append(max(allowed, key=lambda name: scores[self.vocabulary.label_ids[name]]))
-        return Tree(heads, labels)
-
-    def move_scores(self, configuration):
-        first = self.weights["moves.bias"]
-        for slot, word in enumerate(Features(self.network.settings)([configuration])[0].tolist()):
-            vector = self.weights["moves.pad"] if word == MISSING else self.vectors[word]
-            first += dy.pick(self.weights["moves.first"], slot, 2) * vector
-        n = self.network.settings.hidden
-        unlabelled = self.linear("unlabelled.output", dy.tanh(first[:n]))
-        kinds = [SHIFT, *[LEFT, RIGHT] * len(self.vocabulary.labels)]
-        labelled = self.linear("labelled.output", dy.tanh(first[n : 2 * n]))
-        return labelled + dy.concatenate([unlabelled[kind] for kind in kinds])
-
-    def legal(self, configuration):
-        depth, labels = len(configuration.stack), range(len(self.vocabulary.labels))
-        moves = [SHIFT] * (configuration.buffer[-1] < configuration.root)
-        return moves + [2 * n + kind for n in labels for kind in (LEFT, RIGHT) if depth >= kind]
-
-    def transition_losses(self):
-        labels = [self.vocabulary.label_ids[label] for label in self.example.labels]
-        oracle, configuration = Oracle(self.example.heads, labels), Configuration(len(labels))
-        settings, terms = self.network.settings, []
-        for _ in range(2 * len(labels)):
-            scores, correct = self.move_scores(configuration), oracle.correct_moves(configuration)
-            term, right, wrong, lead = hinge(scores, correct, self.legal(configuration))
-            terms += term if settings.loss == "hinge" else [entropy(scores, right)]
-            explores = settings.exploration and lead < settings.aggressive_exploration  # 0 or 1
-            configuration.apply(wrong if explores else right)
-        return terms
-
-    def transition_tree(self):
-        configuration, names = Configuration(len(self.example.forms)), self.vocabulary.labels
-
-        def is_allowed(move):
-            to_root = move % 2 == LEFT and configuration.buffer[-1] == configuration.root
-            is_root_label = move != SHIFT and names[(move - 1) // 2] == "root"
-            return to_root == is_root_label and not (to_root and len(configuration.stack) > 1)
-
-        while moves := list(filter(is_allowed, self.legal(configuration))):
-            configuration.apply(max(moves, key=self.move_scores(configuration).value().__getitem__))
-        return Tree(configuration.conll_heads(), [names[label] for label in configuration.labels])
-
-
 def entropy(scores, right):
-    return dy.log(dy.sum_elems(dy.exp(scores))) - scores[right]
+    return np.log(np.exp(scores).sum()) - scores[right]
 
 
 def assert_gradients(network, expected):
@@ -197,47 +69,86 @@ def assert_gradients(network, expected):
         np.testing.assert_allclose(gradient, expected[name], atol=2e-3, rtol=1e-3, err_msg=name)
 
 
-def hinge(scores, correct, candidates):
-    score = scores.value().__getitem__
-    right = max(correct, key=score)
-    wrong = max((c for c in candidates if c not in correct), key=score, default=None)
-    lead = np.inf if wrong is None else score(right) - score(wrong)
-    return [scores[wrong] - scores[right] + 1] if lead < 1 else [], right, wrong, lead
+def linear(arrays, name, x):
+    return x @ arrays[f"{name}.matrix"].T + arrays[f"{name}.bias"]
 
 
-@pytest.mark.parametrize(
-    "settings",
-    [
-        {"parser": "graph"},
-        {"parser": "graph", "biaffine": True},
-        {"parser": "graph", "biaffine": True, "loss": "cross-entropy"},
-        {"parser": "transition", "exploration": False, "loss": "cross-entropy"},
-        {"parser": "transition", "aggressive_exploration": 0.0},
-        {"parser": "transition", "aggressive_exploration": 1.0, "features": "simple"},
-        {"parser": "transition", "exploration": False},
-    ],
-    ids=str,
-)
-def test_batched_losses_gradients_and_parses_equal_the_plain_parsers(settings):
-    network = random_network(EXAMPLES, **settings)
-    loss, terms, trees = 0.0, 0, []
+def mlp(arrays, name, x):
+    return linear(arrays, f"{name}.output", np.tanh(linear(arrays, f"{name}.first", x)))
+
+
+def vectors_of(network, example, root_first=True):
+    with new_graph():
+        return list(map(to_numpy, network.encoder(Batch([example], root_first), None)))
+
+
+def assert_loss_and_its_slope(network, loss_of):
+    """`loss_of` computes in NumPy, from the arrays and one example."""
+
+    def loss(arrays):
+        network.weights.assign(arrays)
+        return sum(float(loss_of(arrays, example)) for example in EXAMPLES)
+
+    arrays, rng = network.weights.export(), np.random.default_rng(1)
+    assert network.backward(EXAMPLES, rng)[0] == pytest.approx(loss(arrays), 1e-4)
+    for name, gradient in take_gradients(network).items():
+        step = (0.003 * gradient / (np.linalg.norm(gradient) + 1e-9)).astype("f")
+        up, down = (loss(arrays | {name: arrays[name] + sign * step}) for sign in (1, -1))
+        assert (up - down) / 0.006 == pytest.approx(np.linalg.norm(gradient), rel=0.03, abs=0.1), (
+            name
+        )
+
+
+def test_the_biaffine_scorer_and_the_heads_learn_by_cross_entropy():
+    beyond = {"tagger": True, "feats": True, "agreement": True}
+    network = random_network(EXAMPLES, biaffine=True, loss="cross-entropy", tags="none", **beyond)
+    known = network.vocabulary
+
+    def loss_of(arrays, example):
+        vectors, for_heads = vectors_of(network, example)
+        heads, dependents = (
+            np.tanh(linear(arrays, f"arcs.{n}", vectors)) for n in ("head", "dependent")
+        )
+        arcs, total = linear(arrays, "arcs.form", dependents) @ heads.T, 0
+        cells = zip(
+            example.heads, example.labels, *map(example.given, ("upos", "feats")), strict=True
+        )
+        for word, (head, label, upos, feats) in enumerate(cells, 1):
+            labels = mlp(arrays, "labels", np.concatenate([vectors[head], vectors[word]]))
+            total += entropy(arcs[word], head) + entropy(labels, known.label_ids[label])
+            total += entropy(
+                mlp(arrays, "tagger", for_heads[word]), known.classes["upos"].index(upos)
+            )
+            odds = mlp(arrays, "feats", for_heads[word])
+            signs = [-1 if feature in feats.split("|") else 1 for feature in known.classes["feats"]]
+            total += np.log1p(np.exp(signs * odds)).sum()
+        return total
+
+    assert_loss_and_its_slope(network, loss_of)
+
+
+@pytest.mark.parametrize("kind", ["hinge", "cross-entropy"])
+def test_without_exploration_the_transition_parser_follows_the_oracle(kind):
+    network = random_network(EXAMPLES, parser="transition", exploration=False, loss=kind)
+    search, loss = network.losses.search, 0.0
     for example in EXAMPLES:
-        with new_graph():
-            plain = Plain(network, example)
-            trees.append(getattr(plain, f"{settings['parser']}_tree")())
-            if losses := getattr(plain, f"{settings['parser']}_losses")():
-                total = dy.esum(losses)
-                loss, terms = loss + total.value(), terms + len(losses)
-                total.backward()
-    expected = take_gradients(network)
-
-    assert network.backward(EXAMPLES, np.random.default_rng(1)) == (
-        pytest.approx(loss, 1e-4),
-        terms,
-    )
-    assert all(np.any(expected[name]) for name in expected if name != "arcs.output.bias")
-    assert_gradients(network, expected)
-    assert arcs_of(parse_with(network, SENTENCES)) == trees
+        labels = [network.vocabulary.label_ids[label] for label in example.labels]
+        oracle, batch = Oracle(example.heads, labels), Batch([example], False)
+        with next(network.scores([batch])) as scores:
+            for step in search.steps(batch, search.initial(batch)):
+                [row], [configuration] = (
+                    scores.parser.moves(step.tokens).array(),
+                    step.configurations,
+                )
+                correct = oracle.correct_moves(configuration)
+                right = max(correct, key=row.__getitem__)
+                wrong = set(np.flatnonzero(search.legal.training[step.legality_rows[0]])) - {
+                    *correct
+                }
+                hinge = max([0, *(1 + row[move] - row[right] for move in wrong)])
+                loss += hinge if kind == "hinge" else entropy(row, right)
+                configuration.apply(right)
+    assert network.backward(EXAMPLES, np.random.default_rng(1))[0] == pytest.approx(loss, 1e-4)
 
 
 def test_gradients_of_one_graph_a_sentence_add_up_to_the_batchs(parser):
@@ -331,12 +242,12 @@ def test_dropout_zeroes_its_share_scales_the_rest_and_spares_parsing():
     with new_graph():
         plain = np.hstack(
             [
-                to_numpy(p(Lookups.of(list(batch.tokens()), network.vocabulary), batch))
+                to_numpy(p(Lookups.of(list(batch.tokens()), encoder._tables), batch))
                 for p in encoder.parts
             ]
         )
-        after = to_numpy(encoder(batch, np.random.default_rng(1)))
-        assert to_numpy(encoder(batch, None)).all()
+        after = to_numpy(encoder(batch, np.random.default_rng(1)).vectors)
+        assert to_numpy(encoder(batch, None).vectors).all()
     for inputs, outputs in (plain, seen[0]), (seen[0], after):
         assert (outputs[inputs != 0] == 0).mean() == pytest.approx(0.25, abs=0.02)
         np.testing.assert_allclose(outputs[outputs != 0], inputs[outputs != 0] / 0.75, rtol=1e-5)
@@ -356,7 +267,7 @@ def test_a_loaded_model_encodes_a_sentence_alike_alone_and_among_others():
     network = Network(read_model(stored_model("graph")))
     with new_graph():
         vectors = [
-            to_numpy(network.encoder(Batch(examples, True), None))
+            to_numpy(network.encoder(Batch(examples, True), None).vectors)
             for examples in ([EXAMPLES[0]], [EXAMPLES[0]] * 2)
         ]
     np.testing.assert_allclose(np.tile(vectors[0], (2, 1)), vectors[1], atol=1e-5)

@@ -7,6 +7,7 @@ import pytest
 
 import bist
 from bist.analysis.batch import Batch
+from bist.analysis.columns import predicted
 from bist.analysis.splitter import piece_batch
 from bist.core.settings import GRAPH
 from bist.formats.modelfile import CONTEXT_SCALE, read_model, write_model
@@ -29,6 +30,7 @@ EXAMPLES = examples_of([*written_sample(6), sentence_of([0])])
 SHARED = [
     {},
     {"tags": "none", "char_dim": 4, "tagger": True, "xpos": True, "feats": True, "lemmas": True},
+    {"tags": "none", "affix_dim": 5, "tagger": True, "feats": True, "agreement": True},
     {"bilstm": False, "activation": "relu"},
     {"lstm_layers": 1, "hidden2": 5, "activation": "tanh3"},
     {"lstm_layers": 3, "activation": "sigmoid"},
@@ -44,7 +46,7 @@ CASES = [
 def all_scores(engine, model, examples):
     batch, rng = Batch(examples, model.settings.parser == GRAPH), np.random.default_rng(1)
     with next(engine.scores([batch])) as scores:
-        found = [scores.column(name, batch.words).array() for name in model.settings.predicted]
+        found = [scores.column(c.name, batch.words).array() for c in predicted(model.settings)]
         if model.settings.parser == GRAPH:
             found += (
                 *scores.parser.arcs(),

@@ -145,13 +145,13 @@ def test_a_pipe_and_an_input_that_changes_are_not_stamped_as_done(
     client, tmp_path, monkeypatch, caplog
 ):
     os.mkfifo(pipe := tmp_path / "pipe")
-    source, read = Path(shutil.copy(INPUTS / "clean.conllu", tmp_path)), corpus_module.read_windows
+    source, read = Path(shutil.copy(INPUTS / "clean.conllu", tmp_path)), corpus_module.cut_windows
 
-    def replaced_meanwhile(*arguments):
-        yield from read(*arguments)
+    def replaced_meanwhile(*arguments, **options):
+        yield from read(*arguments, **options)
         source.write_bytes((INPUTS / "odd-forms.conllu").read_bytes())
 
-    monkeypatch.setattr(corpus_module, "read_windows", replaced_meanwhile)
+    monkeypatch.setattr(corpus_module, "cut_windows", replaced_meanwhile)
     with pytest.raises(bist.BistError, match="2 of 2"):
         parse_corpus(client, [pipe, source], tmp_path / "out")
     assert "not a regular file" in caplog.text and "changed while" in caplog.text

@@ -6,6 +6,7 @@ import pytest
 import spacy
 from spacy.matcher import DependencyMatcher
 from spacy.tokens import Doc
+from spacy.training import Example
 
 import bist
 from bist.parsing.spacy_chunks import noun_chunks
@@ -132,3 +133,25 @@ def test_a_pipeline_is_not_saved_with_a_model_that_was_replaced(tmp_path):
     shutil.copy(stored_model("transition-modern"), path)
     with pytest.raises(bist.BistError, match="has changed since"):
         nlp.to_bytes()
+
+
+def test_noun_chunks_survive_another_pipeline_other_processes_and_copies(nlp):
+    other, text = spacy.blank("en"), "we saw the old ferry near the island."
+    other.add_pipe("bist", source=nlp)
+    [doc, blank] = other.pipe([text, " \n"], n_process=2)
+    for own in doc, doc.copy():
+        assert [chunk.text for chunk in own.noun_chunks] == ["we", "the old ferry", "the island"]
+    assert not list(blank.noun_chunks)
+
+
+def test_it_is_scored_gives_confidence_and_sets_empty_features():
+    nlp = pipeline(stored_model("graph-full"), confidence=True)
+    doc = nlp("we saw it.")
+    assert doc[0].has_morph() and not doc[0].morph and 0.5 < doc[0]._.confidence <= 1
+    gold = {
+        "words": ["we", "saw", "it", "."],
+        "heads": [1] * 4,
+        "deps": ["nsubj", "ROOT", "iobj", "punct"],
+    }
+    scores = nlp.evaluate([Example.from_dict(nlp.make_doc(doc.text), gold)])
+    assert (scores["dep_uas"], scores["dep_las"]) == pytest.approx((1, 2 / 3))

@@ -14,7 +14,8 @@ from bist import BistError
 from bist.core.settings import PACKAGES, Settings
 from bist.experiments.sample import sample_sentences
 from bist.parsing.options import Options
-from bist.parsing.windows import WINDOW_WORDS, read_windows
+from bist.parsing.reading import Reader, Source
+from bist.parsing.windows import WINDOW_WORDS, cut_windows
 from bist.parsing.workers import ordered_map
 from tests import helpers
 from tests.helpers import INPUTS, fail, is_tree, sentence_of, stored_model, succeed
@@ -34,6 +35,10 @@ def start(*arguments, model="graph"):
         finally:
             watchdog.cancel()
             process.kill()
+
+
+def read_windows(path):
+    return cut_windows(Reader(Options(), Settings()).files([Source(path)]), "", is_file=True)
 
 
 def is_alive(process):
@@ -69,9 +74,7 @@ def test_jobs_in_python(model):
 
 def test_windows_are_bounded_and_ignore_how_lines_end(corpus, tmp_path):
     (tmp_path / "crlf").write_bytes(corpus.read_bytes().replace(b"\n", b"\r\n"))
-    windows, others = (
-        list(read_windows(p, Options(), Settings())) for p in (corpus, tmp_path / "crlf")
-    )
+    windows, others = (list(read_windows(p)) for p in (corpus, tmp_path / "crlf"))
     assert [w.items for w in windows] == [w.items for w in others]
     assert len(windows) > 5
     assert all(sum(len(b.lines) for b in w.items) < WINDOW_WORDS + 50 for w in windows)
@@ -183,7 +186,7 @@ def test_the_limit_on_words_names_the_line_or_skips(model, tmp_path):
 def test_long_cells_make_shorter_windows_and_skipping_holds_no_endless_sentence(tmp_path):
     row = "1\tit\t_\t_\tNN\t_\t_\t_\t_\t" + "x" * 500_000
     (tmp_path / "wide").write_text(f"{row}\n\n" * 30)
-    sizes = [len(w.items) for w in read_windows(tmp_path / "wide", Options(), Settings())]
+    sizes = [len(w.items) for w in read_windows(tmp_path / "wide")]
     assert sum(sizes) == 30 and max(sizes) < 10
     with start("--skip-invalid") as process:
         feed_endlessly(process, f"# {row}\n".encode())

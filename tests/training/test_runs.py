@@ -9,6 +9,7 @@ import pytest
 
 import bist
 from bist import BistError
+from bist.analysis.columns import predicted
 from bist.core.settings import Settings
 from bist.experiments.sample import sample_sentences
 from bist.formats import modelfile
@@ -75,18 +76,21 @@ def test_an_older_model_gains_the_new_parts(write, tmp_path, caplog):
         "graph", data, tmp_path / "a", dev=data, init=stored_model("graph-modern"), **options
     )
     assert bist.load(path).parse_text("she saw it.")[0][1].lemma == "see"
-    assert "these stay the model's: --char-dim, --fold" in caplog.text
+    assert (
+        "these stay the model's: --agreement, --constraints, --languages, --char-dim" in caplog.text
+    )
     again = bist.train("graph", data, tmp_path / "b", dev=data, init=path, **options)
     assert bist.load(again).parse_text("she saw it.")[0].forms == ["she", "saw", "it", "."]
     assert "splitter" in read_model(again).training
 
 
-def test_empty_columns_are_left_out_and_no_spacing_is_an_error(sample, tmp_path, caplog):
+def test_empty_columns_are_left_out_and_so_is_a_splitter_without_spacing(sample, tmp_path, caplog):
     caplog.set_level("INFO")
     with pytest.raises(BistError, match=r"records no spacing.*--no-splitter"):
-        train_tiny("graph", sample["dev"], tmp_path, preset="full")
-    path = train_tiny("graph", sample["dev"], tmp_path, preset="full", splitter=False)
-    assert read_model(path).settings.predicted == ["upos", "xpos"]
+        train_tiny("graph", sample["dev"], tmp_path, preset="full", splitter=True)
+    settings = read_model(train_tiny("graph", sample["dev"], tmp_path, preset="full")).settings
+    assert [column.name for column in predicted(settings)] == ["upos", "xpos"]
+    assert not settings.splitter and "will not read running text" in caplog.text
     assert "LEMMA: the column is empty, so it is left out" in caplog.text
 
 

@@ -1,17 +1,17 @@
 import numpy as np
 
 import bist
+from bist.core.example import Example
 from bist.core.settings import Settings
-from bist.core.vocab import Example
 from bist.experiments.sample import sample_sentences
 from bist.formats.modelfile import read_model
 from bist.training import sources
-from bist.training.choices import Inputs
+from bist.training.inputs import Inputs
 from tests.helpers import sentence_of, succeed, train_tiny
 
 
 def test_epochs_stream_through_all_the_silver_with_all_the_gold_in_each(tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "_SILVER_WORDS_A_LOT", 20)
+    monkeypatch.setattr(sources, "_SHUFFLE_BUFFER_WORDS", 20)
     silver = [sentence_of([0]) for _ in range(400)]
     for number, sentence in enumerate(silver):
         sentence.rows[0][1] = f"w{number}"
@@ -24,9 +24,9 @@ def test_epochs_stream_through_all_the_silver_with_all_the_gold_in_each(tmp_path
     )
     seen = []
     for epoch in 1, 2, 3, 4:
-        lots = list(source.lots(epoch, np.random.default_rng(epoch)))
-        forms = [example.forms[0] for lot in lots for example in lot]
-        assert max(map(len, lots)) <= 31 and abs(len(forms) - source.words) < 5
+        chunks = list(source.chunks(epoch, np.random.default_rng(epoch)))
+        forms = [example.forms[0] for chunk in chunks for example in chunk]
+        assert max(map(len, chunks)) <= 31 and abs(len(forms) - source.words) < 5
         assert sorted(f for f in forms if f[0] == "g") == sorted(e.forms[0] for e in gold)
         seen += (form for form in forms if form[0] == "w")
     assert sorted(seen) == sorted(sentence.forms[0] for sentence in silver)

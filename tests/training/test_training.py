@@ -8,8 +8,10 @@ import pytest
 
 import bist
 from bist import BistError
+from bist.core.example import Example
 from bist.core.settings import PACKAGES, Settings
-from bist.core.vocab import RESERVED, ROOT, UNKNOWN, Example, Vocabulary, normalise
+from bist.core.vocab import RESERVED, ROOT, UNKNOWN, Vocabulary, normalise
+from bist.core.word_dropout import drop_words
 from bist.experiments.sample import sample_sentences
 from bist.formats.modelfile import read_model
 from bist.nn.network import Network
@@ -91,7 +93,7 @@ def test_one_graph_a_sentence_keeps_the_papers_schedule(parser, sample, tmp_path
         return loss, terms
 
     monkeypatch.setattr(Network, "backward", watched_backward)
-    monkeypatch.setattr(Optimiser, "update", lambda t: (events.append("update"), update(t)))
+    monkeypatch.setattr(Optimiser, "update", lambda *a: (events.append("update"), update(*a)))
     train_tiny(parser, sample["train"], tmp_path, batch_sentences=1)
     expected, pending = [], 0
     for terms in (event for event in events if event != "update"):
@@ -106,7 +108,7 @@ def test_word_dropout_rates():
     vocabulary, rng = Vocabulary(words=["once", "often"], counts=[1, 9]), np.random.default_rng(1)
     for word, rate in (RESERVED, 0.25 / 1.25), (RESERVED + 1, 0.25 / 9.25), (ROOT, 0):
         ids = np.full(200_000, word)
-        words, vectors = vocabulary.drop_words(ids, ids, 0.25, rng)
+        words, vectors = drop_words(vocabulary, ids, ids, 0.25, rng)
         assert (words == UNKNOWN).mean() == pytest.approx(rate, rel=0.05)
         assert (vectors == UNKNOWN).mean() == pytest.approx(rate / 2, rel=0.05)
         assert (words[vectors == UNKNOWN] == UNKNOWN).all()

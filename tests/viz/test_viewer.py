@@ -1,31 +1,17 @@
 """The page of trees, in a real browser."""
 
 import re
+from pathlib import Path
 
 import pytest
 
 import bist
-from benchmarks.browser import CHROMIUM, open_page
-from tests.helpers import sentence_of, written_sample
-
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on the PATH")
-
-
-@pytest.fixture(scope="module")
-def page():
-    with open_page() as page:
-        yield page
+from tests.helpers import sentence_of, succeed, written_sample
 
 
 @pytest.fixture
 def show(page, tmp_path):
-    """Any script error, dialog or further request fails the test."""
-    events = []
-    listeners = {
-        name: lambda event: events.append(event) for name in ("pageerror", "dialog", "request")
-    }
-    for name, listener in listeners.items():
-        page.on(name, listener)
+    """Any further request fails the test."""
 
     def show(sentences, fragment="", **options):
         bist.view(sentences, tmp_path / "page.html", **options)
@@ -33,9 +19,7 @@ def show(page, tmp_path):
         return page
 
     yield show
-    for name, listener in listeners.items():
-        page.remove_listener(name, listener)
-    assert len(events) == 1
+    assert len(page.requested) == 1
 
 
 def with_forms(sentence, forms):
@@ -52,7 +36,10 @@ def test_each_sentence_runs_in_its_own_direction(show):
     forms = [["הספינה", "יצאה", "."], ["船", "走了", "。"]]
     page = show([with_forms(sentence_of([2, 0, 2]), words) for words in forms])
     hebrew, chinese = (
-        [page.locator("svg").get_by_text(form, exact=True).bounding_box()["x"] for form in words]
+        [
+            page.locator("main svg").get_by_text(form, exact=True).bounding_box()["x"]
+            for form in words
+        ]
         for words in forms
     )
     assert hebrew == sorted(hebrew, reverse=True) and chinese == sorted(chinese)
@@ -62,10 +49,10 @@ def test_sixty_words_fit_the_screen_at_full_size_and_one_sheet(show):
     heads = [0, *(max(1, word - word % 7 - 1) for word in range(2, 61))]
     page = show([with_forms(sentence_of(heads), ["harbours"] * 60)])
     assert page.evaluate("document.documentElement.scrollWidth") <= 1280
-    assert page.locator("svg").bounding_box()["width"] == pytest.approx(
-        float(page.get_attribute("svg", "width")), abs=1
+    assert page.locator("main svg").bounding_box()["width"] == pytest.approx(
+        float(page.get_attribute("main svg", "width")), abs=1
     )
-    assert page.locator("svg").get_by_text("harbours").count() == 60
+    assert page.locator("main svg").get_by_text("harbours").count() == 60
     assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(prefer_css_page_size=True))) == 1
 
 
@@ -92,7 +79,7 @@ def test_search_switches_and_details(show):
     assert shown(page) == ["s-3", "s-2", "s-1"]
     assert (
         page.locator("#s-3 path.doubtful[stroke-dasharray]").count()
-        == page.get_by_text("dep ?").count()
+        == page.get_by_text("dep 0.30").count()
         == 1
     )
     page.click("#s-3 summary")
@@ -110,13 +97,15 @@ def test_a_link_leads_to_a_late_sentence_with_its_text_and_multiword_token(show)
     assert page.inner_text("figure:target a") == "a/b c" and late.text in page.inner_text(
         "figure:target p"
     )
-    assert page.locator("svg").count() < 200
+    assert page.locator("main svg").count() < 200
 
 
 def test_words_that_differ_from_gold_are_marked(show):
     gold = with_forms(sentence_of([0, 1, 1, 3]), ["a", "b", "c", "d"])
     page = show([with_forms(sentence_of([0, 1, 1]), ["a", "bc", "d"])], gold=[gold])
-    assert page.get_by_text("no gold word").count() == page.get_by_text("gold: ? dep").count() == 1
+    assert (
+        page.get_by_text("no gold word").count() == page.get_by_text("gold: “c” dep").count() == 1
+    )
 
 
 def test_markup_stays_text(show):
@@ -125,6 +114,136 @@ def test_markup_stays_text(show):
     sentence.rows[0][2] = markup
     sentence.other_lines.append((0, f"# sent_id = {markup}"))
     page = show([sentence])
-    page.click("summary")
+    page.click("main summary")
     assert page.inner_text("table").count(markup) == 3 and not page.locator("img").count()
-    assert page.locator("svg text").first.text_content() == markup
+    assert page.locator("main svg text").first.text_content() == markup
+
+
+def spoken(text, forms, sent_id, **cells):
+    sentence = with_forms(sentence_of([0] + [1] * (len(forms) - 1)), forms)
+    changes = {int(name[1:]): values for name, values in cells.items()}
+    return sentence.changed(changes, {"sent_id": sent_id, "text": text})
+
+
+def test_named_fields_hold_on_one_word_and_copied_text_finds_itself(show):
+    page = show(
+        [
+            spoken("a case", ["a", "case"], "one", w2={"lemma": "case", "label": "obl:x"}),
+            spoken("in case", ["in", "case"], "two", w1={"label": "obl"}, w2={"lemma": "case"}),
+            spoken("Isn’t it (so)?", ["Is", "n’t", "it", "(", "so", ")", "?"], "three"),
+            spoken("船走了。", ["船", "走了", "。"], "four", w2={"feats": "A=B|C=D"}),
+        ]
+    )
+    for query, (found, marked) in {
+        "lemma:case label:obl": (["s-one"], ["case"]),
+        "case obl": (["s-one", "s-two"], ["case", "in", "case"]),
+        "Isn’t it (so)?": (["s-three"], ["Is", "n’t", "it", "(", "so", ")", "?"]),
+        "isn't": (["s-three"], ["Is", "n’t"]),
+        "船走": (["s-four"], ["船", "走了"]),
+        "feats:C=D": (["s-four"], ["走了"]),
+        "two": (["s-two"], []),
+        "id:two in": (["s-two"], ["in"]),
+        "cas": ([], []),
+    }.items():
+        page.fill("#search", query)
+        assert shown(page) == found, query
+        for hits in "text.hit:visible", "mark:visible":
+            assert page.locator(hits).all_text_contents() == marked, query
+
+
+SMALLEST_TEXT = """() => Math.min(...[...document.querySelectorAll("main text, td, .bars bdi")]
+    .map((text) => text.getBoundingClientRect().height).filter(Boolean))"""
+
+
+def test_text_stays_readable_at_every_width(show):
+    sentence = with_forms(sentence_of([0, *range(1, 40)]), ["harbours"] * 40)
+    page = show([sentence.changed({2: {"misc": "Confidence=0.54", "feats": "A=B|" * 20 + "C=D"}})])
+    page.click("main summary")
+    for width in 1280, 1100, 1099, 680, 679, 390, 320:
+        page.set_viewport_size({"width": width, "height": 800})
+        page.wait_for_selector(".tree:visible svg")
+        assert page.locator(".tree:visible").count() == 1
+        assert page.evaluate(SMALLEST_TEXT) >= 11
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert page.locator(".tree:visible").evaluate("t => t.scrollWidth - t.clientWidth") < 20
+        assert page.locator("td", has_text="0.54").bounding_box()["height"] < 30
+
+
+def test_links_the_history_and_the_keyboard(show):
+    sentences = written_sample(60)
+    sentences[50] = sentences[50].changed({2: {"misc": "Confidence=0.16", "lemma": "odd"}})
+    sentences[3] = sentences[3].changed({1: {"misc": "Confidence=0.79", "lemma": "early"}})
+    page = show(sentences)
+    page.fill("#search", "early")
+    page.click("#least summary")
+    page.wait_for_selector("#least li")
+    assert [text[:4] for text in page.locator("#least li").all_inner_texts()] == ["0.16", "0.79"]
+    page.click("#least li a")
+    page.wait_for_selector("#s-51 path.hit", state="attached")
+    assert page.input_value("#search") == "" and len(shown(page)) == 60
+    header, caption = (page.locator(s).bounding_box() for s in ("header", "#s-51 figcaption"))
+    assert header["y"] + header["height"] <= caption["y"] < 400
+    page.go_back()
+    page.wait_for_selector("#s-51", state="hidden")
+    assert page.input_value("#search") == "early" and "s-4" in shown(page)
+
+    page.fill("#search", "")
+    page.focus("#s-60 a")
+    page.keyboard.press("/")
+    page.keyboard.type("the")
+    assert page.input_value("#search") == "the"
+    assert 0 <= page.locator("figure:visible").first.bounding_box()["y"] < 400
+
+
+def test_one_tree_is_saved_printed_and_chosen_by_id(show, tmp_path):
+    sentences = [s.changed(comments={"sent_id": f"n{n}"}) for n, s in enumerate(written_sample(30))]
+    page = show(sentences)
+    with page.expect_download() as download:
+        page.click("#s-n1 >> text=Save SVG")
+    assert download.value.suggested_filename == "n1.svg"
+    saved = re.findall(
+        r'data-word="\d+"[^>]*>([^<]+)</text>', Path(download.value.path()).read_text()
+    )
+    assert saved == sentences[1].forms
+    page.evaluate("window.print = () => {}; 0")
+    page.click("#s-n1 >> text=Print")
+    assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(prefer_css_page_size=True))) == 1
+
+    bist.write_conll(tmp_path / "parse", sentences)
+    chosen = succeed("bist", "view", tmp_path / "parse", "--id", "n7", "--id", "n9").stdout
+    assert re.findall('<figure id="(.*?)"', chosen) == ["s-n7", "s-n9"]
+    with pytest.raises(bist.BistError, match="no sentence has the sent_id 'x'"):
+        bist.view(sentences, tmp_path / "none", ids=["x"])
+
+
+def test_brackets_turn_in_hebrew_and_long_tags_keep_apart(show):
+    hebrew = with_forms(sentence_of([0, 1, 1]), ["הספינה", "(", "יצאה"])
+    tagged = sentence_of([0, 1]).changed({n: {"upos": None, "xpos": "Vpaa3sn" * 4} for n in (1, 2)})
+    page = show([hebrew, tagged])
+    assert (
+        page.locator("text", has_text="(").evaluate("t => getComputedStyle(t).direction") == "rtl"
+    )
+    first, second = (tag.bounding_box() for tag in page.locator("text", has_text="Vpaa").all())
+    assert first["x"] + first["width"] < second["x"]
+
+
+def test_the_errors_pages_bars_have_their_lengths_and_lead_to_all_their_cases(page, tmp_path):
+    bist.write_conll(tmp_path / "gold", [sentence_of([0, 1, 1], ["root", "obl", "obj"])] * 9)
+    labels = (
+        [["root", "nmod", "obj"]] * 6 + [["root", "obl", "<b>"]] * 2 + [["root", "obl:x", "obj"]]
+    )
+    bist.write_conll(tmp_path / "parse", [sentence_of([0, 1, 1], own) for own in labels])
+    succeed("bist", "errors", "gold", "parse", "--output", "errors.html", cwd=tmp_path)
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto((tmp_path / "errors.html").as_uri())
+    shares = page.locator(".bar").evaluate_all(
+        "all => all.map(b => b.firstChild.offsetWidth / b.offsetWidth)"
+    )
+    assert shares[:3] == pytest.approx([1, 1 / 3, 1], abs=0.02) and len(shown(page)) == 8
+    assert page.evaluate(SMALLEST_TEXT) >= 11
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    for bar, cases, word in ("obl parsed as nmod", 6, "2"), ("obj parsed as <b>", 2, "3"):
+        page.get_by_text(bar).click()
+        page.get_by_text(f"{cases} of 8 sentences").wait_for()
+        hits = page.locator("figure:visible path.hit")
+        assert hits.evaluate_all("all => all.map(arc => arc.dataset.word)") == [word] * cases

@@ -1,0 +1,65 @@
+"""The files that a run reads."""
+
+import logging
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from bist.core.errors import BistError
+from bist.core.sentence import MAX_WORDS
+from bist.formats.files import FilePath, is_named
+
+logger = logging.getLogger(__name__)
+
+Files = FilePath | Sequence[FilePath]
+
+_UD_NAME = re.compile(r"([a-z]{2,3})_[a-z0-9]+-")
+_SPLIT = r".*\b{}(-\w+)*\.conllu(\.gz|\.bz2|\.xz)?"
+
+
+@dataclass(frozen=True)
+class Inputs:
+    train: Sequence[FilePath]
+    dev: Sequence[FilePath] = ()
+    extrn: FilePath | None = None
+    init: FilePath | None = None
+    silver: Sequence[FilePath] = ()
+    lexicon: Sequence[FilePath] = ()
+    contextual: str | None = None
+    device: str = "cpu"  # the transformer's
+    encoding: str = "utf-8"
+    max_words: int = MAX_WORDS
+
+    def with_folders_opened(self) -> "Inputs":
+        """A cloned treebank gives its train files, and its dev file unless --dev names another."""
+        train, dev = list[FilePath](), list[FilePath]()
+        for path in self.train:
+            if not os.path.isdir(path):
+                train.append(path)
+                continue
+            if not (found := _split_files(path, "train")):
+                raise BistError(f"{path}: the folder has no file such as de_gsd-ud-train.conllu")
+            train, dev = train + found, dev + _split_files(path, "dev")
+        named = [
+            own for p in self.dev for own in (_split_files(p, "dev") if os.path.isdir(p) else [p])
+        ]
+        if self.dev and not named:
+            raise BistError(f"{self.dev[0]}: the folder has no file such as de_gsd-ud-dev.conllu")
+        if train != list(self.train):
+            logger.info("files: %s", ", ".join(Path(path).name for path in train + (named or dev)))
+        return replace(self, train=train, dev=named or dev)
+
+
+def _split_files(folder: FilePath, split: str) -> list[FilePath]:
+    return [p for p in sorted(Path(folder).iterdir()) if re.fullmatch(_SPLIT.format(split), p.name)]
+
+
+def listed(paths: Files | None) -> list[FilePath]:
+    return [paths] if is_named(paths) else list(paths or ())  # type: ignore[list-item, arg-type]
+
+
+def language_of(path: FilePath) -> str:
+    """By UD's names for files: de_gsd-ud-train.conllu is German. "" for any other name."""
+    return found[1] if (found := _UD_NAME.match(Path(path).name)) else ""

@@ -1,0 +1,125 @@
+"""Who may ask, how much, and that one request never harms another."""
+
+import asyncio
+import os
+import signal
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import psutil
+import pytest
+
+from benchmarks.client import running_server
+from bist import BistError
+from bist.parsing.models import ModelSource
+from bist.server import batching
+from bist.server.formats import chunks_of
+from bist.server.protocol import Served, task_of
+from tests.helpers import fail, stored_model, wait_until
+
+MODEL = stored_model("graph-full")
+
+
+def half_sent(server, length):
+    """A request that is accepted, and waits for its body."""
+    connection = socket.create_connection(("127.0.0.1", server.port), timeout=200)
+    head = f"Host: localhost\r\nContent-Length: {length}\r\nExpect: 100-continue"
+    connection.sendall(f"POST /process HTTP/1.1\r\n{head}\r\n\r\n".encode())
+    return connection, connection.recv(1000).decode()
+
+
+def test_other_origins_and_names_have_no_access(server):
+    own = server.ask("/models", headers={"Origin": server.url})
+    assert own.status == 200 and "Access-Control-Allow-Origin" not in own.headers
+    for headers in {"Origin": "https://example.org"}, {"Origin": "null"}, {"Host": "example.org"}:
+        assert server.ask("/process", "data=", headers).status == 403
+    family = psutil.Process(server.process.pid)
+    listening = [
+        c for p in (family, *family.children()) for c in p.net_connections() if c.status == "LISTEN"
+    ]
+    assert [connection.laddr.ip for connection in listening] == ["127.0.0.1"]
+
+
+def test_limits_a_killed_worker_and_the_end():
+    flags = "--max-bytes", 100, "--max-requests", 1, "--allow-origin", "https://example.org/"
+    with running_server(MODEL, *flags) as server:
+        allowed = server.ask("/models", headers={"Origin": "https://example.org"})
+        assert allowed.headers["Access-Control-Allow-Origin"] == "https://example.org"
+        connection, answer = half_sent(server, 101)
+        connection.close()
+        assert " 413 " in answer
+        assert server.ask("/process", iter([b"data=", b"a" * 100])).status == 413
+
+        connection, answer = half_sent(server, 50)
+        assert " 100 " in answer
+        assert (server.ask("/process", "data=").status, server.ask("/models").status) == (503, 200)
+        connection.close()
+        wait_until(lambda: server.ask("/process?data=secret&tokenizer").status == 200)
+
+        for child in psutil.Process(server.process.pid).children():
+            if "spawn_main" in " ".join(child.cmdline()):
+                child.kill()
+        assert "secret" in server.result("secret", tokenizer="")
+
+        connection, _ = half_sent(server, len(body := b"data=secret&tokenizer"))
+        os.killpg(server.process.pid, signal.SIGTERM)
+
+        def is_closed():
+            with socket.socket() as probe:
+                return probe.connect_ex(("127.0.0.1", server.port))
+
+        wait_until(is_closed)
+        with connection:
+            connection.sendall(body)
+            assert b"secret" in connection.makefile("rb").read()
+        assert (server.process.wait(200), server.process.stderr.read()) == (0, "")
+
+
+def test_many_clients_each_get_their_own_answer(server):
+    def ask(number):
+        data = f"1\tw{number}" + "\t_" * (8 if number % 5 else 1)
+        return server.ask("/process", f"parser&data={data}")
+
+    with ThreadPoolExecutor(16) as threads:
+        for number, answer in enumerate(threads.map(ask, range(64))):
+            assert answer.status == (200 if number % 5 else 400) and f"w{number}\\t" in answer.text
+
+
+def test_a_port_in_use_and_a_bad_model_get_one_line(server, tmp_path):
+    assert "cannot listen" in fail("bist", "serve", MODEL, "--port", server.port)
+    assert "nothing" in fail("bist", "serve", tmp_path / "nothing", "--port", 0)
+
+
+def test_short_requests_share_a_batch_and_take_turns_with_a_long_one(monkeypatch):
+    batches = []
+
+    class Worker:
+        def __call__(self, batch):
+            batches.append(texts := [chunk.text[:3] for chunk in batch])
+            if "bad" in texts:
+                raise BistError("bad")
+            return texts
+
+        def close(self):
+            pass
+
+    monkeypatch.setattr(batching, "_new_worker", Worker)
+    task = task_of({"tokenizer": ""}, Served.of(ModelSource.of(MODEL)), None)
+
+    async def run():
+        with closing(batching.Batcher(1, [])) as batcher:
+            paragraph = "long " * 1500 + "\n\n"
+            texts = paragraph * 3, paragraph.upper() * 3, "a", "bad", "b", "gone"
+            long, abandoned, a, bad, b, gone = (batcher.submit(chunks_of(task, t)) for t in texts)
+            gone.cancel()
+            working = asyncio.ensure_future(batcher.run())
+            assert (await a, await b) == (["a"], ["b"])
+            abandoned.cancel()
+            with pytest.raises(BistError):
+                await bad
+            assert await long == ["lon"] * 3
+            working.cancel()
+
+    asyncio.run(run())
+    assert batches[:2] == [["lon"], ["a", "bad", "b"]] and batches.count(["LON"]) < 2

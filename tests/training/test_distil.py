@@ -1,0 +1,97 @@
+"""A tiny student of a tiny teacher."""
+
+import json
+
+import pytest
+
+import bist
+from bist.formats.modelfile import read_model
+from bist.training import labelling
+from tests.helpers import TINY, TINY_FLAGS, stored_model, succeed, written_sample
+
+TEACHER = stored_model("graph-full")
+QUICK = {
+    **TINY,
+    "epochs": 1,
+    "splitter_epochs": 1,
+    "char_dim": 0,
+    "affix_dim": 4,
+    "splitter_dim": 8,
+}
+
+
+@pytest.fixture
+def texts(tmp_path, monkeypatch):
+    """Two sources; only the second has questions."""
+    monkeypatch.setattr(labelling, "_PART_CHARACTERS", 1500)
+    (folder := tmp_path / "texts").mkdir()
+    lines = [sentence.text for sentence in written_sample(600)]
+    (folder / "a.txt").write_text("\n\n".join(lines[:300]))
+    rows = (json.dumps({"text": line[:-1] + "?"}) + "\n" for line in lines[300:])
+    (folder / "b.jsonl").write_text("".join(rows))
+    return folder
+
+
+def test_a_student_learns_from_all_sources_and_names_its_teacher(texts, tmp_path):
+    longer = QUICK | {"epochs": 6, "splitter_epochs": 3, "learning_rate": 0.02, "dropout": 0.0}
+    path = bist.distil(TEACHER, texts, tmp_path / "run", words=1200, **longer)
+    labelled = [s for part in (tmp_path / "run").glob("*/data/*") for s in bist.read_conll(part)]
+    assert 1200 <= sum(map(len, labelled)) < 1230
+    assert 0.4 < sum("?" in s.text for s in labelled) / len(labelled) < 0.6
+    [sentence] = bist.load(path).parse_text("she saw the ferry.")
+    assert (sentence.heads, sentence[1].lemma) == ([2, 0, 4, 2, 2], "see")
+    facts = succeed("bist", "info", path).stdout
+    for fact in "graph-full.bist (SHA-256", "train (model-labelled)", "agreement with the teacher":
+        assert fact in facts
+
+
+def test_it_resumes_and_a_second_student_reuses_the_labels(texts, tmp_path, monkeypatch):
+    label, calls, run = labelling._label, [], tmp_path / "run"
+
+    def counted(*arguments):
+        calls.append(arguments[-1].items[0].text)
+        if len(calls) == 2:
+            raise KeyboardInterrupt
+        return label(*arguments)
+
+    monkeypatch.setattr(labelling, "_label", counted)
+    with pytest.raises(KeyboardInterrupt):
+        bist.distil(TEACHER, texts, run, words=500, **QUICK)
+    first = bist.distil(TEACHER, texts, run, words=500, **QUICK).read_bytes()
+    assert calls[1] == calls[2] and calls.count(calls[0]) == 1
+    calls.clear()
+    bist.write_conll(gold := tmp_path / "gold", written_sample(20))
+    path = bist.distil(
+        TEACHER, texts, run, words=500, parser="transition", train=gold, dev=gold, **QUICK
+    )
+    assert (
+        bist.load(path).kind == "transition" and "dev_scores_are" not in read_model(path).training
+    )
+    assert bist.distil(TEACHER, texts, run, words=500, **QUICK).read_bytes() == first and not calls
+    with pytest.raises(bist.BistError, match="made with another --teacher"):
+        bist.distil(stored_model("transition-full"), texts, run, **QUICK)
+
+
+def test_the_command_labels_in_several_processes(texts, tmp_path):
+    flags = "--epochs", 1, "--splitter-epochs", 1, "--words", 300, "--jobs", 2, *TINY_FLAGS
+    done = succeed(
+        "bist",
+        "distil",
+        "--teacher",
+        TEACHER,
+        "--text",
+        texts,
+        "--outdir",
+        tmp_path / "run",
+        *flags,
+    )
+    assert (
+        "labelled" in done.stderr and "agreement with the teacher" in done.stderr.splitlines()[-1]
+    )
+
+
+def test_mistakes_are_refused_before_any_labelling(texts, tmp_path):
+    for options in {"epochs": 0}, {"train": texts / "a.txt"}, {"words": 5}:
+        with pytest.raises(bist.BistError):
+            bist.distil(TEACHER, texts, tmp_path / "run", **options)
+    assert not (tmp_path / "run").exists()

@@ -1,0 +1,91 @@
+"""What follows from the data: files, sizes, the epoch to keep, and what a model cannot do."""
+
+import pytest
+
+import bist
+from bist.analysis import columns
+from bist.core.sentence import DEPS
+from bist.core.settings import Settings
+from bist.formats.modelfile import read_model
+from bist.training import history
+from bist.training.fitting import for_size
+from bist.training.inputs import Inputs
+from bist.training.run import prepare
+from bist.training.treebank import gold_examples
+from tests.helpers import stored_model, train_tiny, written_sample
+
+
+def prepared(path, sentences, init=None, **given):
+    bist.write_conll(path, sentences)
+    initial = init and read_model(init)
+    return prepare("graph", "paper" if init else "full", given, Inputs([path], init=init), initial)
+
+
+def test_less_data_gets_more_epochs_and_smaller_updates_unless_flags_say_otherwise():
+    small, large = (for_size(Settings(), words, False, ()) for words in (3000, 300_000))
+    assert small.epochs > 2 * large.epochs and 5 * small.update_every < large.update_every
+    assert for_size(Settings(epochs=3), 3000, False, ["epochs"]).epochs == 3
+
+
+def test_adapting_does_not_inherit_the_size_of_an_update(tmp_path):
+    settings = prepared(
+        tmp_path / "data", written_sample(9), stored_model("graph-full")
+    ).start.settings
+    assert settings.update_every == 50 and settings.decay
+
+
+def test_the_kept_epoch_is_the_best_over_all_columns_and_a_rise_is_noticed():
+    records = [
+        {"epoch": n, "dev_uas": 9 - n, "dev_mean": mean} for n, mean in [(1, 1), (2, 5), (3, 4)]
+    ]
+    assert history.best(records)["epoch"] == 2
+    assert history.is_rising(records[:2]) and not history.is_rising(records)
+
+
+def test_a_cloned_treebank_gives_its_files(tmp_path):
+    names = [f"xx_y-ud-{split}.conllu" for split in ("dev", "test", "train-a", "train-b")]
+    for name in *names, "README.md":
+        (tmp_path / name).touch()
+    inputs = Inputs([tmp_path]).with_folders_opened()
+    assert [path.name for path in (*inputs.dev, *inputs.train)] == [names[0], *names[2:]]
+    (tmp_path / "empty").mkdir()
+    with pytest.raises(bist.BistError, match="has no file such as"):
+        Inputs([tmp_path / "empty"]).with_folders_opened()
+
+
+def test_limits_are_named_at_the_start(tmp_path, caplog):
+    caplog.set_level("INFO")
+    spaced = [
+        s.changed(comments={"text": " ".join(s.forms)})
+        for s in written_sample(9)
+        if not s.other_lines
+    ]
+    prepared(tmp_path / "data", spaced, lemmas=False)
+    for note in "no natural spacing", "not be able to: fill in LEMMA", "without --dev":
+        assert note in caplog.text
+
+
+def test_adapting_to_another_tag_set_forgets_the_old_one(tmp_path):
+    data = [s.changed({w.id: {"xpos": w.xpos.lower() + "2"} for w in s}) for s in written_sample(9)]
+    start = prepared(tmp_path / "data", data, stored_model("graph-full", 3)).start
+    assert (
+        all(tag.endswith("2") for tag in start.vocabulary.classes["xpos"]) and start.settings.xpos
+    )
+
+
+def test_words_without_any_annotation_teach_no_empty_features():
+    [sentence] = written_sample(1)
+    blank = dict.fromkeys(["lemma", "upos", "xpos", "feats", "head", "label"])
+    [example] = gold_examples([sentence.changed({1: blank})], Settings(feats=True, tagger=True))
+    assert (example.given("feats")[0], example.given("feats")[-1]) == ("", "_")
+
+
+def test_a_further_column_is_one_line(tmp_path, monkeypatch):
+    """The recipe of architecture.md, with an existing switch in the place of a new one."""
+    monkeypatch.setattr(columns, "COLUMNS", [columns.Column("deps", "xpos", DEPS)])
+    monkeypatch.setattr("bist.training.treebank.COLUMNS", columns.COLUMNS)
+    gold = [s.changed({w.id: {"deps": w.upos[0]} for w in s}) for s in written_sample(40)]
+    bist.write_conll(tmp_path / "data", gold)
+    options = {"xpos": True, "tags": "none", "epochs": 8, "learning_rate": 0.02}
+    model = bist.load(train_tiny("graph", tmp_path / "data", tmp_path / "run", **options))
+    assert model.parse([gold[0].forms])[0].column(DEPS) == gold[0].column(DEPS)
