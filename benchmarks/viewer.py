@@ -7,12 +7,13 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 import bist
-from benchmarks.browser import open_page
+from benchmarks.browser import new_page, open_browser
 
 if __name__ == "__main__":
     gold = list(bist.read_conll(sys.argv[1]))[:2000]
     parse = bist.load("en").parse(gold, retag=True, confidence=True)
-    with TemporaryDirectory() as scratch, open_page() as page:
+    with TemporaryDirectory() as scratch, open_browser() as browser:
+        page = new_page(browser)
         bist.view(parse, path := Path(scratch, "page.html"), gold=gold)
         seconds = []
         for _ in range(5):

@@ -46,6 +46,8 @@ class Search:
 
     def __call__(self, batch: Batch, scores: ArcScores, evidence: bool) -> Found:
         arcs = scores.arcs()
+        for own, prior in zip(arcs, batch.arc_priors, strict=False):  # beyond the paper
+            own += 0 if prior is None else prior
         heads = self.decode(self.around_given(arcs, batch), self.vocabulary.single_root)
         label_scores = scores.labels(head_tokens(batch, heads), batch.words)
         from_root = [int(head == 0) for head in chain(*heads)]

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import bist
-from benchmarks.browser import CHROMIUM, open_page
+from benchmarks.browser import BROWSER, new_page, open_browser
 from bist.experiments.sample import sample_sentences, write_sample
 from tests.helpers import PARSERS, stored_model
 
@@ -53,18 +53,17 @@ def model(parser):
 
 
 @pytest.fixture(scope="module")
-def browser_page():
-    if not CHROMIUM:
+def browser():
+    if not BROWSER:
         pytest.skip("needs Chromium on the PATH")
-    with open_page() as page:
-        yield page
+    with open_browser() as browser:
+        yield browser
 
 
 @pytest.fixture
-def page(browser_page):
+def page(browser):
     """A fresh one. A script's error or a dialog fails the test; `page.requested` has addresses."""
-    page, faults = browser_page.context.browser.new_page(viewport=browser_page.viewport_size), []
-    page.set_default_timeout(200_000)
+    page, faults = new_page(browser), []
     page.requested = []
     page.on("request", lambda request: page.requested.append(request.url))
     for event in "pageerror", "dialog":

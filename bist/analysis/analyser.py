@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from bist.analysis.agreement import Tagger, Tagging
+from bist.analysis.attachments import Attachments
 from bist.analysis.batch import Batch
 from bist.analysis.columns import Cells, predicted
 from bist.analysis.confidence import chances
@@ -62,6 +63,11 @@ class Analyser:
         # Beyond the paper.
         self._decoders = {column: column.decoder(vocabulary) for column in predicted(settings)}
         self._tagger = Tagger(settings, vocabulary) if settings.agreement else None
+        self._attachments = {
+            language: Attachments(usage.attachments)
+            for language, usage in vocabulary.usages.items()
+            if usage.attachments
+        }
         self._mender = Mender(settings, vocabulary) if settings.constraints else None
 
     def __call__(
@@ -89,8 +95,14 @@ class Analyser:
     def _analyse(
         self, batch: Batch, scores: BatchScores, confidence: bool, columns: bool, constraints: bool
     ) -> list[Analysis]:
-        found = self._search(batch, scores.parser, confidence)
         tagging = Tagging(self._tagger, batch, scores) if self._tagger else None
+        if tagging and self._attachments:
+            tags = batch.by_sentence([each.upos for each in tagging.tags])
+            priors = (self._attachments.get(example.language) for example in batch.examples)
+            batch.arc_priors = [
+                own(upos) if own else None for own, upos in zip(priors, tags, strict=True)
+            ]
+        found = self._search(batch, scores.parser, confidence)
         if self._mender and constraints:
             self._mender(batch, found, tagging)
         analyses = [Analysis(tree, fits_given_tags=bool(tagging)) for tree in found.trees]

@@ -29,6 +29,7 @@ class Batch:
         self.examples, self._root_first = examples, root_first
         self.lengths = [len(example.forms) for example in examples]
         sizes = np.array(self.lengths) + 1
+        self.arc_priors: Sequence[Floats | None] = ()  # beyond the paper; see `attachments`
         self.size = int(sizes.sum())
         self.starts: Indices = np.cumsum(sizes) - sizes
         roots_before = np.repeat(np.arange(len(examples)) + root_first, self.lengths)

@@ -12,6 +12,7 @@ from bist.core.edits import lower
 UNKNOWN_LANGUAGE = "und"  # ISO 639's code for it
 
 _ENTRY = re.compile(r"(?:[^\t\n]*\t){4}[0-9]{1,12}")
+_PAIR = re.compile(r"(?:[^\t]*\t){2}[0-9]{1,2}\t[01]\t[01]")
 
 
 class Entry(NamedTuple):
@@ -47,12 +48,14 @@ class Usage:
     entries: list[str] = field(default_factory=list)  # each an `Entry`, in `entry_order`
     lemmas: list[str] = field(default_factory=list)  # UPOS and lemma in lower case, sorted
     patterns: dict[str, int] = field(default_factory=dict)  # see analysis.grammar
+    attachments: dict[str, int] = field(default_factory=dict)  # see analysis.attachments
     expansions: list[int] = field(default_factory=list)  # its own among the splitter's rules
 
     def is_well_formed(self) -> bool:
         return all(analysis.count("\t") == 2 for analysis in self.analyses) and (
             all(map(_ENTRY.fullmatch, self.entries))
             and all(key.count("\t") == 2 and 0 < n < 1e15 for key, n in self.patterns.items())
+            and all(_PAIR.fullmatch(key) and 0 < n < 1e15 for key, n in self.attachments.items())
         )
 
 

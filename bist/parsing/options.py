@@ -97,10 +97,8 @@ class Options:
         settings, languages, kinds = model.settings, model.vocabulary.languages, set(formats)
         if self.keep_arcs and settings.parser != GRAPH:
             raise BistError(f"--keep-arcs needs the graph parser ({PACKAGES[GRAPH]}.parse)")
-        has_rows, idle = (
-            kinds & {"jsonl", "csv"},
-            f"has no effect on {', '.join(sorted(kinds))} input",
-        )
+        has_rows = kinds & {"jsonl", "csv"}
+        idle = f"has no effect on {', '.join(sorted(kinds))} input"
         warnings = {
             f"--language {idle}": self.language and not languages and kinds <= {"conll", "tokens"},
             f"--offsets {idle}": self.offsets and kinds == {"conll"},

@@ -69,6 +69,7 @@ def chosen_settings(
     if any(getattr(initial.settings, part) for part in ADDABLE_PARTS):  # it came from `full`
         inherited |= {"fit": True, "decay": True}
     if (inherited | wanted)["fit"]:  # the preset's rate is for starting at random
+        wanted["word_dropout"] = given.get("word_dropout", Settings.word_dropout)
         wanted["learning_rate"] = given.get("learning_rate", _ADAPTING_RATE)
     return Settings.from_mapping(inherited | wanted | network)
 

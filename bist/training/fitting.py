@@ -12,7 +12,7 @@ from bist.core.settings import Settings, flag
 
 logger = logging.getLogger(__name__)
 
-FITTED = "epochs", "update_every", "splitter_epochs"
+FITTED = "epochs", "update_every", "splitter_epochs", "learning_rate", "word_dropout"
 
 
 def share_filled(gold: Sequence[Example], column: str) -> float:
@@ -57,12 +57,15 @@ def _with_tag_column(settings: Settings, gold: list[Example], names: str) -> Set
 
 
 def for_size(settings: Settings, words: int, is_adapted: bool, fixed: Collection[str]) -> Settings:
-    """Little data needs small updates and many epochs. `words` are those of an epoch."""
-    epochs = 80 * (3000 / words) ** 0.33 / (2 if is_adapted else 1)
+    """Little data needs many epochs, of small and bold updates. `words` are those of an epoch."""
+    epochs = 42 * (3000 / words) ** 0.2 / (2 if is_adapted else 1)
+    scarcity = min(max((30_000 - words) / 25_000, 0), 1) * (not is_adapted)
     fitted = {
         "update_every": round(min(max(1.6 * words**0.5, 50), 1600)),
         "epochs": round(min(max(epochs, 5), 80)),
         "splitter_epochs": round(min(max(20 * (200_000 / words) ** 0.5, 5), 20)),
+        "learning_rate": round(settings.learning_rate * (1 + 0.75 * scarcity), 6),
+        "word_dropout": round(settings.word_dropout * (1 + 7 * scarcity), 2),
     }
     settings = Settings.from_mapping(
         vars(settings) | {k: v for k, v in fitted.items() if k not in fixed}

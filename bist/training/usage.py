@@ -6,13 +6,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from bist.analysis.agreement import Tags, function_of
+from bist.analysis.attachments import ENOUGH_WORDS, attachments_of
 from bist.analysis.grammar import patterns_of
 from bist.core.arrays import union
 from bist.core.edits import edit_between, lower
 from bist.core.example import Example
 from bist.core.folding import fold
 from bist.core.sentence import EMPTY
-from bist.core.settings import Settings
+from bist.core.settings import GRAPH, Settings
 from bist.core.trees import Tree
 from bist.core.usage import Entry, Usage, entry_order
 from bist.core.vocab import Vocabulary
@@ -64,7 +65,16 @@ def _grown(usage: Usage, examples: Sequence[Example], settings: Settings) -> Usa
     if settings.lemmas or settings.languages or settings.agreement:
         seen = (Entry(t.upos, form, t.feats, lemma, n) for (form, t, lemma), n in words.items())
         usage = _with_entries(usage, seen)
-    return usage
+    return replace(usage, attachments=_attachments(usage, examples, settings))
+
+
+def _attachments(usage: Usage, examples: Sequence[Example], settings: Settings) -> dict[str, int]:
+    """Only where they help: a transformer knows more than they do."""
+    if not settings.agreement or settings.as_written or settings.parser != GRAPH:
+        return {}
+    if sum(Entry.parse(entry).occurrences for entry in usage.entries) >= ENOUGH_WORDS:
+        return {}
+    return dict(Counter(usage.attachments) + attachments_of(examples))
 
 
 def _analyses(known: list[str], seen: Iterable[Tags]) -> list[str]:

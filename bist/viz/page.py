@@ -11,7 +11,7 @@ from bist.evaluation.mistakes import grouped
 from bist.viz.svg import escape
 from bist.viz.trees import BORDERS, DOUBTFUL, LINE_WIDTH, STYLES, Drawing, is_right_to_left
 
-PAGE_WORDS = 100_000
+PAGE_WORDS = 60_000
 
 # A tree is laid out for each of these, and page.css shows the one that fits the window.
 _LINE_WIDTHS = {"wide": LINE_WIDTH, "medium": 620, "narrow": 305}

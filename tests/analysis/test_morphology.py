@@ -1,5 +1,6 @@
 """Lemmas, agreeing tags and the treebank's constraints, from scores that the tests give."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 import bist
 from bist.analysis.agreement import Tagger, Tagging
+from bist.analysis.attachments import Attachments, attachments_of
 from bist.analysis.batch import Batch
 from bist.analysis.columns import with_classes
 from bist.analysis.grammar import Grammar
@@ -149,3 +151,15 @@ def test_constraints_mend_an_untrained_parse_and_a_flag_turns_them_off(parser, t
     assert (
         counts[0] < 0.6 * counts[1]
     )  # of a parse at random; a trained one has few, and keeps fewer
+
+
+def test_attachments_prefer_what_the_treebank_shows_and_reach_the_parse(tmp_path):
+    examples = examples_of(sample_sentences(100))
+    scores = Attachments(attachments_of(examples))(["DET", "NOUN", "VERB", "DET", "NOUN", "ODD"])
+    assert scores.argmax(axis=1)[:5].tolist() == [2, 3, 0, 5, 3]
+
+    model = stored(random_network(examples, **FULL | {"constraints": False}))
+    arrays = {name: array * (not name.startswith("arcs.")) for name, array in model.arrays.items()}
+    write_model(tmp_path / "model", replace(model, arrays=arrays))
+    gold = sample_sentences(20, 2)
+    assert bist.evaluate(gold, bist.load(tmp_path / "model").parse(gold)).uas > 85

@@ -1,6 +1,7 @@
 """The annotation loop: choosing sentences, scoring corrections, and merging them back."""
 
 import io
+import re
 
 import pytest
 
@@ -8,7 +9,7 @@ import bist
 from bist import BistError
 from bist.evaluation.merging import merged
 from bist.evaluation.significance import compare
-from tests.helpers import fail, sentence_of, succeed
+from tests.helpers import ROOT, fail, sentence_of, stored_model, succeed, written_sample
 
 
 def numbered(sent_id, length=3, confidence=0.5, **comments):
@@ -106,3 +107,16 @@ def test_messages_point_the_right_way(tmp_path, caplog):
     bist.evaluate(PARSE, PARSE, "ptb")
     [warning] = caplog.messages
     assert "no punctuation is left out" in warning
+
+
+def test_the_manuals_loop_runs_as_printed(tmp_path):
+    (tmp_path / "mine.txt").write_text(" ".join(s.text for s in written_sample(30)))
+    page = (ROOT / "docs" / "treebanks.md").read_text("utf-8").partition("\n## ")[0]
+    tiny = str(stored_model("graph-full", 3))
+    for line in re.findall(r"\n    python -m (.*)", page):
+        words = [tiny if word == "en" else word for word in line.split()]
+        succeed(*words, *["--model", tiny] * words[0].endswith(".parse"), cwd=tmp_path)
+    given, later = (
+        {s.sent_id for s in bist.read_conll(tmp_path / f"{n}.conllu")} for n in ("given", "next")
+    )
+    assert len(given) == 20 and later and not given & later

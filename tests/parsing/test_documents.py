@@ -4,13 +4,14 @@ import csv
 import io
 import itertools
 import json
+import re
 
 import pytest
 
 import bist
 from bist import BistError
 from bist.formats.table import FIELDS
-from tests.helpers import stored_model, succeed, validator_faults
+from tests.helpers import ROOT, stored_model, succeed, validator_faults
 
 ROWS = [
     {"id": "a/1", "text": "we saw it.\n\nshe saw\nthe ferry.", "stars": "5"},
@@ -154,3 +155,15 @@ def test_a_tree_can_be_walked_and_a_sentence_changed(full):
     assert sentence[4].form == "ferry"
     with pytest.raises(BistError, match="cannot set"):
         sentence.changed({1: {"lemma": "a\tb"}})
+
+
+def test_the_manuals_page_runs_as_printed(tmp_path, monkeypatch, capsys):
+    page = (ROOT / "docs" / "corpus.md").read_text("utf-8")
+    reviews, program = re.findall(r"```\w+\n(.*?)```", page, re.DOTALL)
+    (tmp_path / "reviews.jsonl").write_text(reviews)
+    monkeypatch.chdir(tmp_path)
+    exec(program, {})
+    low, high = capsys.readouterr().out.splitlines()
+    assert "('cold', 'soup'), 1" in low and high.startswith("5 [(('great', 'coffee'), 2)")
+    succeed(*re.search(r"\n    python -m (.*)", page)[1].split())
+    assert ",great,great,ADJ," in (tmp_path / "words.csv").read_text("utf-8")
