@@ -61,8 +61,11 @@ def main() -> None:
         long = (s for s in bist.read_conll(split) if len(s) >= _LONG_SENTENCE)
         told.update(_is_same(s.comment("lang"), facts["language_code"]) for s in long)
         from_words.append(official_scores(test, words)["LAS"])
-        scores, peer = official_scores(test, split), published.get(prefix, {}).get("udpipe1_ud2.5")
-        if peer := peer if peer and peer[0].isdigit() else "":
+        scores, peer = (
+            official_scores(test, split),
+            published.get(prefix, {}).get("udpipe1_ud2.5", ""),
+        )
+        if peer:
             against.append((scores["LAS"], float(peer)))
         lacks = {"Lemmas": facts["has_lemmas"] == "no", "UFeats": facts["has_feats"] == "no"}
         figures = ("" if lacks.get(name) else f"{scores[name]:.1f}" for name in _FROM_TEXT)

@@ -10,7 +10,8 @@ from typing import Any
 
 import bist
 from benchmarks.measure import print_table
-from bist.core.sentence import DEPREL, EMPTY, HEAD
+from bist.core.sentence import DEPREL, HEAD
+from bist.core.word import EMPTY
 
 
 def main(train: str, dev: str, test: str, outdir: str, epochs: str) -> None:

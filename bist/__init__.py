@@ -7,7 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from bist.core.errors import BistError
-from bist.core.sentence import Sentence, Word
+from bist.core.sentence import Sentence
+from bist.core.word import Word
 from bist.formats.conll import read_conll, write_conll
 from bist.formats.table import table
 from bist.parsing.parser import Document, Parser, load

@@ -8,7 +8,8 @@ import sys
 from pathlib import Path
 
 import bist
-from bist.core.sentence import EMPTY, LEMMA
+from bist.core.sentence import LEMMA
+from bist.core.word import EMPTY
 
 _MISALIGNED_LEMMAS = "uz_uzudt"
 _RUN = 50  # English sentences that stay together, so that the splitter sees paragraphs

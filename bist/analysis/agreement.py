@@ -17,10 +17,10 @@ from bist.analysis.batch import Batch
 from bist.analysis.engine import BatchScores
 from bist.analysis.guesser import Guesser
 from bist.core.arrays import Floats, Indices, distinct, numbered
-from bist.core.sentence import EMPTY
 from bist.core.settings import Settings
 from bist.core.usage import Entry, Usage, usage_of
 from bist.core.vocab import Vocabulary
+from bist.core.word import EMPTY
 
 _NEW_BUNDLE_MARGIN = 2.0  # by which a value must win, to make a bundle that was never seen
 _OTHER_TAGS = 3

@@ -16,8 +16,9 @@ from bist.analysis.mending import Mender
 from bist.analysis.packing import batches_by_length
 from bist.core.arrays import Floats
 from bist.core.example import Example
-from bist.core.sentence import CONFIDENCE, EMPTY, MISC, UPOS, Sentence, is_empty, with_misc
+from bist.core.sentence import MISC, UPOS, Sentence
 from bist.core.trees import NO_HEAD, NO_LABEL, Tree
+from bist.core.word import CONFIDENCE, EMPTY, is_empty, with_misc
 from bist.formats.modelfile import StoredModel
 
 AddContext = Callable[[Sequence[Example]], list[Example]]

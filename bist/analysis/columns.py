@@ -14,9 +14,10 @@ from bist.core import sentence
 from bist.core.arrays import union
 from bist.core.edits import Edit, edit_between
 from bist.core.example import Example
-from bist.core.sentence import EMPTY, Sentence
+from bist.core.sentence import Sentence
 from bist.core.settings import Settings
 from bist.core.vocab import Vocabulary
+from bist.core.word import EMPTY
 
 Cells = dict[str, list[str]]  # by column, one for each word of a batch
 # From a batch's scores, and the columns that are decided already, to this one's cells.

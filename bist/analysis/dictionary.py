@@ -1,6 +1,6 @@
 """Beyond the paper: the forms and lemmas that a model knows of one language."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from functools import lru_cache
 from os.path import commonprefix
@@ -10,7 +10,7 @@ from bist.core.usage import Entry, Usage, entry_order
 
 # A rarer lemma of a form is taken for a slip of the annotators, unless it has this much.
 _RIVAL_COUNT, _RIVAL_SHARE = 3, 0.02
-_NEIGHBOURS = 8  # on each side
+_NEIGHBOURS = 3  # on each side
 # How much more a neighbour counts for each further letter that it shares, and for equal features.
 _PER_LETTER, _SAME_FEATURES = 2.5, 10.0
 
@@ -23,19 +23,20 @@ def _neighbour(text: str) -> tuple[str, str, str, Edit | None]:
 
 
 class Dictionary:
-    """It searches the stored lists as they are, so it costs nothing to load."""
+    """It searches the stored lists, and parses only the entries that it finds."""
 
     def __init__(self, usage: Usage) -> None:
         self._entries, self._lemmas = usage.entries, usage.lemmas
-        self._find = lru_cache(1 << 10)(self._search)
+        self._keys = ["\t".join(entry_order(entry)) for entry in usage.entries]
+        # Only a lexicon makes it telling that a lemma is not known.
+        self.has_lexicon = len(usage.lemmas) > len(usage.entries)
+        self._find = lru_cache(1 << 11)(self._search)
 
     def _search(self, form: str, upos: str) -> tuple[int, list[Entry]]:
         """Where the form stands or would stand, and its entries in any case."""
-        key, entries = (upos, lower(form)[::-1]), self._entries
-        start = end = bisect_left(entries, key, key=entry_order)
-        while end < len(entries) and entry_order(entries[end]) == key:
-            end += 1
-        return start, [entry for entry in map(Entry.parse, entries[start:end]) if entry.lemma]
+        start = bisect_left(self._keys, key := f"{upos}\t{lower(form)[::-1]}")
+        texts = self._entries[start : bisect_right(self._keys, key, start)]
+        return start, [entry for entry in map(Entry.parse, texts) if entry.lemma]
 
     def lemmas(self, form: str, upos: str, feats: str) -> list[str]:
         """Those that the treebank gives this very form: with these features, or else with any."""
@@ -51,8 +52,9 @@ class Dictionary:
 
     def listed(self, form: str, upos: str) -> list[str]:
         """The commonest lemma of the form in other case; or else those that a lexicon gives."""
-        entries = self._find(form, upos)[1]
-        most = max((entry.occurrences for entry in entries), default=0)
+        if not (entries := self._find(form, upos)[1]):
+            return []
+        most = max(entry.occurrences for entry in entries)
         return [entry.lemma for entry in entries if entry.occurrences == most]
 
     def is_lemma(self, lemma: str, upos: str) -> bool:

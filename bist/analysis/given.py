@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from bist.core.errors import quote
-from bist.core.sentence import EMPTY, TAG_COLUMNS, Sentence
+from bist.core.sentence import TAG_COLUMNS, Sentence
 from bist.core.trees import NO_HEAD, NO_LABEL, Tree, projective_conflict
 from bist.core.vocab import Vocabulary
+from bist.core.word import EMPTY
 
 
 def given_labels(sentence: Sentence) -> list[str]:

@@ -16,9 +16,10 @@ from bist.core.usage import Usage
 from bist.core.vocab import Vocabulary
 
 _RULES_TRIED = 8
-# All in the network's log probabilities, and chosen on English and Hungarian dev data.
+# All in the network's log probabilities, and checked on English and Hungarian dev data.
+_NO_RIVAL = -4.0  # a best rule so far ahead of all others is taken at once, for speed
 _FLOOR = -9.0  # no rule counts as less likely
-_KNOWN = 5.0  # for a result that is a lemma of that part of speech
+_KNOWN, _KNOWN_TO_A_LEXICON = 5.0, 14.0  # for a result that is a lemma of that part of speech
 _LISTED = 8.0  # for a lemma that the dictionary has for this form, in whatever case
 _ANALOGY, _NO_ANALOGY = 1.5, 0.03  # the weight of the words that end alike, and its smoothing
 _SHORTEST = 3  # letters of a lemma that is not known
@@ -49,16 +50,24 @@ class Lemmatiser:
         if undecided := [index for index, lemma in enumerate(lemmas) if not lemma]:
             rows = scores.column("lemmas", batch.words[undecided]).array()
             rows = rows - rows.max(axis=1, keepdims=True)
-            for index, row, best in zip(undecided, rows, rows.argmax(1).tolist(), strict=True):
+            rivals = ((rows > _NO_RIVAL).sum(axis=1) - 1).tolist()
+            bests = (self._rules[best] for best in rows.argmax(axis=1).tolist())
+            for index, row, best, has_rival in zip(undecided, rows, bests, rivals, strict=True):
                 language, form, upos, feats = words[index]
                 if found[index]:
                     lemmas[index] = max(found[index], key=lambda x: self._score(row, form, x))
                 elif self._is_format_2:
-                    lemmas[index] = self._rules[best].apply(form) or best_fitting(
-                        self._rules, row, form
-                    )
+                    lemmas[index] = best.apply(form) or best_fitting(self._rules, row, form)
                 else:
-                    lemmas[index] = self._guess(self._dictionary(language), form, upos, feats, row)
+                    dictionary, sure = (
+                        self._dictionary(language),
+                        best.apply(form) * (not has_rival),
+                    )
+                    is_plain = len(sure) >= _SHORTEST and not dictionary.listed(form, upos)
+                    if is_plain and (not dictionary.has_lexicon or dictionary.is_lemma(sure, upos)):
+                        lemmas[index] = sure
+                    else:
+                        lemmas[index] = self._guess(dictionary, form, upos, feats, row)
         return lemmas
 
     def _seen(self, language: str, form: str, upos: str, feats: str) -> Sequence[str]:
@@ -71,10 +80,12 @@ class Lemmatiser:
         return _FLOOR if rule is None else float(row[rule])
 
     def _guess(self, dictionary: Dictionary, form: str, upos: str, feats: str, row: Floats) -> str:
-        likely = np.flatnonzero(row > _FLOOR)
+        likely = (row > _FLOOR).nonzero()[0]
         scores: dict[str, float] = {}
-        for score, rule in sorted(zip(-row[likely], likely.tolist(), strict=True))[:_RULES_TRIED]:
-            scores.setdefault(self._rules[rule].apply(form), -float(score))
+        for score, rule in sorted(zip((-row[likely]).tolist(), likely.tolist(), strict=True))[
+            :_RULES_TRIED
+        ]:
+            scores.setdefault(self._rules[rule].apply(form), -score)
         listed = dictionary.listed(form, upos)
         if not listed and scores.keys() == {form}:  # as most names and numbers
             return form
@@ -82,12 +93,13 @@ class Lemmatiser:
         for lemma in (*listed, *shares, form):
             scores.setdefault(lemma, _FLOOR)
         in_any_case = set(map(lower, listed))
+        bonus = _KNOWN_TO_A_LEXICON if dictionary.has_lexicon else _KNOWN
 
         def merit(lemma: str) -> float:
             is_listed, is_known = lower(lemma) in in_any_case, dictionary.is_lemma(lemma, upos)
             if len(lemma) < min(len(form), _SHORTEST - is_known) and not is_listed:
                 return -math.inf  # it would lose its stem
             analogy = _ANALOGY * math.log(shares.get(lemma, 0) + _NO_ANALOGY)
-            return scores[lemma] + analogy + _KNOWN * is_known + _LISTED * is_listed
+            return scores[lemma] + analogy + bonus * is_known + _LISTED * is_listed
 
         return max(scores, key=merit)

@@ -1,12 +1,20 @@
 """`python -m X.train` and `python -m X.parse`, for either parser X."""
 
+import logging
 from dataclasses import asdict
+from importlib.util import find_spec
+from pathlib import Path
 
 import bist
 from bist.cli import common
 from bist.core.settings import PACKAGES, PRESETS
 from bist.formats.files import STANDARD_STREAM
 from bist.formats.modelfile import DEFAULT_MODELS
+from bist.parsing.reading import sources_of
+
+logger = logging.getLogger(__name__)
+
+_LARGE_BYTES = 5_000_000
 
 
 def train(parser: str) -> None:
@@ -72,4 +80,16 @@ def parse(parser: str) -> None:
         contextual=given.contextual,
         device=given.device,
     )
+    is_slower = given.engine == "dynet" and not given.dynet_gpu and find_spec("onnxruntime")
+    if (
+        is_slower
+        and _size(given.files) > _LARGE_BYTES
+        and not model._model.analyser.settings.as_written
+    ):
+        logger.info("note: --engine onnx-int8 would be faster on this much text")
     model.parse_file(given.files, given.output, jobs=given.jobs, **options)
+
+
+def _size(files: list[str]) -> int:
+    paths = (Path(str(source.file)) for source in sources_of(files))
+    return sum(path.stat().st_size for path in paths if path.is_file())

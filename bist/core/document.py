@@ -38,13 +38,7 @@ class Heading:
 
 def one_line(value: Any) -> str:
     """Any value as text that cannot leave its comment."""
-    if not isinstance(value, str):
-        is_nested = isinstance(value, bool | list | dict)
-        value = (
-            json.dumps(value, ensure_ascii=False, default=str)
-            if is_nested
-            else ""
-            if value is None
-            else str(value)
-        )
+    if isinstance(value, bool | list | dict):
+        value = json.dumps(value, ensure_ascii=False, default=str)
+    value = "" if value is None else str(value)
     return normalize("NFC", _SURROGATE.sub("\ufffd", _NOT_IN_A_LINE.sub(" ", value)).strip())

@@ -1,4 +1,4 @@
-"""Sentences that remember every line they were read from, and their words."""
+"""Sentences that remember every line they were read from."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,62 +10,19 @@ from unicodedata import normalize
 from bist.core.document import Heading, one_line
 from bist.core.errors import BistError, error_at, quote
 from bist.core.trees import NO_HEAD, descendants, find_cycle
+from bist.core.word import EMPTY, NO_SPACE, TOKEN_RANGE, Word, is_empty, misc_value
 
 COLUMNS = "ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC"
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
 TAG_COLUMNS = {"upos": UPOS, "xpos": XPOS}
-EMPTY = "_"
-NO_SPACE, TOKEN_RANGE, CONFIDENCE = "SpaceAfter=No", "TokenRange", "Confidence"
 MAX_WORDS = 2000
 
 NUMBER = re.compile(r"[0-9]{1,9}")
 _RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})\t")
 _SPAN = re.compile(r"([0-9]{1,18}):([0-9]{1,18})")
-_PROBABILITY = re.compile(r"0?\.[0-9]+|0|1(\.0*)?")
 
 numeral = cache(str)  # twice as fast, and every word needs two
 Span = tuple[int, int]
-
-
-class _WordFields(NamedTuple):
-    id: int
-    form: str
-    upos: str
-    xpos: str
-    head: int | None
-    label: str
-
-
-class Word(_WordFields):
-    """One word of a sentence. `id` counts from 1; `head` is 0 for a root, None if not given.
-
-    It is a tuple of those six fields. The attributes below take no part in unpacking or comparing.
-    """
-
-    lemma: str = EMPTY
-    feats: str = EMPTY
-    misc: str = EMPTY
-    start: int | None = None  # text[start:end] is the word, or its multiword token
-    end: int | None = None
-
-    @property
-    def deprel(self) -> str:
-        return self.label
-
-    @property
-    def features(self) -> dict[str, str]:
-        pairs = (feature.partition("=") for feature in self.feats.split("|"))
-        return {name: value for name, equals, value in pairs if equals}
-
-    @property
-    def confidence(self) -> float | None:
-        value = misc_value(self.misc, CONFIDENCE)
-        return float(value) if _PROBABILITY.fullmatch(value) else None
-
-    def _replace(self, **changes: Any) -> "Word":
-        word = super()._replace(**changes)
-        vars(word).update(vars(self))
-        return word
 
 
 class Token(NamedTuple):
@@ -145,27 +102,17 @@ class Sentence:
         return self.comment("text") or "".join(spaced).rstrip(" ")
 
     def comment(self, key: str) -> str | None:
-        pairs = (line[1:].partition("=") for line in self.comments)
-        return next((value.strip() for name, _, value in pairs if name.strip() == key), None)
+        pairs = map(_key_and_value, self.comments)
+        return next((value for name, value in pairs if name == key), None)
 
     def set_comment(self, key: str, value: str | None) -> None:
         """In place: replace or add it, or for None remove it."""
         lines = self.other_lines
-        own = (
-            i
-            for i, (_, line) in enumerate(lines)
-            if line[:1] == "#" and line[1:].partition("=")[0].strip() == key
-        )
-        first_row = (
-            i for i, (before, line) in enumerate(lines) if before or line[:1] not in ("", "#")
-        )
-        start, is_there = (
-            (at, True)
-            if (at := next(own, None)) is not None
-            else (next(first_row, len(lines)), False)
-        )
+        names = [_key_and_value(line)[0] if line[:1] == "#" else None for _, line in lines]
+        heading = [not before and line[:1] in ("", "#") for before, line in lines]
+        start = names.index(key) if key in names else [*heading, False].index(False)
         text = f"# {one_line(key)} = {one_line(value)}".removesuffix(" = ")
-        lines[start : start + is_there] = [] if value is None else [(0, text)]
+        lines[start : start + (key in names)] = [] if value is None else [(0, text)]
 
     def head(self, word: Word | int) -> Word | None:
         """None for a root. Here and below, a word may be given by its id."""
@@ -191,9 +138,8 @@ class Sentence:
                 text += form
             else:
                 text += joint.join(f for index, f in zip(words, forms, strict=True) if index in own)
-            if text[-1:].strip() and not (
-                words[-1] in own and NO_SPACE in misc.split("|") and words.stop in own
-            ):
+            is_joined = own >= {words[-1], words.stop} and NO_SPACE in misc.split("|")
+            if text[-1:].strip() and not is_joined:
                 text += " "
         return text.rstrip(" ")
 
@@ -316,6 +262,11 @@ class Sentence:
         return tree_svg(self)
 
 
+def _key_and_value(comment: str) -> tuple[str, str]:
+    key, _, value = comment[1:].partition("=")
+    return key.strip(), value.strip()
+
+
 @cache
 def cell_places(layout: tuple[str, ...]) -> list[int]:
     """Where in a row each column of a CoNLL-U Plus file is kept."""
@@ -327,23 +278,8 @@ def blank_row(number: int, form: str) -> list[str]:
     return [numeral(number), form, EMPTY, EMPTY, EMPTY, EMPTY, EMPTY, EMPTY, EMPTY, EMPTY]
 
 
-def is_empty(cell: str) -> bool:
-    return cell == EMPTY or cell.strip() in (EMPTY, "")
-
-
 def misc_of(row: list[str]) -> str:
     return row[MISC] if len(row) > MISC else EMPTY  # CoNLL-X may end after DEPREL
-
-
-def misc_value(misc: str, key: str) -> str:
-    entries = (entry.partition("=") for entry in misc.split("|"))
-    return next((value.strip() for name, _, value in entries if name == key), "")
-
-
-def with_misc(misc: str, key: str, value: str | None) -> str:
-    """MISC with this entry added, replaced or, for None, removed."""
-    others = [] if is_empty(misc) else [e for e in misc.split("|") if not e.startswith(key + "=")]
-    return "|".join(others + [f"{key}={value}"] * (value is not None)) or EMPTY
 
 
 def check_length(sentence: Sentence, max_words: int) -> None:

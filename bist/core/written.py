@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from bist.core.sentence import FORM, NO_SPACE, Sentence, Span
+from bist.core.sentence import FORM, Sentence, Span
+from bist.core.word import NO_SPACE
 
 
 class WrittenToken(NamedTuple):

@@ -6,7 +6,8 @@ from itertools import repeat
 from operator import add
 from typing import NamedTuple
 
-from bist.core.sentence import EMPTY, FEATS, LEMMA, UPOS, XPOS
+from bist.core.sentence import FEATS, LEMMA, UPOS, XPOS
+from bist.core.word import EMPTY
 from bist.evaluation.alignment import Part, Segmentation, aligned_parts
 from bist.evaluation.scores import LabelScores, label_scores, percent
 from bist.evaluation.sides import Treebank, both_sides

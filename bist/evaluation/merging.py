@@ -6,8 +6,9 @@ from difflib import SequenceMatcher
 
 from bist.core.document import META
 from bist.core.errors import BistError, quote
-from bist.core.sentence import CONFIDENCE, DEPREL, FORM, HEAD, MISC, Sentence, misc_of, with_misc
+from bist.core.sentence import DEPREL, FORM, HEAD, MISC, Sentence, misc_of
 from bist.core.trees import NO_HEAD
+from bist.core.word import CONFIDENCE, with_misc
 from bist.formats.conll import parse_block, read_blocks, sentences_of
 from bist.formats.files import File, source_name
 

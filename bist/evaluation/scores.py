@@ -9,7 +9,8 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from bist.core.errors import BistError, printable, quote
-from bist.core.sentence import EMPTY, FORM, HEAD, UPOS, XPOS, Sentence
+from bist.core.sentence import FORM, HEAD, UPOS, XPOS, Sentence
+from bist.core.word import EMPTY
 from bist.evaluation.sides import Treebank, both_sides
 
 logger = logging.getLogger(__name__)

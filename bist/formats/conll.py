@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from bist.core.document import Heading
 from bist.core.errors import BistError, error_at, quote
-from bist.core.sentence import COLUMNS, EMPTY, FORM, ID, NUMBER, Sentence, cell_places, numeral
+from bist.core.sentence import COLUMNS, FORM, ID, NUMBER, Sentence, cell_places, numeral
+from bist.core.word import EMPTY
 from bist.formats.files import Digest, File, is_named, read_line_chunks, source_name
 from bist.formats.output import write_text
 

@@ -44,9 +44,16 @@ def read_lexicon(path: FilePath, digest: Digest | None = None) -> Iterator[Liste
             raise error_at(source_name(path), line, f"{quote(tag)} is no UPOS tag, such as NOUN")
 
 
+def _lines(path: FilePath, digest: Digest | None) -> Iterator[str]:
+    """--encoding is the treebank's, and would misread the lexicons that are published."""
+    try:
+        yield from chain.from_iterable(read_line_chunks(path, "utf-8", digest=digest))
+    except BistError as error:
+        raise BistError(re.sub("; [^;]*--encoding$", "; save it as UTF-8", str(error))) from None
+
+
 def _rows(path: FilePath, digest: Digest | None) -> Iterator[tuple[int, list[str]]]:
-    lines = chain.from_iterable(read_line_chunks(path, "utf-8", digest=digest))
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(_lines(path, digest), 1):
         if not (line := normalize("NFC", line.strip().lstrip("\ufeff"))) or line[0] == "#":
             continue
         # Spreadsheets quote a cell that holds a quotation mark.

@@ -11,7 +11,8 @@ from typing import Any
 
 from bist.core.document import META, one_line
 from bist.core.errors import BistError
-from bist.core.sentence import EMPTY, Sentence
+from bist.core.sentence import Sentence
+from bist.core.word import EMPTY
 from bist.formats.conll import readable_sentences, write_conll
 from bist.formats.files import File, format_suffix, is_named, source_name
 from bist.formats.output import write_text

@@ -7,17 +7,8 @@ from unicodedata import normalize
 
 from bist.core.document import Heading
 from bist.core.folding import INVISIBLE
-from bist.core.sentence import (
-    EMPTY,
-    ID,
-    MISC,
-    NO_SPACE,
-    TOKEN_RANGE,
-    Sentence,
-    Span,
-    blank_row,
-    with_misc,
-)
+from bist.core.sentence import ID, MISC, Sentence, Span, blank_row
+from bist.core.word import EMPTY, NO_SPACE, TOKEN_RANGE, with_misc
 from bist.formats.files import MAX_LINE_CHARACTERS, long_line
 
 LONG_PARAGRAPH = 50_000  # characters

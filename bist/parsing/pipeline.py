@@ -10,20 +10,9 @@ from bist.analysis.columns import clear_predicted, predicted
 from bist.analysis.given import arcs_to_keep, require_tags
 from bist.core.errors import BistError, error_at
 from bist.core.example import Example
-from bist.core.sentence import (
-    CONFIDENCE,
-    DEPS,
-    EMPTY,
-    FORM,
-    LEMMA,
-    MISC,
-    UPOS,
-    Sentence,
-    check_length,
-    is_empty,
-    with_misc,
-)
+from bist.core.sentence import DEPS, FORM, LEMMA, MISC, UPOS, Sentence, check_length
 from bist.core.usage import UNKNOWN_LANGUAGE
+from bist.core.word import CONFIDENCE, EMPTY, is_empty, with_misc
 from bist.formats.conll import Block
 from bist.formats.text import Passage
 from bist.parsing.items import Unreadable, sentences_of_items

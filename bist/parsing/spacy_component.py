@@ -17,7 +17,8 @@ from spacy.scorer import Scorer
 from spacy.tokens import Doc, Token
 from spacy.util import minibatch
 
-from bist.core.sentence import EMPTY, MAX_WORDS, UPOS, XPOS, Sentence, Word, blank_row
+from bist.core.sentence import MAX_WORDS, UPOS, XPOS, Sentence, blank_row
+from bist.core.word import EMPTY, Word
 from bist.formats.modelfile import check_unchanged, model_path
 from bist.formats.output import atomic_output
 from bist.parsing.parser import Parser

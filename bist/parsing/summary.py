@@ -8,10 +8,11 @@ from itertools import chain
 
 from bist.core.errors import quote
 from bist.core.example import Example
-from bist.core.sentence import DEPS, FORM, TAG_COLUMNS, Sentence, is_empty
+from bist.core.sentence import DEPS, FORM, TAG_COLUMNS, Sentence
 from bist.core.settings import Settings
 from bist.core.usage import UNKNOWN_LANGUAGE
 from bist.core.vocab import Vocabulary
+from bist.core.word import is_empty
 
 logger = logging.getLogger(__name__)
 

@@ -6,16 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 from typing import NamedTuple
 
-from bist.core.sentence import (
-    EMPTY,
-    MISC,
-    NO_SPACE,
-    TOKEN_RANGE,
-    Sentence,
-    blank_row,
-    misc_value,
-    with_misc,
-)
+from bist.core.sentence import MISC, Sentence, blank_row
+from bist.core.word import EMPTY, NO_SPACE, TOKEN_RANGE, misc_value, with_misc
 from bist.formats import text
 from bist.formats.conll import Block, split_blocks
 from bist.formats.text import Passage

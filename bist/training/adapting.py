@@ -7,10 +7,10 @@ from dataclasses import replace
 from bist.analysis.columns import COLUMNS
 from bist.core.errors import quote
 from bist.core.example import Example
-from bist.core.sentence import EMPTY
 from bist.core.settings import Settings
 from bist.core.usage import Usage
 from bist.core.vocab import Vocabulary
+from bist.core.word import EMPTY
 from bist.formats.modelfile import StoredModel
 
 logger = logging.getLogger(__name__)

@@ -7,8 +7,9 @@ from dataclasses import replace
 from bist.analysis.columns import predicted
 from bist.core.errors import BistError
 from bist.core.example import Example, count_words
-from bist.core.sentence import EMPTY, TAG_COLUMNS
+from bist.core.sentence import TAG_COLUMNS
 from bist.core.settings import Settings, flag
+from bist.core.word import EMPTY
 
 logger = logging.getLogger(__name__)
 

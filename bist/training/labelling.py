@@ -13,8 +13,9 @@ from pathlib import Path
 from tqdm import tqdm
 
 from bist.core.errors import BistError
-from bist.core.sentence import EMPTY, HEAD, Sentence
+from bist.core.sentence import HEAD, Sentence
 from bist.core.settings import Settings
+from bist.core.word import EMPTY
 from bist.formats.conll import read_conll
 from bist.formats.documents import BadRow
 from bist.formats.files import STANDARD_STREAM, Digest, FilePath

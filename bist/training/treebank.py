@@ -10,9 +10,10 @@ from bist.analysis.engine import search_class
 from bist.analysis.given import given_labels
 from bist.core.errors import BistError
 from bist.core.example import Example
-from bist.core.sentence import EMPTY, TAG_COLUMNS, Sentence, check_length
+from bist.core.sentence import TAG_COLUMNS, Sentence, check_length
 from bist.core.settings import Settings
 from bist.core.trees import NO_HEAD, Tree
+from bist.core.word import EMPTY
 from bist.formats.conll import parse_block, read_blocks
 from bist.formats.files import FilePath, source_name
 from bist.training.inputs import Inputs

@@ -12,11 +12,11 @@ from bist.core.arrays import union
 from bist.core.edits import edit_between, lower
 from bist.core.example import Example
 from bist.core.folding import fold
-from bist.core.sentence import EMPTY
 from bist.core.settings import GRAPH, Settings
 from bist.core.trees import Tree
 from bist.core.usage import Entry, Usage, entry_order
 from bist.core.vocab import Vocabulary
+from bist.core.word import EMPTY
 from bist.formats.lexicon import Listed
 
 logger = logging.getLogger(__name__)

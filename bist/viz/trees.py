@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from bist.core.sentence import EMPTY, Sentence, Word
+from bist.core.sentence import Sentence
+from bist.core.word import EMPTY, Word
 from bist.evaluation.comparison import Compared, GoldWord
 from bist.viz import svg
 

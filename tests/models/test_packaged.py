@@ -1,4 +1,8 @@
-"""The English models that ship with the package."""
+"""The models that ship with the package."""
+
+import json
+import os
+import sys
 
 import pytest
 import spacy
@@ -51,3 +55,34 @@ def test_it_splits_what_users_paste(name):
     assert first.forms == ["The", "fer\u00adry", "left", "early", "."] and first[1].lemma == "ferry"
     [sentence] = parser.parse_text("@ada didn’t get v2.4.1 from https://example.org/a?b=1 #sad")
     assert sentence.forms[:3] == ["@ada", "did", "n’t"] and len(sentence) == 8
+
+
+def test_they_are_listed_with_their_languages():
+    listed = json.loads(succeed("bist", "models", "--json").stdout)
+    assert [listed[name]["languages"] for name in DEFAULT_MODELS.values()] == [["en"], ["en"]]
+    languages, card = (
+        listed["ud"]["languages"],
+        model_path("ud").with_suffix(".md").read_text("utf-8"),
+    )
+    assert len(languages) == 48 and "hu" not in languages and listed["ud"]["megabytes"] <= 20
+    assert all(f"| {code} |" in card for code in languages)
+
+
+def test_ud_without_its_extra_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(bist.BistError, match=r"whl/cpu && pip install '.\[contextual\]'"):
+        bist.load("ud", engine="onnx-int8")
+
+
+@pytest.mark.skipif(not os.environ.get("BIST_DOWNLOADS"), reason="BIST_DOWNLOADS=1 fetches 1.1 GB")
+def test_ud_reads_any_of_its_languages_without_being_told():
+    texts = (
+        "Die Fähre ist zum Hafen gefahren.",
+        "El barco salió del puerto ayer.",
+        "我們昨天去了北京。",
+    )
+    german, spanish, chinese = bist.load("ud").parse_text("\n\n".join(texts), confidence=True)
+    assert [s.comment("lang") for s in (german, spanish, chinese)] == ["de", "es", "zh"]
+    assert [word.lemma for word in german] == "der Fähre sein zu der Hafen fahren .".split()
+    assert spanish.forms[3:5] == ["de", "el"] and "北京" in chinese.forms
+    assert german.heads == [2, 7, 7, 6, 6, 7, 0, 7] and german[0].confidence > 0.9

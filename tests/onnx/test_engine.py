@@ -142,3 +142,11 @@ def test_on_real_text_it_agrees_and_8_bits_lose_little(treebanks):
     )
     assert bist.evaluate(exact, floats).las >= 99.9
     assert bist.evaluate(gold, rounded).las >= bist.evaluate(gold, exact).las - 0.2
+
+
+@pytest.mark.parametrize(("engine", "notes"), [("dynet", 1), ("onnx", 0)])
+def test_a_large_file_on_dynet_gets_one_note_on_what_is_faster(engine, notes, tmp_path):
+    (tmp_path / "large").write_text("we saw it." + (" " * 999 + "\n") * 5100)
+    flags = "--model", stored_model("graph-full"), "--input-format", "text", "--engine", engine
+    done = succeed("bmstparser.parse", tmp_path / "large", *flags)
+    assert done.stderr.count("onnx-int8 would be faster") == notes
