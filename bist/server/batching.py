@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from bist.core.errors import BistError
 from bist.parsing.workers import Worker, WorkerDied
 from bist.server.formats import Chunk
 from bist.server.steps import answer
@@ -29,7 +28,7 @@ class _Job:
         self._running += 1
         try:
             self.next = next(self._chunks, None)
-        except BistError as error:
+        except Exception as error:  # it is this request's alone
             self.finish(0, error)
         return self, len(self._parts) - 1, chunk
 
