@@ -71,6 +71,8 @@ def gold_examples(
                 language=language,
             )
         )
+    if settings.xpos and not settings.partial:
+        examples = list(map(_with_empty_xpos, examples))
     if any(any(example.given("feats")) for example in examples):
         return [_with_empty_features(example, settings) for example in examples]
     return examples
@@ -78,6 +80,16 @@ def gold_examples(
 
 def _interned(cells: list[str]) -> list[str]:
     return list(map(sys.intern, cells))
+
+
+def _with_empty_xpos(example: Example) -> Example:
+    """Some treebanks give an XPOS to only some kinds of word. To have none is then a class."""
+    if not any(xpos := example.given("xpos")) or all(xpos):
+        return example
+    cells = [
+        cell or EMPTY * bool(upos) for cell, upos in zip(xpos, example.given("upos"), strict=True)
+    ]
+    return example._replace(cells={**example.cells, "xpos": cells})
 
 
 def _with_empty_features(example: Example, settings: Settings) -> Example:

@@ -80,9 +80,11 @@ def _attachments(usage: Usage, examples: Sequence[Example], settings: Settings) 
 def _analyses(known: list[str], seen: Iterable[Tags]) -> list[str]:
     """One that lacks a cell counts only for a UPOS that never has that cell."""
     found = [Tags(*text.split("\t")) for text in known]
-    found += (tags._replace(xpos=tags.xpos or EMPTY) for tags in dict.fromkeys(seen) if tags.upos)
-    with_xpos = {tags.upos for tags in found if tags.xpos != EMPTY}
-    found = [tags for tags in found if tags.xpos != EMPTY or tags.upos not in with_xpos]
+    if all(tags.xpos == EMPTY for tags in found):  # the model had no such column
+        found = [tags._replace(xpos="") for tags in found]
+    found += (tags for tags in dict.fromkeys(seen) if tags.upos)
+    with_xpos = {tags.upos for tags in found if tags.xpos}
+    found = [t._replace(xpos=t.xpos or EMPTY) for t in found if t.xpos or t.upos not in with_xpos]
     with_feats = {tags[:2] for tags in found if tags.feats}
     kept = (tags for tags in found if tags.feats or tags[:2] not in with_feats)
     return union([], (f"{upos}\t{xpos}\t{feats or EMPTY}" for upos, xpos, feats in kept))

@@ -24,7 +24,9 @@ PREFIX = struct.Struct("<8sIQQ32s")
 def split(content):
     start = PREFIX.size + 4
     end = start + PREFIX.unpack_from(content)[2]
-    return json.loads(content[start:end]), content[end:]
+    is_compressed = PREFIX.unpack_from(content)[1] >= 3
+    text = zlib.decompress(content[start:end]) if is_compressed else content[start:end]
+    return json.loads(text), content[end:]
 
 
 def sealed(header, arrays, version=1):

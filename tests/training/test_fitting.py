@@ -89,3 +89,12 @@ def test_a_further_column_is_one_line(tmp_path, monkeypatch):
     options = {"xpos": True, "tags": "none", "epochs": 8, "learning_rate": 0.02}
     model = bist.load(train_tiny("graph", tmp_path / "data", tmp_path / "run", **options))
     assert model.parse([gold[0].forms])[0].column(DEPS) == gold[0].column(DEPS)
+
+
+def test_a_tag_whose_words_mostly_have_no_xpos_keeps_those_analyses(tmp_path):
+    data = [
+        s.changed({w.id: {"xpos": None} for w in s if w.upos == "NOUN" and w.form != "map"})
+        for s in written_sample(40)
+    ]
+    analyses = prepared(tmp_path / "data", data).start.vocabulary.usages[""].analyses
+    assert {"NOUN\t_\t_", "NOUN\tNN\t_"} <= set(analyses)
