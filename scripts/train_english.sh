@@ -22,7 +22,7 @@ student() {
     shift 2
     "$python" -m bist distil --teacher "$work/teacher/model.bist" --text "$texts"/*.txt.xz \
         --line-breaks end --words 2000000 --outdir "$work/students" --parser "$parser" \
-        "${gold[@]}" --lexicon "$work/wordnet.tsv" --lstm-dim 160 --dropout 0.2 --epochs 12 \
+        "${gold[@]}" --lexicon "$work/wordnet.tsv" --char-dim 0 --lstm-dim 160 --dropout 0.2 --epochs 12 \
         --extrn "$vectors" --extrn-limit 25000 --no-tune-vectors \
         --silver-words 670000 --silver-min-count 5 --splitter-epochs 20 "$@"
     "$python" "$scripts/compact_model.py" "$(ls -t "$work/students/$parser"-*/model.bist | head -1)" \

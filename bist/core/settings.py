@@ -149,7 +149,7 @@ class _Data:
 
     partial: bool = _setting(False, "accept _ as HEAD, and learn from what is given", since=2)
     alter: float = _setting(
-        0.0, "share of sentences learned in lower or in upper case", bounds=(0, 1), since=2
+        0.0, "share of sentences learned in other case, or contracted", bounds=(0, 1), since=2
     )
     silver_words: int = _setting(
         400_000, "words of --silver in each epoch", bounds=(1, 10**11), since=2

@@ -29,6 +29,7 @@ from bist.training.running_text import Text, text_to_learn
 from bist.training.sources import Balanced, ExampleSource, Gold, GoldAndSilver
 from bist.training.treebank import FileRecord, file_record, gold_examples, learnable, read_treebank
 from bist.training.usage import with_lexicon, with_usages
+from bist.training.variants import Contractions
 
 logger = logging.getLogger(__name__)
 
@@ -55,6 +56,7 @@ class TrainingData:
     dev: Dev
     texts: list[Text]  # for the splitter
     transformer: Transformer | None
+    contractions: Contractions
 
 
 def read_training_data(
@@ -108,7 +110,7 @@ def read_training_data(
     fitting.report_limits(settings, bool(dev.files))
     about = {"data": files, "sentences": len(examples), "encoding": inputs.encoding}
     start = replace(start, settings=settings, vocabulary=vocabulary)
-    return TrainingData(start, source, about, dev, texts, transformer)
+    return TrainingData(start, source, about, dev, texts, transformer, Contractions(gold))
 
 
 def _languages(settings: Settings, inputs: Inputs, init: StoredModel | None) -> dict[FilePath, str]:

@@ -17,7 +17,7 @@ from bist.training.data import TrainingData
 from bist.training.development import DevResult, score_on_dev
 from bist.training.optimiser import SNAPSHOTS_PER_EPOCH, Optimiser
 from bist.training.schedule import LazyUpdate
-from bist.training.sources import in_other_case
+from bist.training.variants import in_other_case
 
 
 @dataclass(frozen=True)
@@ -99,6 +99,7 @@ class Trainer:
         self, number: int, schedule: LazyUpdate, rng: np.random.Generator
     ) -> Iterator[list[Example]]:
         for chunk in self.data.source.chunks(number, rng):
+            chunk = self.data.contractions(chunk, self.settings.alter, rng)
             chunk = in_other_case(chunk, self.settings.alter, rng, self.data.transformer)
             if self.settings.group_by_length:
                 yield from schedule.groups_by_length(chunk, rng)

@@ -9,7 +9,6 @@ from typing import Protocol
 import numpy as np
 
 from bist.contextual.transformer import Transformer
-from bist.core.edits import lower, upper
 from bist.core.errors import BistError
 from bist.core.example import Example, count_words
 from bist.core.settings import Settings
@@ -125,24 +124,3 @@ class GoldAndSilver:
                 if is_due and (sentence := parse_block(block, source_name(path))):
                     sentence.tree(partial=True)  # the file may have changed since it was checked
                     yield from gold_examples([sentence], self._settings)
-
-
-def in_other_case(
-    examples: list[Example], share: float, rng: np.random.Generator, transformer: Transformer | None
-) -> list[Example]:
-    """Beyond the paper: some of the sentences in lower case, and as many in upper case."""
-    if not share:
-        return examples
-    altered = {}
-    for index, draw in enumerate(rng.random(len(examples)).tolist()):
-        if draw < share:
-            example, change = examples[index], lower if draw < share / 2 else upper
-            written = example.written and example.written._replace(
-                text=change(example.written.text)
-            )
-            altered[index] = example._replace(
-                forms=list(map(change, example.forms)), written=written
-            )
-    if transformer:
-        altered = dict(zip(altered, transformer.with_context(list(altered.values())), strict=True))
-    return [altered.get(index, example) for index, example in enumerate(examples)]

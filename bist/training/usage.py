@@ -9,7 +9,7 @@ from bist.analysis.agreement import Tags, function_of
 from bist.analysis.attachments import ENOUGH_WORDS, attachments_of
 from bist.analysis.grammar import patterns_of
 from bist.core.arrays import union
-from bist.core.edits import edit_between, lower
+from bist.core.edits import Edit, edit_between, lower
 from bist.core.example import Example
 from bist.core.folding import fold
 from bist.core.settings import GRAPH, Settings
@@ -101,18 +101,31 @@ def _with_entries(usage: Usage, new: Iterable[Entry], lemmas: Iterable[str] = ()
 
 
 def with_lexicon(usage: Usage, lexicon: Iterable[Listed], settings: Settings) -> Usage:
-    """It keeps all the lemmas, but only the forms that no common rule leads from."""
-    entries = (
-        entry for entry in map(Entry.parse, usage.entries) if entry.occurrences and entry.lemma
-    )
-    rules = Counter((e.upos, edit_between(lower(e.form), lower(e.lemma))) for e in entries)
-    lemmas, irregular = set[str](), set[Entry]()
+    """It keeps all the lemmas, but only the forms whose lemma the common rules do not settle."""
+    lemmas, forms = set[str](), set[Entry]()
     for form, lemma, upos in lexicon:
         form, upos = fold(form) if settings.fold else form, upos * settings.tagger
         if " " not in form:  # a phrase is several words to a parser
             lemmas.add(f"{upos}\t{lower(lemma)}")
-            rule = edit_between(lower(form), lower(lemma))
-            if form != lemma and rules[upos, rule] < _REGULAR:
-                irregular.add(Entry(upos, form, "", lemma, 0))
+            if form != lemma:
+                forms.add(Entry(upos, form, "", lemma, 0))
+    rules = _common_rules(usage)
+
+    def is_settled(upos: str, form: str, lemma: str) -> bool:
+        fitting = (r for cut in range(len(form) + 1) for r in rules.get((upos, form[cut:]), ()))
+        results = {rule.apply(form) for rule in fitting} - {form}
+        return {result for result in results if f"{upos}\t{result}" in lemmas} == {lemma}
+
+    irregular = [e for e in forms if not is_settled(e.upos, lower(e.form), lower(e.lemma))]
     logger.info("lexicon: %d lemmas, %d irregular forms", len(lemmas), len(irregular))
     return _with_entries(usage, sorted(irregular), lemmas)
+
+
+def _common_rules(usage: Usage) -> dict[tuple[str, str], list[Edit]]:
+    """By UPOS and the ending that they remove."""
+    entries = (e for e in map(Entry.parse, usage.entries) if e.occurrences and e.lemma)
+    counts = Counter((e.upos, edit_between(lower(e.form), lower(e.lemma))) for e in entries)
+    rules = defaultdict(list)
+    for upos, rule in ((u, Edit.parse(text)) for (u, text), n in counts.items() if n >= _REGULAR):
+        rules[upos, rule.old_suffix].append(rule)
+    return rules

@@ -17,6 +17,7 @@ from bist.core.edits import edit_between
 from bist.core.example import Example
 from bist.core.settings import Settings
 from bist.core.trees import Tree
+from bist.core.usage import Entry
 from bist.core.vocab import Vocabulary
 from bist.experiments.sample import sample_sentences
 from bist.formats.lexicon import Listed, read_lexicon
@@ -76,6 +77,19 @@ def test_lemmas(form, upos, feats, lemma):
     )
     batch = Batch([Example([form], [])], root_first=True)
     assert Lemmatiser(vocabulary)(batch, scores, {"upos": [upos], "feats": [feats]}) == [lemma]
+
+
+def test_a_lexicons_regular_form_is_kept_only_if_the_rules_leave_a_doubt():
+    rows = [
+        f"{stem}{vowel}{ending} {stem}{vowel}{own} VERB VBD _"
+        for stem in "bcdfghjklmnpqrstvwxz"
+        for vowel, ending, own in [("at", "ed", "e"), ("ish", "ed", "")]
+    ]
+    pairs = [("waded", "wade"), ("wadded", "wad"), ("wiped", "wipe"), ("asked", "ask")]
+    lexicon = [Listed(*pair, "VERB") for pair in pairs]
+    usage = with_lexicon(vocabulary_of("\n".join(rows)).usages[""], lexicon, SETTINGS)
+    kept = {entry.form for entry in map(Entry.parse, usage.entries) if not entry.occurrences}
+    assert kept == {"waded", "wadded"}
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from bist.core.example import Example
 from bist.core.settings import Settings
 from bist.experiments.sample import sample_sentences
 from bist.formats.modelfile import StoredModel, read_model
-from bist.training.sources import in_other_case
+from bist.training.variants import in_other_case
 from tests.helpers import arcs_of, train_tiny
 
 PIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *"abcdefghijklmnopqrstuvwxyz.![]"]
