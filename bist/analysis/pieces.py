@@ -20,6 +20,7 @@ NO_GAP, SPACE, END = "", " ", "end"  # a line break's gap tells how long its lin
 _ALWAYS_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
 _GAP = "\\s\u200b\ufeff"
 _LINE_END = re.compile("[\n\r\x0b\x0c\x85\u2028\u2029]")
+_ASCII_PIECE = re.compile(r"([A-Za-z]+|[0-9]+|\S)")  # the same pieces, found faster
 _AFFIX_SIZES = 1, 2, 3
 _WORD_SIZES = 2, 3, 4  # that the lexicon is searched for, in a script without spaces
 _KEPT_AT_EACH_END = 30  # characters of a long piece
@@ -53,26 +54,27 @@ class Cutter:
         word = f"{letter}+(?:(?:{marks}|[\u200b\ufeff](?={letter})){letter}*)*"
         flag = "[\U0001f1e6-\U0001f1ff]{2}"
         other = f"(?:\\d+(?:[\u200b\ufeff]+\\d+)*|{flag}|[^{_GAP}])(?:\u200d[^\\w{_GAP}]|{marks})*"
-        self._piece = re.compile(f"({word}|{other})([{_GAP}]*)")
+        self._piece = re.compile(f"({word}|{other})")
+        self._ascii_piece = self._piece if 0 in unspaced else _ASCII_PIECE
         self._lone_mark = re.compile(
             f"(?:^|(?<=[{_GAP}]))[\u00ad\u200c-\u200f\u202a-\u202e\u2060]+(?=[{_GAP}]|$)"
         )
         self.is_unspaced = re.compile(f"(?=[^\\W\\d_])[{single}]").match
 
     def __call__(self, text: str) -> Pieces:
-        if not text.isascii():  # an invisible character that stands alone is no word
-            text = self._lone_mark.sub(lambda found: " " * len(found[0]), text)
-        if not (found := self._piece.findall(text)):
+        if text.isascii():
+            parts = self._ascii_piece.split(text)
+        else:  # an invisible character that stands alone is no word
+            parts = self._piece.split(self._lone_mark.sub(lambda found: " " * len(found[0]), text))
+        if len(parts) == 1:
             return Pieces([], [], [], [])
-        texts, gaps = map(list, zip(*found, strict=True))
-        sizes = [len(piece) + len(gap) for piece, gap in found]
-        starts = list(accumulate(sizes[:-1], initial=len(text) - sum(sizes)))
-        ends = [start + len(piece) for start, piece in zip(starts, texts, strict=True)]
+        offsets = list(accumulate(map(len, parts)))  # gaps and pieces take turns
+        texts, gaps, starts, ends = parts[1::2], parts[2::2], offsets[:-1:2], offsets[1::2]
         line_start = 0
         for index in [i for i, gap in enumerate(gaps) if gap not in (NO_GAP, SPACE)]:
             if _LINE_END.search(gaps[index]):
                 gaps[index] = f"line{min((ends[index] - line_start) // 15, 4)}"
-                line_start = starts[index] + sizes[index]
+                line_start = offsets[2 * index + 2]
             else:
                 gaps[index] = SPACE
         gaps[-1] = END

@@ -66,11 +66,11 @@ def summarise(
         if {row[column] for row in rows} - known.keys():
             tags = (tag for sentence in sentences for tag in sentence.column(column))
             summary.unknown_tags.update(tag for tag in tags if tag not in known)
-    sample = [
-        row[FORM] for row in rows[:: 1 + len(rows) // _SAMPLED_WORDS] if row[FORM][0].isalpha()
-    ]
-    summary._signs["sampled"] = len(sample)
-    summary._signs["unknown"] = sum(not vocabulary.word_id(form) for form in sample)
+    if not settings.word_limit:  # which leaves many words of the model's own language unknown
+        forms = (row[FORM] for row in rows[:: 1 + len(rows) // _SAMPLED_WORDS])
+        sample = [form for form in forms if form[0].isalpha()]
+        summary._signs["sampled"] = len(sample)
+        summary._signs["unknown"] = sum(not vocabulary.word_id(form) for form in sample)
     graphs = (len(s.rows[0]) > DEPS and not is_empty(s.rows[0][DEPS]) for s in sentences if s.rows)
     summary._signs["graphs"] = any(graphs)
     summary._signs["foreign"] = sum(

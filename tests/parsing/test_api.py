@@ -3,12 +3,14 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
 import bist
 from bist import BistError
 from bist.experiments.sample import sample_sentences
+from bist.formats.modelfile import read_model, write_model
 from tests.helpers import PARSERS, ROOT, arcs_of, fail, stored_model
 
 WORDS = [("we", "PRP"), ("missed", "VBD"), ("the", "DT"), ("ferry", "NN"), (".", ".")]
@@ -149,3 +151,13 @@ def test_text_in_another_language_gets_one_warning(caplog):
         )
     [warning] = caplog.messages
     assert "another language" in warning
+
+
+def test_a_model_with_a_cut_word_list_does_not_take_unknown_words_for_foreign(tmp_path, caplog):
+    model = read_model(stored_model("graph-full"))
+    for limit, warnings in (0, 1), (50, 0):
+        settings = replace(model.settings, word_limit=limit)
+        write_model(tmp_path / "model", replace(model, settings=settings))
+        caplog.clear()
+        bist.load(tmp_path / "model").parse([list("qwrtzpsdfghjkl")])
+        assert caplog.text.count("another language") == warnings
