@@ -1,8 +1,9 @@
 """Beyond the paper: tokens, sentences and multiword tokens, by a choice after each piece."""
 
-from collections.abc import Hashable, Sequence
+from array import array
+from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, pairwise, repeat
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
@@ -27,6 +28,8 @@ _SEPARATOR = "\n"  # between the words of an expansion
 _LONGEST_SENTENCE = 500  # tokens; text without any sentence end is cut there
 _LONGEST_TOKEN = 1000  # pieces
 
+RowsOf = Callable[[Hashable], bytes]
+
 
 def expansion_between(token: str, words: Sequence[str]) -> str:
     if len(words) < 2:
@@ -34,10 +37,18 @@ def expansion_between(token: str, words: Sequence[str]) -> str:
     return edit_between(lower(fold(token)), lower(_SEPARATOR.join(map(fold, words))))
 
 
-def piece_batch(keys: Sequence[Sequence[Hashable]], feature_rows: Any) -> PieceBatch:
-    """`keys` has a list for each stretch, and `feature_rows` maps a key to its rows."""
+def feature_rows(known: list[str], features: Callable[[Any], list[str]], kept: int) -> RowsOf:
+    """From a piece's key to its rows, with so many cached. As bytes they are small, and join fast."""
+    ids = numbered(known, UNKNOWN + 1)
+    return lru_cache(kept)(
+        lambda key: array("i", map(ids.get, features(key), repeat(UNKNOWN))).tobytes()
+    )
+
+
+def piece_batch(keys: Sequence[Sequence[Hashable]], rows_of: RowsOf) -> PieceBatch:
+    """`keys` has a list for each stretch."""
     different, pieces = distinct(chain.from_iterable(keys))
-    rows = np.fromiter(chain.from_iterable(map(feature_rows, different)), np.intp)
+    rows = np.frombuffer(b"".join(map(rows_of, different)), np.intc).astype(np.intp)
     return PieceBatch(rows.reshape(len(different), -1), pieces, list(map(len, keys)))
 
 
@@ -57,10 +68,9 @@ class Splitter:
         self._own_rules = {n: [0, *usage.expansions] for n, usage in vocabulary.usages.items()}
         self._engine, self._spaced_words = engine, vocabulary.spaced_words
         self._cutter = Cutter(vocabulary.unspaced)
-        self._features = features = Features(self._cutter, vocabulary.lexicon)
+        self._features = Features(self._cutter, vocabulary.lexicon)
         self._rules = list(map(Edit.parse, vocabulary.expansions))
-        ids = numbered(vocabulary.piece_features, UNKNOWN + 1)
-        self._rows = lru_cache(1 << 15)(lambda key: [ids.get(f, UNKNOWN) for f in features(key)])
+        self._rows = feature_rows(vocabulary.piece_features, self._features, 1 << 15)
 
     def __call__(
         self, texts: Sequence[str], sentences: bool = True, language: str | None = None

@@ -14,9 +14,10 @@ _ODD_SHARE = 0.5  # of the sentences that are rejoined
 
 
 class Alterations:
-    def __init__(self, sentences: Sequence[Spelled], rng: random.Random) -> None:
-        self._rng, self._paragraphs = rng, list(paragraphs_of(sentences))
-        self.oddities = Oddities([sentence.tokens for sentence in sentences], rng)
+    def __init__(
+        self, sentences: Sequence[Spelled], oddities: Oddities, rng: random.Random
+    ) -> None:
+        self._rng, self._paragraphs, self._oddities = rng, list(paragraphs_of(sentences)), oddities
 
     def paragraphs(self) -> Iterator[Paragraph]:
         """About as much text as the treebank has: half as it stands, half altered and rejoined."""
@@ -57,7 +58,7 @@ class Alterations:
 
     def _altered(self, tokens: Tokens) -> Paragraph:
         """The sentence with some oddity, and at times a heading, a list or hashtags beside it."""
-        rng, odd = self._rng, self.oddities
+        rng, odd = self._rng, self._oddities
         is_finished = not tokens[-1].form[-1].isalnum()
         if rng.random() < (_ODD_SHARE if is_finished else _ODD_SHARE / 2):
             tokens = odd(tokens)
@@ -76,7 +77,7 @@ class Alterations:
         return paragraph
 
     def _list(self) -> Paragraph:
-        rng, odd, items = self._rng, self.oddities, []
+        rng, odd, items = self._rng, self._oddities, []
         bullet, closer = rng.choice(_BULLETS), rng.choice(["", "", ".", ".", ")"])
         has_sentences = rng.random() < 0.5
         for number in range(1, rng.randint(3, 5)):

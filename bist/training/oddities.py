@@ -54,6 +54,9 @@ class Oddities:
         # Each kind once, with the token after it, since most abbreviations are rare.
         found = {a.form: [a, b] for a, b in pairs if _ABBREVIATION.fullmatch(a.form)}
         self._abbreviations = list(found.values())
+        # A title, such as Dr., needs its name.
+        self._titles = found.keys() - {a.form for a, b in pairs if not b.form.istitle()}
+        self._titles -= {sentence[-1].form for sentence in sentences}
         # Letters that stay with a number, as in 2nd; and whether others are cut off, as in 5kg.
         matches = (_NUMBER_AND_LETTERS.fullmatch(token.form) for token in tokens)
         self._endings = {match[1] for match in matches if match}
@@ -81,10 +84,10 @@ class Oddities:
     def __call__(self, tokens: Tokens) -> Tokens:
         """The sentence with one oddity."""
         changes = [self._with_name, self._with_name, self._with_emoji, self._quoted, self._quoted]
-        changes += self._with_abbreviation, self._with_multiword, *[self._with_number] * 2
+        changes += self._with_abbreviation, *[self._with_multiword, self._with_number] * 2
         if len(tokens) > 2 and not tokens[-1].form[-1].isalnum():
             changes += self._with_citation, self._quoted, self._with_abbreviation
-            changes += [self._with_other_ending] * 3
+            changes += [self._with_other_ending] * 5
         return self._rng.choice(changes)(tokens)
 
     def sentence(self) -> Tokens:
@@ -165,7 +168,7 @@ class Oddities:
         rng = self._rng
         if not self._multiword:
             return tokens
-        token = rng.choice(self.chains) if self.chains and rng.random() < 0.5 else None
+        token = rng.choice(self.chains) if self.chains and rng.random() < 0.3 else None
         token = token or self._rare_multiword()
         if rng.random() < 0.15:
             first = cased(token, str.capitalize)._replace(gap=self.space)
@@ -254,11 +257,11 @@ class Oddities:
         rng, draw, before = self._rng, self._rng.random(), followed(tokens[:-2], self.space)
         if self._abbreviations and draw < 0.4:
             known, after = rng.choice(self._abbreviations)
-            if draw < 0.2 or after.form.istitle():  # a title, such as Dr., needs its name
+            if draw < 0.1 or known.form in self._titles:
                 return [*before, self._initials(rng.choice([2, 2, 3]))]
             return [*before, rng.choice(self._names)._replace(gap=" "), known]
         last = min(rng.choices(self._words, k=4), key=lambda token: len(token.form))
-        if 0.4 < draw < 0.55:
+        if 0.4 < draw < 0.6:
             last = WrittenToken(self._word()[0].upper())
         elif draw > 0.8 and self._multiword:
             last = self._rare_multiword()

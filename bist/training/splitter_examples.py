@@ -5,20 +5,27 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from bist.analysis.packing import batches_by_length
 from bist.analysis.pieces import BLOCK, Cutter, Features, stretches
-from bist.analysis.splitter import INSIDE, SENTENCE_END, TOKEN_END, WHOLE_TOKEN, expansion_between
+from bist.analysis.splitter import (
+    INSIDE,
+    SENTENCE_END,
+    TOKEN_END,
+    WHOLE_TOKEN,
+    expansion_between,
+    feature_rows,
+)
 from bist.core.arrays import numbered, union
 from bist.core.edits import lower
 from bist.core.folding import fold
-from bist.core.vocab import UNKNOWN, Vocabulary
+from bist.core.vocab import Vocabulary
 from bist.core.written import WrittenToken
 from bist.nn.splitter import UNDECIDED
 from bist.training.alterations import Alterations
+from bist.training.oddities import Oddities
 from bist.training.running_text import Paragraph, Spelled, Text, text_of
 from bist.training.sources import balanced_shares
 
@@ -57,12 +64,13 @@ class SplitterExamples:
         for text in texts:
             own = self._multiword[text.language]
             own += (token for s in text.sentences for token in s.tokens if token.words)
+            oddities = Oddities([sentence.tokens for sentence in text.sentences], rng)
+            own += oddities.chains
             size = -(-len(text.sentences) // _FOLDS)
             for number, start in enumerate(range(0, len(text.sentences), size)):
                 part = text.sentences[start : start + size]
                 words[number] |= _lexicon(part)
-                alterations = Alterations(part, rng)
-                own += alterations.oddities.chains
+                alterations = Alterations(part, oddities, rng)
                 self._parts.append((alterations, number, repeats * shares[text.language]))
         unspaced = known.unspaced if known.expansions else _unspaced_blocks(sentences)
         self._cutter = Cutter(unspaced)
@@ -80,8 +88,7 @@ class SplitterExamples:
             unspaced=unspaced,
             spaced_words=known.spaced_words or any(" " in " ".join(t.form.split()) for t in tokens),
         )
-        ids = numbered(self.vocabulary.piece_features, UNKNOWN + 1)
-        self.rows = lru_cache(1 << 20)(lambda key: [ids.get(f, UNKNOWN) for f in self._named(key)])
+        self.rows = feature_rows(self.vocabulary.piece_features, self._named, 1 << 20)
 
     def _with_expansions(self, known: Vocabulary) -> Vocabulary:
         usages, ids = dict(known.usages), self._rule_ids

@@ -10,6 +10,7 @@ from bist.core.written import WrittenToken
 from bist.formats.text import given_tokens
 from bist.training.alterations import Alterations
 from bist.training.development import score_splitter
+from bist.training.oddities import Oddities
 from bist.training.running_text import Spelled, Text, text_of
 from tests.helpers import sentence_of, written_sample
 
@@ -29,7 +30,8 @@ EXTRA = [
 
 def altered(extra):
     sentences = [*Text.of(written_sample(300)).sentences, *[Spelled(extra, True)] * 9 * bool(extra)]
-    alterations = Alterations(sentences, random.Random(1))
+    rng = random.Random(1)
+    alterations = Alterations(sentences, Oddities([s.tokens for s in sentences], rng), rng)
     return [paragraph for _ in range(30) for paragraph in alterations.paragraphs()]
 
 
