@@ -56,6 +56,7 @@ def add_commands(command: common.AddCommand) -> None:
     add("--dev", **common.FILES, help="gold data to choose on (default: held-out labels)")
     add("--lexicon", **common.FILES, help="a table of form, lemma and UPOS, or one of UniMorph's")
     add("--extrn", metavar="VECTORS", help="pretrained vectors, as GloVe or word2vec text")
+    add("--init", metavar="MODEL", help="for the student to go on from")
     add("--jobs", type=int, default=1, metavar="N", help="processes that label")
     common.add_parsing_options(student, only=TEXT_OPTIONS)
     common.add_model_options(student)

@@ -45,6 +45,7 @@ def distil(
     dev: Files = (),
     lexicon: Files = (),
     extrn: FilePath | None = None,
+    init: FilePath | None = None,
     jobs: int = 1,
     engine: str = "dynet",
     contextual: FilePath | None = None,
@@ -63,17 +64,16 @@ def distil(
     if words < _FEWEST_WORDS:
         raise BistError(f"--words must be at least {_FEWEST_WORDS}")
     check_jobs(jobs)
-    chosen_settings(parser, "full", None, settings)  # all that can be refused is, before labelling
-    inputs = Inputs(listed(train), listed(dev), extrn, lexicon=listed(lexicon))
+    initial = read_model(model_path(init)) if init else None
+    chosen_settings(parser, "full", initial, settings)  # all is refused before the labelling
+    inputs = Inputs(listed(train), listed(dev), extrn, init, lexicon=listed(lexicon))
     inputs = replace(inputs, encoding=options.encoding).with_folders_opened()
     for path in (*inputs.train, *inputs.dev):
         sum(1 for _ in read_treebank(path, inputs, [], settings.get("partial", False)))
-    given = [
-        [checksum(path) for path in own]
-        for own in (inputs.train, inputs.dev, inputs.lexicon, listed(extrn))
-    ]
+    files = inputs.train, inputs.dev, inputs.lexicon, listed(extrn), [model_path(init)] if init else []
+    given = [list(map(checksum, own)) for own in files]
     source, result = ModelSource.of(teacher, engine, False, contextual, device), Path(outdir, MODEL)
-    protect_inputs(result, [model_path(teacher)])
+    protect_inputs(result, [model_path(teacher), *files[-1]])
     if result.exists() and "teacher" not in read_model(result).training:
         raise BistError(f"{outdir} already holds a model that distil did not make")
     model = read_model(model_path(teacher)).for_parsing()

@@ -32,6 +32,10 @@ class Inputs:
     encoding: str = "utf-8"
     max_words: int = MAX_WORDS
 
+    def __post_init__(self) -> None:
+        if self.init and self.extrn:
+            raise BistError("--init cannot go with --extrn: the model keeps the vectors that it has")
+
     def with_folders_opened(self) -> "Inputs":
         """A cloned treebank gives its train files, and its dev file unless --dev names another."""
         train, dev = list[FilePath](), list[FilePath]()

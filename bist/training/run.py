@@ -94,8 +94,6 @@ def prepare(
 
     if not inputs.train:
         raise BistError("there is no training file")
-    if inputs.init and inputs.extrn:
-        raise BistError("--init cannot go with --extrn: the model keeps the vectors that it has")
     inputs = warn_of_empty(inputs).with_folders_opened()
     if initial and checkpoint:  # which holds all that is left of the initial model
         initial = checkpoint.for_parsing()

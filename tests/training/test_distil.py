@@ -72,6 +72,16 @@ def test_it_resumes_and_a_second_student_reuses_the_labels(texts, tmp_path, monk
         bist.distil(stored_model("transition-full"), texts, run, **QUICK)
 
 
+def test_a_student_goes_on_from_a_model_and_is_refused_before_any_labelling(texts, tmp_path):
+    with pytest.raises(bist.BistError, match="the parser must stay"):
+        bist.distil(TEACHER, texts, tmp_path / "run", parser="transition", init=TEACHER)
+    assert not (tmp_path / "run").exists()
+    brief = {"epochs": 1, "splitter_epochs": 1, "learning_rate": 1e-9}
+    path = bist.distil(TEACHER, texts, tmp_path / "run", words=300, init=TEACHER, **brief)
+    before, after = (read_model(model).arrays["lstm0.input"] for model in (TEACHER, path))
+    assert after == pytest.approx(before, abs=1e-5)
+
+
 def test_the_command_labels_in_several_processes(texts, tmp_path):
     flags = "--epochs", 1, "--splitter-epochs", 1, "--words", 300, "--jobs", 2, *TINY_FLAGS
     done = succeed(
