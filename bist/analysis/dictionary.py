@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from functools import lru_cache
+from functools import cache, lru_cache
 from os.path import commonprefix
 
 from bist.core.edits import Edit, edit_between, lower
@@ -28,9 +28,16 @@ class Dictionary:
     def __init__(self, usage: Usage) -> None:
         self._entries, self._lemmas = usage.entries, usage.lemmas
         self._keys = ["\t".join(entry_order(entry)) for entry in usage.entries]
-        # Only a lexicon makes it telling that a lemma is not known.
-        self.has_lexicon = len(usage.lemmas) > len(usage.entries)
+        self.has_lexicon = cache(self._has_lexicon)
         self._find = lru_cache(1 << 11)(self._search)
+
+    def _has_lexicon(self, upos: str) -> bool:
+        """Only for the tags that a lexicon covers is it telling that a lemma is not known."""
+        lemmas, entries = (
+            bisect_left(keys, upos + "\n") - bisect_left(keys, upos + "\t")
+            for keys in (self._lemmas, self._keys)
+        )
+        return lemmas > entries
 
     def _search(self, form: str, upos: str) -> tuple[int, list[Entry]]:
         """Where the form stands or would stand, and its entries in any case."""

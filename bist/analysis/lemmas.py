@@ -31,6 +31,13 @@ def best_fitting(rules: Sequence[Edit], scores: Floats, form: str) -> str:
     return next(filter(None, results), form)
 
 
+def _is_plain(lemma: str, form: str, upos: str, dictionary: Dictionary) -> bool:
+    """Whether the dictionary has nothing against it."""
+    if (len(lemma) < _SHORTEST and lemma != form) or dictionary.listed(form, upos):
+        return False
+    return not dictionary.has_lexicon(upos) or dictionary.is_lemma(lemma, upos)
+
+
 class Lemmatiser:
     def __init__(self, vocabulary: Vocabulary) -> None:
         rules, usages = vocabulary.classes["lemmas"], vocabulary.usages
@@ -59,12 +66,10 @@ class Lemmatiser:
                 elif self._is_format_2:
                     lemmas[index] = best.apply(form) or best_fitting(self._rules, row, form)
                 else:
-                    dictionary, sure = (
-                        self._dictionary(language),
-                        best.apply(form) * (not has_rival),
-                    )
-                    is_plain = len(sure) >= _SHORTEST and not dictionary.listed(form, upos)
-                    if is_plain and (not dictionary.has_lexicon or dictionary.is_lemma(sure, upos)):
+                    dictionary = self._dictionary(language)
+                    if not has_rival and _is_plain(
+                        sure := best.apply(form), form, upos, dictionary
+                    ):
                         lemmas[index] = sure
                     else:
                         lemmas[index] = self._guess(dictionary, form, upos, feats, row)
@@ -93,7 +98,7 @@ class Lemmatiser:
         for lemma in (*listed, *shares, form):
             scores.setdefault(lemma, _FLOOR)
         in_any_case = set(map(lower, listed))
-        bonus = _KNOWN_TO_A_LEXICON if dictionary.has_lexicon else _KNOWN
+        bonus = _KNOWN_TO_A_LEXICON if dictionary.has_lexicon(upos) else _KNOWN
 
         def merit(lemma: str) -> float:
             is_listed, is_known = lower(lemma) in in_any_case, dictionary.is_lemma(lemma, upos)

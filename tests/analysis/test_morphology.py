@@ -12,6 +12,7 @@ from bist.analysis.attachments import Attachments, attachments_of
 from bist.analysis.batch import Batch
 from bist.analysis.columns import with_classes
 from bist.analysis.grammar import Grammar
+from bist.analysis.dictionary import Dictionary
 from bist.analysis.lemmas import Lemmatiser
 from bist.core.edits import edit_between
 from bist.core.example import Example
@@ -77,6 +78,12 @@ def test_lemmas(form, upos, feats, lemma):
     )
     batch = Batch([Example([form], [])], root_first=True)
     assert Lemmatiser(vocabulary)(batch, scores, {"upos": [upos], "feats": [feats]}) == [lemma]
+
+
+def test_a_lexicon_speaks_only_for_the_tags_that_it_covers():
+    lexicon = [Listed(verb, verb, "VERB") for verb in ("ask", "wade", "wipe")]
+    dictionary = Dictionary(with_lexicon(vocabulary_of(WORDS).usages[""], lexicon, SETTINGS))
+    assert [dictionary.has_lexicon(upos) for upos in ("VERB", "NOUN", "X")] == [True, False, False]
 
 
 def test_a_lexicons_regular_form_is_kept_only_if_the_rules_leave_a_doubt():
