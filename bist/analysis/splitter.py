@@ -38,7 +38,7 @@ def expansion_between(token: str, words: Sequence[str]) -> str:
 
 
 def feature_rows(known: list[str], features: Callable[[Any], list[str]], kept: int) -> RowsOf:
-    """From a piece's key to its rows, with so many cached. As bytes they are small, and join fast."""
+    """From a piece's key to its rows, with so many cached. Bytes are small, and join fast."""
     ids = numbered(known, UNKNOWN + 1)
     return lru_cache(kept)(
         lambda key: array("i", map(ids.get, features(key), repeat(UNKNOWN))).tobytes()

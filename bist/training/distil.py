@@ -70,7 +70,13 @@ def distil(
     inputs = replace(inputs, encoding=options.encoding).with_folders_opened()
     for path in (*inputs.train, *inputs.dev):
         sum(1 for _ in read_treebank(path, inputs, [], settings.get("partial", False)))
-    files = inputs.train, inputs.dev, inputs.lexicon, listed(extrn), [model_path(init)] if init else []
+    files = (
+        inputs.train,
+        inputs.dev,
+        inputs.lexicon,
+        listed(extrn),
+        [model_path(init)] if init else [],
+    )
     given = [list(map(checksum, own)) for own in files]
     source, result = ModelSource.of(teacher, engine, False, contextual, device), Path(outdir, MODEL)
     protect_inputs(result, [model_path(teacher), *files[-1]])

@@ -34,7 +34,9 @@ class Inputs:
 
     def __post_init__(self) -> None:
         if self.init and self.extrn:
-            raise BistError("--init cannot go with --extrn: the model keeps the vectors that it has")
+            raise BistError(
+                "--init cannot go with --extrn: the model keeps the vectors that it has"
+            )
 
     def with_folders_opened(self) -> "Inputs":
         """A cloned treebank gives its train files, and its dev file unless --dev names another."""

@@ -49,6 +49,9 @@ class Oddities:
         self.space = " " if 2 * sum(bool(token.gap) for token in tokens) > len(tokens) else ""
         self._words = [token for token in tokens if token.form.isalpha()] or tokens
         self._names = [b for a, b in pairs if a.form.islower() and b.form.istitle()] or self._words
+        # Unlike these, a word that opens a sentence is also seen in lower case.
+        forms = {token.form for token in self._words}
+        self._proper = [t for t in self._names if t.form.lower() not in forms] or self._names
         self._counts = Counter(token.form.lower() for token in self._words)
         self._rare = [w for w, count in self._counts.items() if count == 1 and 2 < len(w) < 7]
         # Each kind once, with the token after it, since most abbreviations are rare.
@@ -70,7 +73,9 @@ class Oddities:
             t for t in tokens if t.words and "'" in t.words[-1] and "".join(t.words) == t.form
         ]
         counts = Counter(token.words[-1] for token in cut_off).most_common()
-        self._clitics = [c for c, n in counts if n >= _COMMON_CLITIC and c[0] == "'" and c[1:]]
+        common = [clitic for clitic, count in counts if count >= _COMMON_CLITIC]
+        self._cut_off = [[t for t in cut_off if t.words[-1] == clitic] for clitic in common]
+        self._clitics = [clitic for clitic in common if clitic[0] == "'" and clitic[1:]]
         # The splitter needs the rules of these, which the treebank may never show. A long first
         # word is the rule's stem, so that one rule serves all.
         self.chains = [
@@ -84,9 +89,10 @@ class Oddities:
     def __call__(self, tokens: Tokens) -> Tokens:
         """The sentence with one oddity."""
         changes = [self._with_name, self._with_name, self._with_emoji, self._quoted, self._quoted]
-        changes += self._with_abbreviation, *[self._with_multiword, self._with_number] * 2
+        changes += self._with_abbreviation, self._with_initials, self._with_new_host
+        changes += [self._with_multiword, self._with_number] * 2
         if len(tokens) > 2 and not tokens[-1].form[-1].isalnum():
-            changes += self._with_citation, self._quoted, self._with_abbreviation
+            changes += self._with_citation, self._with_abbreviation, *[self._quoted] * 3
             changes += [self._with_other_ending] * 5
         return self._rng.choice(changes)(tokens)
 
@@ -175,6 +181,18 @@ class Oddities:
             return [first, cased(tokens[0], str.lower), *tokens[1:]]
         return self._inserted(tokens, [token])
 
+    def _with_new_host(self, tokens: Tokens) -> Tokens:
+        """A clitic on another word that ends like its own."""
+        if not self._cut_off:
+            return tokens
+        rng = self._rng
+        host, clitic = rng.choice(rng.choice(self._cut_off)).words[-2:]
+        alike = (t for t in rng.choices(self._words, k=40) if t.form[-1] == host[-1])
+        new = _with_clitic(next(alike, WrittenToken(host)), clitic)
+        if len(tokens) > 2 and not tokens[-1].form[-1].isalnum() and rng.random() < 0.4:
+            return [*followed(tokens[:-2], " "), new._replace(gap=tokens[-2].gap), tokens[-1]]
+        return self._inserted(tokens, [new])
+
     def _with_emoji(self, tokens: Tokens) -> Tokens:
         rng = self._rng
         emoji = _joined(rng.choice(_EMOJI)) * rng.choice([1, 1, 2, 3])
@@ -225,9 +243,8 @@ class Oddities:
             if pair[0].form.istitle() and rng.random() < 0.4:
                 return [*followed(pair, " "), cased(tokens[0], str.lower), *tokens[1:]]
             return self._inserted(tokens, pair)
-        if draw < 0.45 and names[1:]:
-            initials = [self._initials(1) for _ in range(rng.randint(1, 2))]
-            return self._inserted(tokens, initials, names)
+        if draw < 0.45:
+            return self._with_initials(tokens)
         if draw < 0.55 or not lower:
             return self._inserted(tokens, [self._initials(rng.choice([2, 2, 3]))])
         if draw < 0.65 and names:
@@ -237,6 +254,18 @@ class Oddities:
             number = WrittenToken(rng.choice(["", "", "1.", "3."]) + str(rng.randrange(20)))
             return self._inserted(tokens, [self._shortened(), number])
         return self._inserted(tokens, [self._shortened()], lower)
+
+    def _with_initials(self, tokens: Tokens) -> Tokens:
+        """Between two names, or before one."""
+        if not self._abbreviations:
+            return tokens
+        rng = self._rng
+        first, last = (name._replace(gap=" ") for name in rng.choices(self._proper, k=2))
+        initials = [self._initials(1) for _ in range(rng.choice([1, 1, 2]))]
+        name = [*[first] * (rng.random() < 0.75), *initials, last]
+        if rng.random() < 0.25:
+            return [*name, cased(tokens[0], str.lower), *tokens[1:]]
+        return self._inserted(tokens, name)
 
     def _shortened(self) -> WrittenToken:
         """The start of a long word, unless that is a common word; or a rare word as it is."""
@@ -256,13 +285,14 @@ class Oddities:
         """Any token may end a sentence, and an abbreviation's full stop may serve for both."""
         rng, draw, before = self._rng, self._rng.random(), followed(tokens[:-2], self.space)
         if self._abbreviations and draw < 0.4:
-            known, after = rng.choice(self._abbreviations)
+            known, _ = rng.choice(self._abbreviations)
             if draw < 0.1 or known.form in self._titles:
                 return [*before, self._initials(rng.choice([2, 2, 3]))]
             return [*before, rng.choice(self._names)._replace(gap=" "), known]
         last = min(rng.choices(self._words, k=4), key=lambda token: len(token.form))
         if 0.4 < draw < 0.6:
             last = WrittenToken(self._word()[0].upper())
+            before = before[:-1] if before[1:] and before[-1].form.istitle() else before
         elif draw > 0.8 and self._multiword:
             last = self._rare_multiword()
         return [*before, last._replace(gap=tokens[-2].gap), tokens[-1]]
