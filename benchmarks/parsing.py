@@ -20,7 +20,7 @@ from benchmarks.measure import (
 from bist.formats.modelfile import model_path, read_model
 from bist.viz import charts
 
-_SPACY = "spaCy en_core_web_sm"
+_SPACY = "spaCy's parser"
 
 
 class System(NamedTuple):
@@ -30,7 +30,7 @@ class System(NamedTuple):
     reads_one_copy: bool = False
 
 
-def _systems(given: argparse.Namespace, corpus: Path, text: Path) -> dict[str, System]:
+def _systems(given: argparse.Namespace, corpus: Path, text: Path, short: Path) -> dict[str, System]:
     systems: dict[str, System] = {}
     for name, model in given.models:
         has_splitter = read_model(model_path(model)).settings.splitter
@@ -44,10 +44,12 @@ def _systems(given: argparse.Namespace, corpus: Path, text: Path) -> dict[str, S
                 command = [*parse, "/dev/null", "--input-format", "text", str(text)]
                 systems[f"{name}, {engine}, from text"] = System(command, None, True)
     systems[_SPACY] = System(python("benchmarks.peers", "spacy_parse", given.spacy, corpus))
-    greedy = given.udpipe, corpus, "/dev/null", "beam_search=1"
-    systems["UDPipe 1, greedy parser"] = System(python("benchmarks.peers", "udpipe_parse", *greedy))
-    if given.text:  # it is slow, and its time has no start-up for a long input to outweigh
-        (short := text.with_name("short")).write_text(running_text(given.treebank), "utf-8")
+    whole = python("benchmarks.peers", "spacy_pipeline", given.spacy, text)
+    systems["spaCy without entities, from text"] = System(whole)
+    if given.udpipe:
+        greedy = python("benchmarks.peers", "udpipe_parse", given.udpipe, corpus, "/dev/null")
+        systems["UDPipe 1, greedy parser"] = System([*greedy, "beam_search=1"])
+        # It is slow, and its time has no start-up for a long input to outweigh.
         whole = python("benchmarks.peers", "udpipe_pipeline", given.udpipe, short, "/dev/null")
         systems["UDPipe 1, from text"] = System(whole, reads_one_copy=True)
     return systems
@@ -61,7 +63,7 @@ def main() -> None:
     add("--engines", nargs="+", default=["dynet", "onnx", "onnx-int8"])
     add("--text", nargs="+", default=[], metavar="NAME", help="also time these from running text")
     add("--spacy", default="en_core_web_sm", help="the model's name or folder")
-    add("--udpipe", required=True, help="a model of UDPipe 1")
+    add("--udpipe", help="a model of UDPipe 1")
     add("--words", type=int, default=400_000)
     add("--rounds", type=int, default=3)
     add("--chart", type=Path, help="write speed against LAS here, as SVG")
@@ -69,11 +71,19 @@ def main() -> None:
 
     gold = list(bist.read_conll(given.treebank))
     with TemporaryDirectory() as scratch:
-        corpus, text = Path(scratch, "corpus"), Path(scratch, "text")
+        corpus, text, short = (Path(scratch, name) for name in ("corpus", "text", "short"))
+        systems = _systems(given, corpus, text, short)
+        bist.write_conll(corpus, gold[:1])
+        for path in text, short:
+            path.write_text(gold[0].text, "utf-8")
+        starts = {
+            name: median(measure(system.command).seconds for _ in range(given.rounds))
+            for name, system in systems.items()
+        }
         words = repeat_treebank(given.treebank, corpus, given.words)
         copies = words // sum(map(len, gold))
-        text.write_text(running_text(given.treebank) * copies, "utf-8")
-        systems = _systems(given, corpus, text)
+        short.write_text(once := running_text(given.treebank), "utf-8")
+        text.write_text(once * copies, "utf-8")
         speeds: dict[str, list[float]] = {name: [] for name in systems}
         peaks = dict.fromkeys(systems, 0.0)
         for _ in range(given.rounds):
@@ -90,13 +100,14 @@ def main() -> None:
 
     print(f"{hardware()}; {words:,} words\n")
     print_table(
-        ["Parser", "Words/s", "Range", "Against spaCy", "Peak MB", "LAS"],
+        ["Parser", "Words/s", "Range", "Against spaCy", "First sentence", "Peak MB", "LAS"],
         (
             [
                 name,
                 f"{median(speeds[name]):,.0f}",
                 f"{min(speeds[name]):,.0f} to {max(speeds[name]):,.0f}",
                 f"{median(speeds[name]) / median(speeds[_SPACY]):.2f}",
+                f"{starts[name]:.1f} s",
                 f"{peaks[name]:.0f}",
                 f"{las[name]:.2f}" if name in las else "-",
             ]

@@ -25,6 +25,17 @@ def spacy_parse(model: str, source: str) -> float:
     return time.perf_counter() - started
 
 
+def spacy_pipeline(model: str, source: str) -> float:
+    """From running text to all that it has but entities, a paragraph at a time."""
+    import spacy
+
+    nlp, text = spacy.load(model, exclude=["ner"]), Path(source).read_text("utf-8")
+    started = time.perf_counter()
+    for _ in nlp.pipe(text.split("\n\n")):
+        pass
+    return time.perf_counter() - started
+
+
 def _udpipe_sentences(source: str) -> Any:
     from ufal import udpipe
 
@@ -89,6 +100,7 @@ def udpipe_train(source: str, model: str, iterations: str) -> float:
 if __name__ == "__main__":
     functions: list[Callable[..., float]] = [
         spacy_parse,
+        spacy_pipeline,
         udpipe_parse,
         udpipe_pipeline,
         udpipe_train,
