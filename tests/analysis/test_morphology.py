@@ -11,8 +11,8 @@ from bist.analysis.agreement import Tagger, Tagging
 from bist.analysis.attachments import Attachments, attachments_of
 from bist.analysis.batch import Batch
 from bist.analysis.columns import with_classes
-from bist.analysis.grammar import Grammar
 from bist.analysis.dictionary import Dictionary
+from bist.analysis.grammar import Grammar
 from bist.analysis.lemmas import Lemmatiser
 from bist.core.edits import edit_between
 from bist.core.example import Example
