@@ -17,9 +17,10 @@ from bist.core.written import WrittenToken
 Tokens = list[WrittenToken]
 
 _EMOJI = [*map(chr, range(0x1F600, 0x1F650)), *map(chr, range(0x1F330, 0x1F390)), *"\u2764\u2728"]
-_QUOTES = '""', '""', "\u201c\u201d", "\u201c\u201d", "\u00ab\u00bb", "''"
+_QUOTES = *['""', "\u201c\u201d", "\u00ab\u00bb"] * 2, "''"
 _DOMAINS = "com", "org", "net", "io", "edu", "co.uk", "de"
 _CURRENCIES = "\u20ac\u00a3\u00a5$"
+_SIGNS = {*"%+\u00b0", *_CURRENCIES}  # that follow a number
 _ABBREVIATION = re.compile(r"[^\W\d_]+(\.[^\W\d_]+)*\.")
 _NUMBER_AND_LETTERS = re.compile(r"[0-9]+([a-z]+)")
 _COMMON_CLITIC = 5  # occurrences
@@ -65,6 +66,7 @@ class Oddities:
         self._endings = {match[1] for match in matches if match}
         cut = {b.form for a, b in pairs if a.form.isdigit() and not a.gap and b.form.islower()}
         self._cuts_units = len(cut) > len(self._endings) / 2
+        self._measures = [[a, b] for a, b in pairs if a.form.isdigit() and b.form in _SIGNS]
         by_rule = defaultdict(list)
         for token in (token for token in tokens if token.words):
             by_rule[expansion_between(token.form, token.words)].append(token)
@@ -92,7 +94,7 @@ class Oddities:
         changes += self._with_abbreviation, self._with_initials, self._with_new_host
         changes += [self._with_multiword, self._with_number] * 2
         if len(tokens) > 2 and not tokens[-1].form[-1].isalnum():
-            changes += self._with_citation, self._with_abbreviation, *[self._quoted] * 3
+            changes += [self._with_citation] * 2 + [self._with_abbreviation] + [self._quoted] * 3
             changes += [self._with_other_ending] * 5
         return self._rng.choice(changes)(tokens)
 
@@ -289,6 +291,8 @@ class Oddities:
             if draw < 0.1 or known.form in self._titles:
                 return [*before, self._initials(rng.choice([2, 2, 3]))]
             return [*before, rng.choice(self._names)._replace(gap=" "), known]
+        if self._measures and 0.6 < draw < 0.7:
+            return [*before, *followed(rng.choice(self._measures), tokens[-2].gap), tokens[-1]]
         last = min(rng.choices(self._words, k=4), key=lambda token: len(token.form))
         if 0.4 < draw < 0.6:
             last = WrittenToken(self._word()[0].upper())

@@ -22,6 +22,8 @@ EXTRA = [
         WrittenToken("Bo"),
         WrittenToken("5", ""),
         WrittenToken("kg"),
+        WrittenToken("7", ""),
+        WrittenToken("%"),
     ),
     WrittenToken("shouldn't", words=("should", "n't")),
     *(WrittenToken("we've", "", ("we", "'ve")), WrittenToken(".")),
@@ -46,7 +48,7 @@ def paragraphs():
         r"\w\n\|[a-z]", r"^[A-Z |]{30}", r"^- \|.*\n$", r"\|#\w+", r"\|https://", "shouldn't've",
         "[\U0001f600-\U0001f64f]", r"\|[A-Z]+\d+ \|", r"\|\d+\|[a-z]{2} \|", r"\.\|\[\|\d+\|\] $",
         r"\|[A-Z]\|\. $", r"\|[A-Z]\.[A-Z]\. $", r"\?\|” \|[A-Z]\S+ \|\w+\|\. $", r"^« \|",
-        r"\|\w+\.\w+/\w+-\w+ \|", r"Bo \|[A-Z]\. \|Bo ", r"\|(?!should)\w+dn't \|",
+        r"\|\w+\.\w+/\w+-\w+ \|", r"Bo \|[A-Z]\. \|Bo ", r"\|(?!should)\w+dn't \|", r"7\|%\|\. $",
     ],
 )  # fmt: skip
 def test_each_kind_of_oddity_occurs(paragraphs, pattern):
