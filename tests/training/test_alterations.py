@@ -81,3 +81,10 @@ def test_the_splitters_dev_scores_count_spans_and_skip_invisible_characters():
     assert scores == pytest.approx(
         {"dev_tokens": 400 / 7, "dev_words": 400 / 7, "dev_sentences": 100}
     )
+
+
+def test_any_clitic_may_follow_another_but_not_a_bare_apostrophe():
+    pairs = ("should", "n't"), ("they", "'d"), ("we", "'ve"), ("girls", "'")
+    tokens = [WrittenToken("".join(words), words=words) for words in pairs]
+    chains = {token.form for token in Oddities([tokens] * 9, random.Random(1)).chains}
+    assert chains == {"shouldn't'd", "shouldn't've", "they'd'd", "they'd've"}
