@@ -6,6 +6,8 @@ import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from fnmatch import fnmatch
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -14,10 +16,7 @@ from bist.core.errors import missing_extra
 
 logger = logging.getLogger(__name__)
 
-_FILES: dict[str, Any] = {
-    "allow_patterns": ["*.json", "*.txt", "*.model", "model*.safetensors"],
-    "ignore_patterns": ["*/*"],
-}
+_FILES = ["*.json", "*.txt", "*.model", "model*.safetensors"]
 _CPU_TORCH = "pip install torch --index-url https://download.pytorch.org/whl/cpu"
 # A tokeniser's rules have no stable written form, so they are known by what they make of this.
 _PROBE = "The \u00c9lan's \uff21 caf\u00e9, 1,234.5 \u4e2d\u6587 \u0440\u0435\u0447\u044c?!"
@@ -34,28 +33,30 @@ def located(name: str, revision: str = "") -> tuple[str, str]:
         return name, ""
     from huggingface_hub import snapshot_download
 
-    wanted = {"repo_id": name, "revision": revision or None, **_FILES}
     with suppress(OSError):
-        folder = Path(snapshot_download(**wanted, local_files_only=True))
-        if any(folder.glob("model*.safetensors")) and any(folder.glob("tokenizer*")):
-            return str(folder), folder.name
-    files = snapshot_download(**wanted, dry_run=True, tqdm_class=_no_bar())
-    if not any(file.filename.endswith(".safetensors") for file in files):
-        raise ValueError("it has no weights as safetensors")
-    if size := sum(file.file_size for file in files if file.will_download):
-        logger.warning(f"downloading {name} from Hugging Face, once: {size / 1e6:,.0f} MB")
-    folder = Path(snapshot_download(**wanted))
+        wanted: dict[str, Any] = {"allow_patterns": _FILES, "ignore_patterns": "*/*"}
+        here = snapshot_download(name, revision=revision or None, local_files_only=True, **wanted)
+        if any(Path(here).glob("model*.safetensors")) and any(Path(here).glob("tokenizer*")):
+            return str(here), Path(here).name
+    folder = _downloaded(name, revision or None)
     return str(folder), folder.name
 
 
-def _no_bar() -> Any:
-    from tqdm import tqdm
+def _downloaded(name: str, revision: str | None) -> Path:
+    """File by file, because `snapshot_download` needs a listing that mirrors of the Hub lack."""
+    from huggingface_hub import hf_hub_download, model_info
 
-    class Silent(tqdm):  # type: ignore[misc]
-        def __init__(self, *arguments: Any, **options: Any) -> None:
-            super().__init__(*arguments, **options | {"disable": True})
-
-    return Silent
+    listed = [file.rfilename for file in model_info(name, revision=revision).siblings or ()]
+    files = [file for file in listed if "/" not in file and any(fnmatch(file, p) for p in _FILES)]
+    if not any(file.endswith(".safetensors") for file in files):
+        raise ValueError("it has no weights as safetensors")
+    files.sort(key=lambda file: file.startswith("tokenizer"))  # last, as the sign of a whole model
+    fetch: Any = partial(hf_hub_download, name, revision=revision)
+    planned = [fetch(file, dry_run=True) for file in files]
+    if size := sum(file.file_size for file in planned if file.will_download):
+        logger.warning(f"downloading {name} from Hugging Face, once: {size / 1e6:,.0f} MB")
+    paths = [Path(fetch(file)) for file in files]
+    return paths[0].parent
 
 
 @contextmanager

@@ -178,20 +178,27 @@ def test_the_recorded_revision_is_fetched_once_and_its_size_is_named(folder, mon
 
     asked, snapshot = [], shutil.copytree(folder, folder.with_name("abc123"))
 
-    def download(repo_id, revision, local_files_only=False, dry_run=False, **_):
-        if local_files_only and not asked:
+    listed = ["tokenizer.json", "model.safetensors", "pytorch_model.bin", "onnx/config.json"]
+    info = SimpleNamespace(siblings=[SimpleNamespace(rfilename=name) for name in listed])
+
+    def cached(repo_id, revision, local_files_only=False, **_):
+        if not (local_files_only and asked):  # as with a mirror, which lists no snapshots
             raise FileNotFoundError
-        if dry_run:
-            return [
-                SimpleNamespace(filename="model.safetensors", file_size=2e9, will_download=True)
-            ]
-        asked.append((revision, local_files_only))
+        asked.append(("cache", revision))
         return snapshot
 
-    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
+    def download(repo_id, filename, revision, dry_run=False):
+        if dry_run:
+            return SimpleNamespace(file_size=1e9, will_download=True)
+        asked.append((filename, revision))
+        return snapshot / filename
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", cached)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    monkeypatch.setattr(huggingface_hub, "model_info", lambda name, revision: info)
     record = Transformer("some/name", "auto").record
     Transformer.of(StoredModel(Settings(as_written=True), None, {}, transformer=record), None)
-    assert asked == [(None, False), ("abc123", True)]
+    assert asked == [("model.safetensors", None), ("tokenizer.json", None), ("cache", "abc123")]
     [warning] = caplog.messages
     assert "some/name" in warning and "2,000 MB" in warning
 
