@@ -80,7 +80,7 @@ class Oddities:
         self._clitics = [clitic for clitic in common if clitic[0] == "'" and clitic[1:]]
         # The splitter needs the rules of these, which the treebank may never show. A long first
         # word is the rule's stem, so that one rule serves all.
-        self.chains = []
+        self.chains: Tokens = []
         for hosts in (hosts for hosts in self._cut_off if hosts[0].words[-1] != "'"):
             long = list({t.form.lower(): t for t in hosts if t.words[0][3:]}.values())
             some = long[:1] if hosts[0].words[-1] in self._clitics else long
