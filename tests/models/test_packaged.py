@@ -34,7 +34,7 @@ def test_given_tags_do_not_affect_it():
     assert arcs_of(english.parse(tagged)) == arcs_of(english.parse(bare))
 
 
-@pytest.mark.parametrize(("name", "las"), [("en", 88.64), ("en-transition", 88.11)])
+@pytest.mark.parametrize(("name", "las"), [("en", 89.47), ("en-transition", 89.0)])
 def test_its_dev_score_is_unchanged(treebanks, name, las):
     gold = list(bist.read_conll(treebanks / "en_ewt-ud-dev.conllu"))
     parse = bist.load(name).parse([sentence.forms for sentence in gold])
@@ -55,6 +55,28 @@ def test_it_splits_what_users_paste(name):
     assert first.forms == ["The", "fer\u00adry", "left", "early", "."] and first[1].lemma == "ferry"
     [sentence] = parser.parse_text("@ada didn’t get v2.4.1 from https://example.org/a?b=1 #sad")
     assert sentence.forms[:3] == ["@ada", "did", "n’t"] and len(sentence) == 8
+
+
+def answer(parser, case):
+    sentences = list(parser.parse_text(case["text"]))
+    lemmas = {word.form: word.lemma for sentence in sentences for word in sentence}
+    return {
+        "sentences": [sentence.text for sentence in sentences],
+        "words": [form for sentence in sentences for form in sentence.forms],
+        "lemmas": {form: lemmas.get(form) for form in case.get("lemmas", ())},
+    }
+
+
+def test_en_gets_the_hard_cases_right_but_for_those_that_its_card_names():
+    parser = bist.load("en")
+    lines = (INPUTS / "english-cases.jsonl").read_text("utf-8").splitlines()
+    wrong = [
+        case["text"]
+        for case in map(json.loads, lines)
+        if any(case.get(key, found) != found for key, found in answer(parser, case).items())
+    ]
+    card = " ".join(model_path("en").with_name("README.md").read_text("utf-8").split())
+    assert len(lines) - len(wrong) >= 65 and [text for text in wrong if text not in card] == []
 
 
 def test_they_are_listed_with_their_languages():
