@@ -198,7 +198,7 @@ def test_a_key_cut_within_a_character_loses_only_its_row(caplog):
         (b"2 3\nthe " + struct.pack("<3f", 0, 1, 2), "binary"),
         (b"\xba\x16\x4f\x2f\x0c\0\0\0", "binary"),
         (b"PK\x03\x04\x14\0", "zip"),
-        (gzip.compress(b"a 1 2"), "compressed"),
+        (gzip.compress(b"a 1 2", mtime=0), "compressed"),
     ],
 )
 def test_a_file_that_is_not_text_is_named_for_what_it_is(tmp_path, content, what):
