@@ -7,10 +7,12 @@ import timeit
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
 import bist
 from benchmarks.measure import hardware, measure, named, print_table, python, repeat_treebank
+
+_ROUNDS = 3
 
 
 class Checks:
@@ -67,12 +69,16 @@ class Checks:
     def cluster(self) -> str:
         """Two Dask workers against one, on one file."""
         command = "bist", "parse-corpus", *self._arguments, "--outdir"
-        return self._gain(lambda jobs: python(*command, self._scratch / str(jobs), "--jobs", jobs))
+        return self._gain(lambda jobs: python(*command, mkdtemp(dir=self._scratch), "--jobs", jobs))
 
     def _gain(self, command: Callable[[int], list[str]]) -> str:
-        words = repeat_treebank(self._treebank, self._input, self._words)
-        one, two = (words / measure(command(jobs), cores=2).seconds for jobs in (1, 2))
-        return f"{two / one:.2f} ({one:,.0f} and {two:,.0f} words/s)"
+        """In interleaved rounds, since a shared machine can drift by more than is at stake."""
+        repeat_treebank(self._treebank, self._input, self._words)
+        gains = []
+        for _ in range(_ROUNDS):
+            one, two = (measure(command(jobs), cores=2).seconds for jobs in (1, 2))
+            gains.append(one / two)
+        return f"{median(gains):.2f} ({min(gains):.2f} to {max(gains):.2f})"
 
 
 def main() -> None:
