@@ -11,7 +11,8 @@ from bist.core.arrays import Floats, Indices
 from bist.core.settings import Settings
 from bist.core.vocab import Vocabulary
 from bist.onnx import network
-from bist.onnx.graph import Arrays, ArrayScores, Function, Graph
+from bist.onnx.graph import Function
+from bist.onnx.layers import Arrays, ArrayScores, Layers
 from bist.onnx.wire import INDEX
 
 
@@ -20,7 +21,7 @@ class Scorer:
         size, hidden = 2 * settings.lstm_dim, settings.hidden
         slots, labels = Features(settings).slots, len(vocabulary.labels)
         # Each token times each slot's matrix, once. The bias counts for the first slot alone.
-        graph = Graph(arrays)
+        graph = Layers(arrays)
         tokens = graph("Concat", graph.input(2), arrays("moves.pad", size)[None], axis=0)
         stacked = (
             arrays("moves.first", 2 * hidden, size, slots).transpose(2, 0, 1).reshape(-1, size)
@@ -30,7 +31,7 @@ class Scorer:
             graph("Reshape", graph.affine(tokens, stacked, bias), [-1, 2 * hidden])
         )
 
-        graph = Graph(arrays)
+        graph = Layers(arrays)
         products, tokens = graph.input(2), graph.input(2, INDEX)
         rows = graph("Add", graph("Mul", tokens, np.int64(slots)), np.arange(slots))
         first = graph("ReduceSum", graph("Gather", products, rows), [1], keepdims=0)

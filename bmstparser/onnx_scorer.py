@@ -10,7 +10,8 @@ from bist.core.arrays import Floats, Indices
 from bist.core.settings import Settings
 from bist.core.vocab import Vocabulary
 from bist.onnx import network
-from bist.onnx.graph import Arrays, ArrayScores, Function, Graph
+from bist.onnx.graph import Function
+from bist.onnx.layers import Arrays, ArrayScores, Layers
 from bist.onnx.wire import INDEX
 
 _PAIRS_AT_ONCE = 2000  # so that the MLP's hidden layer stays in the processor's cache
@@ -19,7 +20,7 @@ _PAIRS_AT_ONCE = 2000  # so that the MLP's hidden layer stays in the processor's
 class Scorer:
     def __init__(self, arrays: Arrays, settings: Settings, vocabulary: Vocabulary) -> None:
         self.project, self.grid = _projections(arrays, settings), _grid(arrays, settings)
-        graph = Graph(arrays)
+        graph = Layers(arrays)
         as_head, as_dependent = (
             graph("Gather", graph.input(2), graph.input(1, INDEX)) for _ in range(2)
         )
@@ -35,7 +36,7 @@ class Scorer:
 def _projections(arrays: Arrays, settings: Settings) -> Function:
     """Each token as a head and as a dependent: for arcs, and then for labels."""
     size, hidden = 2 * settings.lstm_dim, settings.hidden
-    graph, zeros = Graph(arrays), np.zeros(hidden, np.float32)
+    graph, zeros = Layers(arrays), np.zeros(hidden, np.float32)
     if settings.biaffine:
         head = arrays("arcs.head.matrix", hidden, size), arrays("arcs.head.bias", hidden)
     else:
@@ -61,7 +62,7 @@ def _projections(arrays: Arrays, settings: Settings) -> Function:
 
 def _grid(arrays: Arrays, settings: Settings) -> Function:
     """(sentences, h, hidden) and (sentences, d, hidden)  ->  sentences * d * h scores"""
-    graph = Graph(arrays)
+    graph = Layers(arrays)
     heads, dependents = graph.input(3), graph.input(3)
     if settings.biaffine:
         return graph.compile(graph("MatMul", dependents, graph("Transpose", heads, perm=[0, 2, 1])))

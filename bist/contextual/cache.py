@@ -2,9 +2,7 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
@@ -12,19 +10,14 @@ from tqdm import tqdm
 from bist.contextual.transformer import Transformer, with_vectors
 from bist.core.arrays import Floats
 from bist.core.example import Example
-from bist.formats.output import atomic_output
+from bist.formats.output import atomic_output, cache_folder
 
 _SENTENCES_PER_FILE = 1000  # so that an interrupted run keeps most of its work
 _SAMPLED_SENTENCES = 3000
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "bist", "contextual")
-
-
 def with_cached_context(transformer: Transformer, examples: Sequence[Example]) -> list[Example]:
     record, found = transformer.record, []
-    cache_folder().mkdir(parents=True, exist_ok=True)
     total = sum(len(example.forms) for example in examples)
     with tqdm(desc="transformer", total=total, unit=" words", leave=False, disable=None) as bar:
         for start in range(0, len(examples), _SENTENCES_PER_FILE):
@@ -32,7 +25,9 @@ def with_cached_context(transformer: Transformer, examples: Sequence[Example]) -
             shape = sum(len(example.forms) for example in some), transformer.width
             read = [example.written or example.forms for example in some]
             key = json.dumps([record.fingerprint, record.tokeniser, record.layers, read])
-            path = cache_folder() / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.f16"
+            path = (
+                cache_folder("contextual") / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.f16"
+            )
             if not path.exists() or path.stat().st_size != 2 * shape[0] * shape[1]:
                 with atomic_output(path) as stream:
                     stream.write(transformer.vectors(some).astype("<f2").tobytes())

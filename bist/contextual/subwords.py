@@ -1,16 +1,19 @@
 """A sentence's subwords, and which of them belong to each word."""
 
+import hashlib
+import json
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
-from bist.core.example import Example
 from bist.core.sentence import Span
+from bist.core.written import Written
 
 _MOST_PER_WORD = 12  # a URL can have hundreds
 _LONGEST_FORM = 200
-_PLAIN_TEXT = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
+# A tokeniser's rules have no stable written form, so they are known by what they make of this.
+_PROBE = "The \u00c9lan's \uff21 caf\u00e9, 1,234.5 \u4e2d\u6587 \u0440\u0435\u0447\u044c?!"
 
 
 class Subwords(NamedTuple):
@@ -18,59 +21,59 @@ class Subwords(NamedTuple):
     words: list[Span]  # each word's subwords, counted over all the runs
 
 
-def as_written(tokeniser: Any, examples: Sequence[Example]) -> list[Subwords]:
-    """The text is tokenised whole, and a word has the subwords that overlap it."""
-    written = [example.written for example in examples if example.written]
-    found = tokeniser([text for text, _ in written], return_offsets_mapping=True, **_PLAIN_TEXT)
-    commands = set(tokeniser.all_special_ids) - {tokeniser.unk_token_id}
-    sentences = []
-    for (text, spans), ids, offsets in zip(
-        written, found["input_ids"], found["offset_mapping"], strict=True
-    ):
-        pieces = list(zip(ids, offsets, strict=True))
-        if commands.intersection(ids):
-            pieces = list(_spelled_out(tokeniser, text, pieces, commands))
-        if any(end - start > _LONGEST_FORM for start, end in spans):
-            cuts = [
-                (start + _LONGEST_FORM, end) for start, end in spans if end - start > _LONGEST_FORM
-            ]
+class Tokeniser:
+    def __init__(self, rules: Any) -> None:
+        """`rules` is a `Tokenizer` of the library `tokenizers`."""
+        self._rules, rules.encode_special_tokens = rules, True
+        special = {n: t.content for n, t in rules.get_added_tokens_decoder().items() if t.special}
+        self._unknown = next((n for n, name in special.items() if "unk" in name.lower()), 0)
+        self._commands = special.keys() - {self._unknown}
+        framed = rules.encode("a")
+        own = [place for place, word in enumerate(framed.word_ids) if word is not None]
+        self.before, self.after = framed.ids[: own[0]], framed.ids[own[-1] + 1 :]
+
+    def fingerprint(self) -> str:
+        known = sorted(self._rules.get_vocab().items()), self._rules.encode(_PROBE).ids
+        return hashlib.sha256(json.dumps(known).encode()).hexdigest()
+
+    def word_list(self) -> list[str]:
+        """Its subwords, without SentencePiece's mark of a space."""
+        return sorted({piece.lstrip("\u2581") for piece in self._rules.get_vocab()})
+
+    def as_written(self, written: Written) -> Subwords:
+        """The text is tokenised whole, and a word has the subwords that overlap it."""
+        text, spans = written
+        pieces = list(self._pieces(text))
+        if cuts := [(a + _LONGEST_FORM, b) for a, b in spans if b - a > _LONGEST_FORM]:
             pieces = [p for p in pieces if not any(a <= p[1][0] < b for a, b in cuts)]
-        pieces = pieces or [(tokeniser.unk_token_id or 0, (0, len(text)))]
+        pieces = pieces or [(self._unknown, (0, len(text)))]
         starts, ends = zip(*(offset for _, offset in pieces), strict=True)
         words = []
         for start, end in spans:  # one that the tokeniser drops borrows its neighbour's
             first = min(bisect_right(ends, start), len(ends) - 1)
             words.append((first, max(first + 1, bisect_left(starts, end))))
-        sentences.append(Subwords([[piece] for piece, _ in pieces], words))
-    return sentences
+        return Subwords([[piece] for piece, _ in pieces], words)
 
+    def _pieces(self, text: str) -> Iterator[tuple[int, Span]]:
+        """SentencePiece knows <s> as a piece, however it is asked. In a text it is no command."""
+        found = self._rules.encode(text, add_special_tokens=False)
+        for piece, (start, end) in zip(found.ids, found.offsets, strict=True):
+            if piece not in self._commands:
+                yield piece, (start, end)
+                continue
+            for place in range(start, end):
+                for own in self._rules.encode(text[place], add_special_tokens=False).ids[-1:]:
+                    yield own, (place, place + 1)
 
-def _spelled_out(
-    tokeniser: Any, text: str, pieces: list[tuple[int, Span]], commands: set[int]
-) -> Iterator[tuple[int, Span]]:
-    """SentencePiece knows <s> as a piece, however it is asked. In a text it is no command."""
-    for piece, (start, end) in pieces:
-        if piece not in commands:
-            yield piece, (start, end)
-            continue
-        for place in range(start, end):
-            for own in tokeniser(text[place], **_PLAIN_TEXT)["input_ids"][-1:]:
-                yield own, (place, place + 1)
-
-
-def word_by_word(tokeniser: Any, examples: Sequence[Example], window: int) -> list[Subwords]:
-    """Each word as if it followed a space, which is what models of format 2 were trained on."""
-    forms = list(dict.fromkeys(form for example in examples for form in example.forms))
-    alone = [[form[:_LONGEST_FORM]] for form in forms]
-    found = tokeniser(alone, is_split_into_words=True, **_PLAIN_TEXT)["input_ids"]
-    most, unknown = max(1, min(_MOST_PER_WORD, window // 4)), [tokeniser.unk_token_id or 0]
-    ids = {form: own[:most] or unknown for form, own in zip(forms, found, strict=True)}
-    sentences = []
-    for example in examples:
-        runs = [ids[form] for form in example.forms]
-        ends = list(accumulate(map(len, runs)))
-        sentences.append(Subwords(runs, list(zip([0, *ends], ends, strict=False))))
-    return sentences
+    def word_by_word(self, forms: Sequence[str], window: int) -> Subwords:
+        """Each word as if it followed a space."""
+        most = max(1, min(_MOST_PER_WORD, window // 4))
+        runs = [
+            self._rules.encode(form[:_LONGEST_FORM], add_special_tokens=False).ids[:most]
+            or [self._unknown]
+            for form in forms
+        ]
+        return Subwords(runs, list(pairwise(accumulate(map(len, runs), initial=0))))
 
 
 def windows(runs: list[list[int]], size: int) -> Iterator[tuple[list[int], slice]]:

@@ -1,26 +1,43 @@
 """One vector a word from a frozen Hugging Face model."""
 
+import json
 import os
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Sequence
+from importlib.util import find_spec
 from itertools import accumulate
+from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from bist.analysis.packing import batches_by_length
-from bist.contextual import loading, subwords
-from bist.core.arrays import Floats
-from bist.core.errors import BistError, quote
+from bist.contextual import hub, subwords
+from bist.core.arrays import Floats, Indices
+from bist.core.errors import BistError, missing_extra, quote
 from bist.core.example import Example
 from bist.formats.modelfile import StoredModel, TransformerRecord
 
 DEVICES = "cpu", "cuda"
 
-_BATCH_SUBWORDS = {"cpu": 1000, "cuda": 16_000}
+_CPU_TORCH = "pip install torch --index-url https://download.pytorch.org/whl/cpu"
 _LARGEST_HALF = 60_000
-_running = threading.RLock()  # tokenisers and PyTorch's thread count are not for two threads
+_LONGEST_SEQUENCE = 512
+_running = threading.RLock()  # PyTorch's thread count is not for two threads
+
+
+class Encoder(Protocol):
+    tokeniser: Any
+    fingerprint: str  # of its weights
+    batch_subwords: int
+
+    def __call__(self, subwords: Indices) -> Floats:
+        """(sequences, subwords)  ->  (sequences, subwords, width): the mean of some layers."""
+
+
+def is_installed() -> bool:
+    return all(map(find_spec, ("tokenizers", "huggingface_hub")))
 
 
 class Transformer:
@@ -33,68 +50,45 @@ class Transformer:
         device: str = "cpu",
     ) -> None:
         """`layers` is a list of hidden states, or a value of --contextual-layers."""
-        loading.require_extra()
-        import torch
-
+        if not is_installed():
+            raise missing_extra("a model with a transformer needs the extra ud", "ud")
         if device not in DEVICES:
-            raise BistError(f"--device must be {' or '.join(DEVICES)}, not {quote(str(device))}")
-        if device == "cuda" and not torch.cuda.is_available():
-            raise BistError("--device cuda: PyTorch finds no card, or is a build for the CPU")
-        self._as_written, self._device = as_written, device
+            raise BistError(f"the device must be {' or '.join(DEVICES)}, not {quote(str(device))}")
         try:
-            folder, revision = loading.located(name, revision)
-            with loading.quietly(), _one_thread():
-                self._load(
-                    os.path.abspath(name) if folder == name else name, folder, revision, layers
-                )
-        except MemoryError:
+            folder = hub.at_hand(name, revision) or hub.downloaded(name, revision)
+            config = json.loads((folder / "config.json").read_text("utf-8"))
+            depths = (config.get(key) for key in ("num_hidden_layers", "n_layer", "n_layers"))
+            layers = _chosen_layers(layers, next(filter(None, depths), 12))
+            self._encoder = _encoder(folder, config, layers, not as_written, device)
+            self.tokeniser = subwords.Tokeniser(self._encoder.tokeniser)
+            # Some models keep two positions for themselves, and some have no limit.
+            positions = max(config.get("max_position_embeddings", 0), 0) or _LONGEST_SEQUENCE + 2
+            frame = len(self.tokeniser.before) + len(self.tokeniser.after)
+            self._window = min(positions - 2, _LONGEST_SEQUENCE) - frame
+            self.width: int = self._states([[0]])[0].shape[-1]
+        except (BistError, MemoryError):
             raise
         except Exception as error:  # each architecture and library fails in a way of its own
             cause = " ".join(str(error).split())[:300] or type(error).__name__
-            raise BistError(f"--contextual {name}: cannot load the transformer: {cause}") from None
-
-    def _load(self, name: str, folder: str, revision: str, layers: str | list[int]) -> None:
-        import torch
-
-        config = loading.read_config(folder)
-        self._layers = _chosen_layers(layers, depth := config.num_hidden_layers)
-        config.num_hidden_layers = needed = max(1, *self._layers)  # those above are never run
-        for key, value in list(vars(config).items()):
-            if (
-                isinstance(value, list)
-                and len(value) == depth
-                and key in ("layer_types", "attention_window")
-            ):
-                setattr(config, key, value[:needed])
-        self._tokeniser = loading.read_tokeniser(folder, config, not self._as_written)
-        model = loading.read_weights(folder, config)
-        of_tokeniser = loading.tokeniser_fingerprint(self._tokeniser) if self._as_written else ""
-        fingerprints = loading.weights_fingerprint(model), of_tokeniser
+            raise BistError(f"{name}: cannot load the transformer: {cause}") from None
+        is_local = os.path.isdir(name)
         self.record = TransformerRecord(
-            name, self._layers, *fingerprints, revision * self._as_written
+            os.path.abspath(name) if is_local else name,
+            layers,
+            self._encoder.fingerprint,
+            self.tokeniser.fingerprint() if as_written else "",
+            folder.name if as_written and not is_local else "",
         )
-
-        has_bfloat16 = any(map(torch.cpu.get_capabilities().get, ("avx512_bf16", "amx_bf16")))
-        is_halved = has_bfloat16 and self._device == "cpu" and config.model_type != "xlnet"
-        self._model = model.to(self._device, torch.bfloat16 if is_halved else torch.float32)
-        encoded = self._tokeniser(["a"], is_split_into_words=True)
-        own = [place for place, word in enumerate(encoded.word_ids()) if word is not None]
-        self._before, self._after = (
-            encoded["input_ids"][: own[0]],
-            encoded["input_ids"][own[-1] + 1 :],
-        )
-        # Some models keep two positions for themselves, and some have no limit.
-        positions = getattr(config, "max_position_embeddings", 0)
-        limit = min(self._tokeniser.model_max_length, positions - 2 if positions > 0 else 512, 512)
-        self._window = limit - len(self._before) - len(self._after)
-        self.width: int = self._states([encoded["input_ids"][own[0] : own[0] + 1]])[0].shape[-1]
 
     @classmethod
     def of(cls, model: StoredModel, place: str | None, device: str = "cpu") -> "Transformer":
         """The one that a model was trained on, which `place` may hold now."""
         record = model.transformer
         assert record
-        name, revision = place or record.name, record.revision * (place in (None, record.name))
+        name, revision = (
+            place or record.name,
+            record.revision if place in (None, record.name) else "",
+        )
         transformer = cls(name, record.layers, model.settings.as_written, revision, device)
         if transformer.record.fingerprint != record.fingerprint:
             cause = "these are not the weights that the model was trained on"
@@ -104,25 +98,21 @@ class Transformer:
             return transformer
         raise BistError(f"{name}: {cause}; --contextual says where the right files are")
 
-    def word_list(self) -> list[str]:
-        """Its subwords, without SentencePiece's mark of a space."""
-        return sorted({piece.lstrip("\u2581") for piece in self._tokeniser.get_vocab()})
-
     def with_context(self, examples: Sequence[Example]) -> list[Example]:
         return with_vectors(examples, self.vectors(examples))
 
     def vectors(self, examples: Sequence[Example]) -> NDArray[np.float16]:
         """(words, width): the layers' mean, averaged over each word's subwords."""
-        if not examples:
-            return np.zeros((0, self.width), np.float16)
-        with _one_thread():
-            if self._as_written:
-                sentences = subwords.as_written(self._tokeniser, examples)
-            else:
-                sentences = subwords.word_by_word(self._tokeniser, examples, self._window)
-            windows = [list(subwords.windows(runs, self._window)) for runs, _ in sentences]
-            states = iter(self._in_batches([ids for own in windows for ids, _ in own]))
-        vectors = []
+        sentences = [
+            self.tokeniser.as_written(example.written)
+            if example.written
+            else self.tokeniser.word_by_word(example.forms, self._window)
+            for example in examples
+        ]
+        windows = [list(subwords.windows(runs, self._window)) for runs, _ in sentences]
+        with _running:
+            states = iter(self._states([ids for own in windows for ids, _ in own]))
+        vectors = [np.zeros((0, self.width), np.float16)]
         for (_, words), own in zip(sentences, windows, strict=True):
             rows = np.concatenate([next(states)[kept] for _, kept in own])
             sums = np.zeros((len(rows) + 1, self.width))
@@ -132,41 +122,32 @@ class Transformer:
             vectors.append(means.clip(-_LARGEST_HALF, _LARGEST_HALF).astype(np.float16))
         return np.concatenate(vectors)
 
-    def _in_batches(self, sequences: list[list[int]]) -> list[Floats]:
-        found: dict[int, Floats] = {}
-        lengths = [len(ids) + 2 for ids in sequences]
-        for some in batches_by_length(lengths, int, _BATCH_SUBWORDS[self._device]):
-            found.update(zip(some, self._states([sequences[i] for i in some]), strict=True))
+    def _states(self, sequences: list[list[int]]) -> list[Floats]:
+        """A batch is of one length, so that no padding makes a sentence depend on the others."""
+        by_length, found = defaultdict(list), dict[int, Floats]()
+        for index, ids in enumerate(sequences):
+            by_length[len(ids)].append(index)
+        before, after = self.tokeniser.before, self.tokeniser.after
+        for length, indices in by_length.items():
+            size = max(1, self._encoder.batch_subwords // (length + 2))
+            for start in range(0, len(indices), size):
+                some = indices[start : start + size]
+                states = self._encoder(np.array([before + sequences[i] + after for i in some]))
+                found.update(zip(some, states[:, len(before) :], strict=True))
         return [found[index] for index in range(len(sequences))]
 
-    def _states(self, sequences: list[list[int]]) -> Floats:
-        """(sequences, subwords, width), without the special tokens in front."""
-        import torch
 
-        rows = [torch.tensor(self._before + ids + self._after) for ids in sequences]
-        pad = torch.nn.utils.rnn.pad_sequence
-        ids = pad(rows, batch_first=True, padding_value=self._tokeniser.pad_token_id or 0)
-        mask = pad(list(map(torch.ones_like, rows)), batch_first=True)
-        inputs = {"input_ids": ids.to(self._device), "attention_mask": mask.to(self._device)}
-        with torch.inference_mode():
-            states = self._model(**inputs, output_hidden_states=True).hidden_states
-            mean = sum(states[layer].float() for layer in self._layers) / len(self._layers)
-            found: Floats = torch.as_tensor(mean)[:, len(self._before) :].cpu().numpy()
-        return found
+def _encoder(folder: Path, config: Any, layers: list[int], by_word: bool, device: str) -> Encoder:
+    from bist.contextual.bert import BertEncoder
 
+    if device == "cpu" and BertEncoder.fits(folder, config):
+        return BertEncoder(folder, config, layers, by_word)
+    if not all(map(find_spec, ("torch", "transformers"))):
+        what = "a card" if device == "cuda" else f"this kind of transformer ({folder})"
+        raise missing_extra(f"{what} needs PyTorch", "contextual", first=_CPU_TORCH)
+    from bist.contextual.pytorch import TorchEncoder
 
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """As DyNet: more cores are more processes. The host program gets its own number back."""
-    import torch
-
-    with _running:
-        threads = torch.get_num_threads()
-        torch.set_num_threads(1)
-        try:
-            yield
-        finally:
-            torch.set_num_threads(threads)
+    return TorchEncoder(folder, layers, by_word, device)
 
 
 def with_vectors(examples: Sequence[Example], vectors: NDArray[np.float16]) -> list[Example]:
@@ -182,5 +163,5 @@ def _chosen_layers(layers: str | list[int], depth: int) -> list[int]:
         first, _, last = layers.partition("-")
         layers = list(range(int(first), int(last or first) + 1))
     if not layers or not all(0 <= layer <= depth for layer in layers):
-        raise ValueError(f"--contextual-layers must lie between 0 and {depth}, the lower one first")
+        raise ValueError(f"its layers must lie between 0 and {depth}, the lower one first")
     return layers

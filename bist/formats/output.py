@@ -132,6 +132,13 @@ def write_text(file: File, pieces: Iterable[str], encoding: str = "utf-8") -> No
                 stream.flush()
 
 
+def cache_folder(name: str) -> Path:
+    """For what takes long to compute, and may be deleted at any time."""
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "bist", name)
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
 def clear_leftovers(folder: Path) -> None:
     """Remove the temporary files of writers that were killed."""
     for path in folder.glob(_TEMPORARY.format("*")):

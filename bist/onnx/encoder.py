@@ -12,7 +12,7 @@ from bist.core.arrays import Floats, Indices, numbered
 from bist.core.settings import Settings
 from bist.core.vocab import RESERVED
 from bist.formats.modelfile import CONTEXT_SCALE
-from bist.onnx.graph import Arrays, Graph
+from bist.onnx.layers import Arrays, Layers
 from bist.onnx.wire import INDEX, LENGTH
 
 _STEPS_AT_ONCE = 400  # over all sequences; more would not stay in the processor's cache
@@ -24,7 +24,7 @@ class Recurrence:
     def __init__(
         self, arrays: Arrays, names: list[str], inputs: int, units: int, final: bool = False
     ) -> None:
-        graph, self._units, self._final = Graph(arrays), units, final
+        graph, self._units, self._final = Layers(arrays), units, final
         table, rows, lengths = graph.input(2), graph.input(2, INDEX), graph.input(1, LENGTH)
         x = graph("Gather", table, rows)
         for name in names[:-1]:
@@ -105,7 +105,7 @@ class Encoder:
         inputs = 0
         for part in described.encoder:
             if isinstance(part, Context):
-                graph, self._scale = Graph(arrays), arrays(CONTEXT_SCALE, 2, None)
+                graph, self._scale = Layers(arrays), arrays(CONTEXT_SCALE, 2, None)
                 # A transformer's vectors have outliers, which 8 bits cannot hold.
                 self._context = graph.compile(
                     graph.linear(graph.input(2), "context", *part, exact=True)
@@ -123,7 +123,7 @@ class Encoder:
             names = [f"lstm{layer}" for layer in range(settings.lstm_layers)]
             self._layers = Recurrence(arrays, names, inputs, settings.lstm_dim)
         else:
-            graph = Graph(arrays)
+            graph = Layers(arrays)
             self._projection = graph.compile(
                 graph("Tanh", graph.linear(graph.input(2), "projection", inputs, size))
             )

@@ -17,7 +17,8 @@ from bist.core.settings import Settings
 from bist.core.vocab import Vocabulary
 from bist.formats.modelfile import StoredModel
 from bist.onnx.encoder import Encoder, Recurrence, row_sums
-from bist.onnx.graph import Arrays, ArrayScores, Function, Graph
+from bist.onnx.graph import Function
+from bist.onnx.layers import Arrays, ArrayScores, Layers
 
 
 class Scorer(Protocol):
@@ -48,7 +49,7 @@ class OnnxNetwork:
         scorer = cast(type[Scorer], parser_class(settings.parser, "onnx_scorer"))
         self._scorer, self._heads = scorer(arrays, *model), {}
         for column in predicted(settings):
-            graph, classes = Graph(arrays), len(column.classes(vocabulary))
+            graph, classes = Layers(arrays), len(column.classes(vocabulary))
             shape = self._encoder.size_for_heads, classes
             self._heads[column.name] = graph.compile(
                 graph.mlp(graph.input(2), column.switch, settings, *shape)
@@ -90,7 +91,7 @@ class OnnxSplitter:
         self._lstm = Recurrence(arrays, ["splitter.lstm"], size, units)
         self._heads = {}
         for name, classes in ("ends", 3), ("expansions", len(vocabulary.expansions)):
-            graph = Graph(arrays)
+            graph = Layers(arrays)
             scores = graph.linear(
                 graph.input(2), f"splitter.{name}", 2 * units, classes, exact=True
             )

@@ -3,12 +3,13 @@
 The package `onnx` writes them too, but importing it takes longer than all the rest of a start.
 """
 
+import struct
 from typing import Any
 
 import numpy as np
 
 FLOAT, INDEX, LENGTH = "float32", "int64", "int32"
-_TYPES = {FLOAT: 1, "int8": 3, LENGTH: 6, INDEX: 7}
+_TYPES = {FLOAT: 1, "uint8": 2, "int8": 3, LENGTH: 6, INDEX: 7}
 _IR_VERSION = 8
 
 
@@ -23,6 +24,8 @@ def _message(fields: dict[int, Any]) -> bytes:
         for value in values if isinstance(values, list) else [values]:
             if isinstance(value, int):
                 parts += _number(number << 3), _number(value)
+            elif isinstance(value, float):
+                parts += _number(number << 3 | 5), struct.pack("<f", value)
             else:
                 data = value.encode() if isinstance(value, str) else value
                 parts += _number(number << 3 | 2), _number(len(data)), data
@@ -45,7 +48,7 @@ def node(
 ) -> bytes:
     listed = []
     for name, value in attributes.items():
-        field, kind = {int: (3, 2), str: (4, 3), list: (8, 7)}[type(value)]
+        field, kind = {float: (2, 1), int: (3, 2), str: (4, 3), list: (8, 7)}[type(value)]
         listed.append(_message({1: name, field: value, 20: kind}))
     return _message({1: inputs, 2: outputs, 4: operator, 5: listed, 7: domain})
 

@@ -27,7 +27,7 @@ def train_splitter(data: TrainingData) -> tuple[StoredModel, dict[str, float]]:
     """The model with the splitter of the best epoch, and that one's dev scores."""
     start, dev = data.start, data.dev.files
     settings, rng = start.settings, np.random.default_rng(start.settings.seed)
-    word_list = data.transformer.word_list() if data.transformer else []
+    word_list = data.transformer.tokeniser.word_list() if data.transformer else []
     examples = SplitterExamples(
         start.vocabulary, data.texts, word_list, random.Random(settings.seed)
     )
