@@ -4,10 +4,13 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 HERE = Path(__file__).parent
-[VERSION] = re.findall(r'__version__ = "(.+)"', (HERE / "bist" / "__init__.py").read_text("utf-8"))
+[VERSION] = re.findall(
+    r'VERSION = "(.+)"', (HERE / "bist" / "core" / "version.py").read_text("utf-8")
+)
 TEXT, CLUSTER = ["spacy>=3.7,<4"], ["distributed>=2024.8"]
-ONNX, SERVER = ["onnxruntime>=1.20"], ["starlette>=0.40", "uvicorn>=0.30"]
-TESTING = ["hypothesis", "playwright", "psutil", "pytest", "pytest-xdist", "udapi", "udtools"]
+SERVER, PARQUET = ["starlette>=0.40", "uvicorn>=0.30"], ["pyarrow>=14"]
+UD = ["huggingface_hub>=1", "tokenizers>=0.22,<1"]  # tokenizers 1 gives no offsets
+TESTING = ["hypothesis", "pandas", "playwright", "pytest", "pytest-xdist", "udapi", "udtools"]
 
 setup(
     name="bist-parser",
@@ -15,21 +18,31 @@ setup(
     description="The BiLSTM dependency parsers of Kiperwasser and Goldberg (2016), in DyNet",
     long_description=(HERE / "README.md").read_text("utf-8"),
     long_description_content_type="text/markdown",
-    license="Apache-2.0 AND CC-BY-SA-4.0",  # the code, and the packaged models
+    # The code; the packaged models; and what those hold of vectors, word lists and WordNet.
+    license="Apache-2.0 AND CC-BY-SA-4.0 AND MIT AND CC0-1.0 AND WordNet",
+    license_files=["LICENSE", "bist/models/LICENSE-*"],
     packages=find_packages(include=["bist", "bist.*", "barchybrid", "bmstparser"]),
     # An editable install then adds a path, which a clone named "bist" cannot shadow from above.
     package_dir={"": "."},
     package_data={"bist": ["py.typed", "models/*", "viz/*.css", "*/*.js"]},
     python_requires=">=3.10,<3.15",
-    install_requires=["dynet38>=2.2,<3", "numpy>=1.24", "tqdm>=4.60"],
+    install_requires=[
+        *("dynet38>=2.2,<3", "numpy>=1.24", "tqdm>=4.60"),  # all that the paper's models need
+        *("onnxruntime>=1.20", "psutil>=5.9", "py3langid>=0.4,<0.5", "simplemma>=2,<3"),
+        *("openpyxl>=3.1", "xlsxwriter>=3.1"),
+    ],
     extras_require={
+        "ud": UD,
         "text": TEXT,
         "cluster": CLUSTER,
-        "onnx": ONNX,
         "server": SERVER,
-        "contextual": ["torch>=2.13", "transformers>=5,<6"],
-        "test": [*TEXT, *CLUSTER, *ONNX, *SERVER, *TESTING],
+        "parquet": PARQUET,
+        "contextual": [*UD, "torch>=2.13", "transformers>=5.3,<6"],
+        "test": [*UD, *TEXT, *CLUSTER, *SERVER, *PARQUET, *TESTING],
         "lint": [*SERVER, "mypy~=2.5", "ruff~=0.17.8"],
     },
-    entry_points={"spacy_factories": ["bist = bist.parsing.spacy_component:make_component"]},
+    entry_points={
+        "console_scripts": ["bist = bist.cli.tools:main"],
+        "spacy_factories": ["bist = bist.parsing.spacy_component:make_component"],
+    },
 )

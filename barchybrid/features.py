@@ -7,7 +7,7 @@ import numpy as np
 
 from barchybrid.transitions import MISSING, Configuration
 from bist.core.arrays import Indices
-from bist.core.settings import Settings
+from bist.core.settings import Shape
 
 
 class Features:
@@ -17,10 +17,10 @@ class Features:
     the front's leftmost child and both outermost children of each stack item (11 slots).
     """
 
-    def __init__(self, settings: Settings) -> None:
-        self._own, self._children = settings.own_vectors, settings.features == "extended"
-        self._no_items = [MISSING] * settings.stack_items
-        items = settings.stack_items
+    def __init__(self, shape: Shape) -> None:
+        self._own, self._children = shape.own_vectors, shape.features == "extended"
+        self._no_items = [MISSING] * shape.stack_items
+        items = shape.stack_items
         self.slots = self._own * (1 + items) + self._children * (1 + 2 * items)
 
     def __call__(self, configurations: Sequence[Configuration]) -> Indices:

@@ -10,7 +10,7 @@ from barchybrid.scorer import Scorer
 from barchybrid.search import Search, Step
 from bist.analysis.engine import as_masks
 from bist.core.arrays import Floats
-from bist.core.settings import Settings
+from bist.core.settings import Objective, Shape
 from bist.core.trees import NO_HEAD
 from bist.core.vocab import Vocabulary
 from bist.nn import network
@@ -19,9 +19,11 @@ from bist.nn.losses import MARGIN, Loss, cross_entropy, hinge, marginal_cross_en
 
 
 class Losses:
-    def __init__(self, scorer: Scorer, settings: Settings, vocabulary: Vocabulary) -> None:
-        self.scorer, self.settings, self.vocabulary = scorer, settings, vocabulary
-        self.search = Search(settings, vocabulary)
+    def __init__(
+        self, scorer: Scorer, shape: Shape, objective: Objective, vocabulary: Vocabulary
+    ) -> None:
+        self.scorer, self.objective, self.vocabulary = scorer, objective, vocabulary
+        self.search = Search(shape, vocabulary)
 
     def __call__(self, encoded: EncodedBatch, rng: np.random.Generator) -> Iterator[list[Loss]]:
         batch, ids, scorer = encoded.batch, self.vocabulary.label_ids, self.scorer.on(encoded)
@@ -45,7 +47,7 @@ class Losses:
                 configuration.apply(move)
 
         tokens, correct, right, wrong, lead = map(np.concatenate, zip(*history, strict=True))
-        if self.settings.loss == "hinge":
+        if self.objective.loss == "hinge":
             bad = np.flatnonzero(lead < MARGIN)
             yield (
                 [hinge(scorer.moves_unfactored(tokens[bad]), right[bad], wrong[bad])]
@@ -59,8 +61,8 @@ class Losses:
 
     def _explores(self, lead: Floats, rng: np.random.Generator) -> NDArray[np.bool_]:
         """Where to follow the wrong move: if it wins, and sometimes if it is within the margin."""
-        aggressive = rng.random(len(lead)) < self.settings.aggressive_exploration
-        return (lead < np.where(aggressive, MARGIN, 0)) & self.settings.exploration
+        aggressive = rng.random(len(lead)) < self.objective.aggressive_exploration
+        return (lead < np.where(aggressive, MARGIN, 0)) & self.objective.exploration
 
 
 def _correct_moves(step: Step, oracles: list[Oracle], moves: int) -> NDArray[np.bool_]:

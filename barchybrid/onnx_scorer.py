@@ -8,7 +8,7 @@ from barchybrid.features import Features
 from barchybrid.transitions import kinds_of_moves
 from bist.analysis.batch import Batch
 from bist.core.arrays import Floats, Indices
-from bist.core.settings import Settings
+from bist.core.settings import Shape
 from bist.core.vocab import Vocabulary
 from bist.onnx import network
 from bist.onnx.graph import Function
@@ -17,9 +17,9 @@ from bist.onnx.wire import INDEX
 
 
 class Scorer:
-    def __init__(self, arrays: Arrays, settings: Settings, vocabulary: Vocabulary) -> None:
-        size, hidden = 2 * settings.lstm_dim, settings.hidden
-        slots, labels = Features(settings).slots, len(vocabulary.labels)
+    def __init__(self, arrays: Arrays, shape: Shape, vocabulary: Vocabulary) -> None:
+        size, hidden = 2 * shape.lstm_dim, shape.hidden
+        slots, labels = Features(shape).slots, len(vocabulary.labels)
         # Each token times each slot's matrix, once. The bias counts for the first slot alone.
         graph = Layers(arrays)
         tokens = graph("Concat", graph.input(2), arrays("moves.pad", size)[None], axis=0)
@@ -36,8 +36,8 @@ class Scorer:
         rows = graph("Add", graph("Mul", tokens, np.int64(slots)), np.arange(slots))
         first = graph("ReduceSum", graph("Gather", products, rows), [1], keepdims=0)
         halves = (graph("Slice", first, [at], [at + hidden], [1]) for at in (0, hidden))
-        kinds = graph.mlp_top(next(halves), "unlabelled", settings, 3, exact=True)
-        moves = graph.mlp_top(next(halves), "labelled", settings, 2 * labels + 1, exact=True)
+        kinds = graph.mlp_top(next(halves), "unlabelled", shape, 3, exact=True)
+        moves = graph.mlp_top(next(halves), "labelled", shape, 2 * labels + 1, exact=True)
         self._step = graph.compile(graph("Gemm", kinds, kinds_of_moves(labels), moves))
 
     def on(self, batch: Batch, vectors: Floats) -> "BatchScorer":

@@ -5,7 +5,7 @@ import numpy as np
 from barchybrid.features import Features
 from barchybrid.transitions import kinds_of_moves
 from bist.core.arrays import Indices
-from bist.core.settings import Settings
+from bist.core.settings import Shape
 from bist.core.vocab import Vocabulary
 from bist.nn import network
 from bist.nn.backend import (
@@ -24,17 +24,17 @@ from bist.nn.weights import Weights
 
 
 class Scorer:
-    def __init__(self, weights: Weights, settings: Settings, vocabulary: Vocabulary) -> None:
-        slots, labels = Features(settings).slots, len(vocabulary.labels)
-        self._hidden2 = settings.hidden2
-        self.size, self.hidden, self.slots = 2 * settings.lstm_dim, settings.hidden, slots
+    def __init__(self, weights: Weights, shape: Shape, vocabulary: Vocabulary) -> None:
+        slots, labels = Features(shape).slots, len(vocabulary.labels)
+        self._hidden2 = shape.hidden2
+        self.size, self.hidden, self.slots = 2 * shape.lstm_dim, shape.hidden, slots
         self.pad = weights.matrix("moves.pad", self.size, fans=self.size)
         # The first layers of both MLPs, one above the other, with one matrix for each slot.
-        shape, fans = (2 * self.hidden, self.size, slots), self.hidden + slots * self.size
-        self.first = weights.matrix("moves.first", *shape, fans=fans)
+        sizes, fans = (2 * self.hidden, self.size, slots), self.hidden + slots * self.size
+        self.first = weights.matrix("moves.first", *sizes, fans=fans)
         self.bias = weights.bias("moves.bias", 2 * self.hidden)
-        self.unlabelled = MLPTop(weights, "unlabelled", settings, 3)
-        self.labelled = MLPTop(weights, "labelled", settings, 2 * labels + 1)
+        self.unlabelled = MLPTop(weights, "unlabelled", shape, 3)
+        self.labelled = MLPTop(weights, "labelled", shape, 2 * labels + 1)
         self.kinds = kinds_of_moves(labels)
         self._stacking = np.arange(slots * self.size).reshape(slots, -1).T.ravel().tolist()
 

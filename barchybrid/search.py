@@ -15,7 +15,7 @@ from bist.analysis.batch import Batch
 from bist.analysis.confidence import SURE, log_odds
 from bist.analysis.engine import FORBIDDEN, ClassScores, Found, as_masks
 from bist.core.arrays import Floats, Indices
-from bist.core.settings import Settings
+from bist.core.settings import Shape
 from bist.core.trees import NO_HEAD, Tree, nonprojective_words, projective_conflict
 from bist.core.vocab import Vocabulary
 
@@ -37,17 +37,17 @@ class Step(NamedTuple):
 class Search:
     root_first: ClassVar[bool] = False
 
-    def __init__(self, settings: Settings, vocabulary: Vocabulary) -> None:
-        self.settings, self.vocabulary = settings, vocabulary
-        self.features = Features(settings)
+    def __init__(self, shape: Shape, vocabulary: Vocabulary) -> None:
+        self.shape, self.vocabulary = shape, vocabulary
+        self.features = Features(shape)
         self.legal = legal_moves(vocabulary)
         self._masks = as_masks(self.legal.parsing)
 
     @staticmethod
-    def learnable(tree: Tree, settings: Settings) -> Tree | None:
+    def learnable(tree: Tree, shape: Shape) -> Tree | None:
         if NO_HEAD in tree.heads:  # lifting needs the whole tree
             return None if projective_conflict(tree.heads) else tree
-        if settings.nonprojective:
+        if shape.nonprojective:
             return lift(tree)
         return None if nonprojective_words(tree.heads) else tree
 
@@ -72,13 +72,13 @@ class Search:
         trees = [
             Tree(c.conll_heads(), [names[label] for label in c.labels]) for c in configurations
         ]
-        trees = list(map(lower, trees)) if self.settings.nonprojective else trees
+        trees = list(map(lower, trees)) if self.shape.nonprojective else trees
         history = History(decisions, trees, scores.moves)
         others = partial(history.other_arcs, [each.attached for each in configurations])
         return Found(trees, others, odds[batch.words] if evidence else None)
 
     def initial(self, batch: Batch) -> list[Configuration]:
-        return [Configuration(length, self.settings.descendants) for length in batch.lengths]
+        return [Configuration(length, self.shape.descendants) for length in batch.lengths]
 
     def steps(self, batch: Batch, configurations: list[Configuration]) -> Iterator[Step]:
         """Yield the unfinished configurations until none is left; the caller moves each once."""

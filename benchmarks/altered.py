@@ -16,7 +16,9 @@ _CHANGES: dict[str, Callable[[str], str]] = {
 
 def _las(gold: list[bist.Sentence], parser: bist.Parser, change: Callable[[str], str]) -> float:
     parse = parser.parse([list(map(change, sentence.forms)) for sentence in gold])
-    restored = (s.annotated(p.heads, p.labels) for s, p in zip(gold, parse, strict=True))
+    restored = [sentence.copy() for sentence in gold]
+    for sentence, own in zip(restored, parse, strict=True):
+        sentence.annotate(own.heads, own.labels)
     return bist.evaluate(gold, restored).las
 
 

@@ -11,7 +11,7 @@ import bist
 from benchmarks.measure import hardware, print_table
 from bist.contextual.transformer import Transformer
 from bist.core.example import Example
-from bist.formats.modelfile import model_path, read_model
+from bist.parsing.models import model_path, read_model
 
 _SENTENCES, _ROUNDS = 500, 3
 
@@ -20,7 +20,7 @@ def main(gold: str, model: str) -> None:
     stored, parser = read_model(model_path(model)), bist.load(model)
     transformer = Transformer.of(stored, None)
     sentences = list(islice(bist.read_conll(gold), _SENTENCES))
-    examples = [Example.of(sentence, stored.settings) for sentence in sentences]
+    examples = [Example.of(sentence, stored.shape) for sentence in sentences]
     text, words = "\n".join(sentence.text for sentence in sentences), sum(map(len, sentences))
     cases: dict[str, Callable[[], object]] = {
         "The transformer alone": lambda: transformer.vectors(examples),

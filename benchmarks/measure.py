@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import bist
 from bist.experiments.report import markdown_table
-from bist.training.running_text import Text, paragraphs_of, text_of
+from bist.splitting.running_text import Text, paragraphs_of, text_of
 
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 

@@ -17,7 +17,7 @@ from benchmarks.measure import (
     repeat_treebank,
     running_text,
 )
-from bist.formats.modelfile import model_path, read_model
+from bist.parsing.models import read_model
 from bist.viz import charts
 
 _SPACY = "spaCy's parser"
@@ -33,7 +33,7 @@ class System(NamedTuple):
 def _systems(given: argparse.Namespace, corpus: Path, text: Path, short: Path) -> dict[str, System]:
     systems: dict[str, System] = {}
     for name, model in given.models:
-        has_splitter = read_model(model_path(model)).settings.splitter
+        has_splitter = read_model(model).settings.get("splitter")
         for engine in given.engines:
             output = corpus.with_name(f"ours{len(systems)}")
             parse = python("bmstparser.parse", "--model", model, "--engine", engine, "--output")

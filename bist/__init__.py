@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from bist.core.errors import BistError
 from bist.core.sentence import Sentence
+from bist.core.version import VERSION
 from bist.core.word import Word
 from bist.formats.conll import read_conll, write_conll
 from bist.formats.table import table
@@ -47,7 +48,16 @@ else:
         return sorted({*globals(), *_LATE})
 
 
-__version__ = "1.2.0"
+def _picture(sentence: Sentence) -> str:
+    from bist.viz.trees import tree_svg
+
+    return tree_svg(sentence)
+
+
+# Jupyter looks for this method. It is given here, since `core` knows nothing of drawing.
+Sentence._repr_svg_ = _picture  # type: ignore[attr-defined]
+
+__version__ = VERSION
 
 __all__ = [
     "BistError",

@@ -1,6 +1,6 @@
-"""Score, compare, draw and inspect; parse corpora on a cluster."""
+"""`python -m bist` is the command `bist`."""
 
-from bist.cli import common, tools
+from bist.cli.tools import main
 
 if __name__ == "__main__":
-    common.run(tools.main)
+    main()

@@ -1,6 +1,6 @@
 """Arc scorers. Each projects every word once as a head and once as a dependent, then pairs them."""
 
-from bist.core.settings import Settings
+from bist.core.settings import Shape
 from bist.nn.backend import Expression, as_batch, as_matrix, dy, product
 from bist.nn.layers import ACTIVATIONS, Linear, MLPTop
 from bist.nn.weights import Weights
@@ -9,12 +9,12 @@ from bist.nn.weights import Weights
 class MLPArcs:
     """The paper's MLP(v_h . v_m), its first layer factored into W1 v_h + W2 v_m."""
 
-    def __init__(self, weights: Weights, settings: Settings) -> None:
-        size = 2 * settings.lstm_dim
-        self._head = weights.matrix("arcs.head", settings.hidden, size)
-        self._dependent = Linear(weights, "arcs.dependent", size, settings.hidden)
-        self._top = MLPTop(weights, "arcs", settings, 1)
-        self.floats_per_pair = 2 * (settings.hidden + settings.hidden2 + 1)
+    def __init__(self, weights: Weights, shape: Shape) -> None:
+        size = 2 * shape.lstm_dim
+        self._head = weights.matrix("arcs.head", shape.hidden, size)
+        self._dependent = Linear(weights, "arcs.dependent", size, shape.hidden)
+        self._top = MLPTop(weights, "arcs", shape, 1)
+        self.floats_per_pair = 2 * (shape.hidden + shape.hidden2 + 1)
 
     def project(self, vectors: Expression) -> tuple[Expression, Expression]:
         """The tokens as heads and as dependents, each (hidden,) x tokens."""
@@ -34,12 +34,12 @@ class MLPArcs:
 class BiaffineArcs:
     """Beyond the paper: h . (U m + u), after Dozat and Manning (2017). The shapes are the same."""
 
-    def __init__(self, weights: Weights, settings: Settings) -> None:
-        size = 2 * settings.lstm_dim
-        self._activation = ACTIVATIONS[settings.activation]
-        self._head = Linear(weights, "arcs.head", size, settings.hidden)
-        self._dependent = Linear(weights, "arcs.dependent", size, settings.hidden)
-        self._form = Linear(weights, "arcs.form", settings.hidden, settings.hidden)
+    def __init__(self, weights: Weights, shape: Shape) -> None:
+        size = 2 * shape.lstm_dim
+        self._activation = ACTIVATIONS[shape.activation]
+        self._head = Linear(weights, "arcs.head", size, shape.hidden)
+        self._dependent = Linear(weights, "arcs.dependent", size, shape.hidden)
+        self._form = Linear(weights, "arcs.form", shape.hidden, shape.hidden)
         self.floats_per_pair = 2
 
     def project(self, vectors: Expression) -> tuple[Expression, Expression]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from bist.analysis.engine import FORBIDDEN
 from bist.core.arrays import Floats, Indices
-from bist.core.settings import Settings
+from bist.core.settings import Objective, Shape
 from bist.core.trees import NO_HEAD
 from bist.core.vocab import Vocabulary
 from bist.nn import network
@@ -18,15 +18,17 @@ from bmstparser.search import Heads, Search, head_tokens
 
 
 class Losses:
-    def __init__(self, scorer: Scorer, settings: Settings, vocabulary: Vocabulary) -> None:
-        self.scorer, self.settings, self.vocabulary = scorer, settings, vocabulary
-        self.search = Search(settings, vocabulary)
+    def __init__(
+        self, scorer: Scorer, shape: Shape, objective: Objective, vocabulary: Vocabulary
+    ) -> None:
+        self.scorer, self.objective, self.vocabulary = scorer, objective, vocabulary
+        self.search, self._has_labels = Search(shape, vocabulary), shape.labels
         self.decode = self.search.decode
 
     def __call__(self, encoded: EncodedBatch, rng: np.random.Generator) -> Iterator[list[Loss]]:
         scores = self.scorer.on(encoded)
         gold = self._completed(scores)
-        if self.settings.loss == "hinge":
+        if self.objective.loss == "hinge":
             yield self._tree_hinge(scores, gold) + self._label_losses(scores, gold)
             return
         first, *others = grids_by_graph(encoded.batch)
@@ -51,7 +53,7 @@ class Losses:
         """The rival tree's score and margin less the gold tree's score. Shared arcs cancel."""
         batch, arcs = scores.encoded.batch, scores.arcs()
         given = [np.array(example.heads) for example in batch.examples]
-        if self.settings.cost_augmentation:
+        if self.objective.cost_augmentation:
             for matrix, heads in zip(arcs, given, strict=True):
                 words = np.flatnonzero(heads != NO_HEAD)
                 matrix[words, heads[words]] -= MARGIN  # as if the others gained it
@@ -60,20 +62,20 @@ class Losses:
         right, wrong = head_tokens(batch, gold), head_tokens(batch, rivals)
         if not (errors := np.flatnonzero(right != wrong)).size:
             return []
-        if self.settings.cost_augmentation:
+        if self.objective.cost_augmentation:
             margins = MARGIN * int((np.concatenate(given)[errors] != NO_HEAD).sum())
         else:
             beaten = sum(list(a) != list(b) for a, b in zip(gold, rivals, strict=True))
-            margins = self.settings.tree_margin * beaten
+            margins = self.objective.tree_margin * beaten
         lead = self._lead(scores.encoded, batch.words[errors], right[errors], wrong[errors])
         return [Loss(lead + margins, len(errors))]
 
     def _rival(self, scores: Floats, gold: Sequence[int], best: Sequence[int]) -> Sequence[int]:
         """The tree that violates the margin most, or the gold one if none does."""
-        margin = self.settings.tree_margin
+        margin = self.objective.tree_margin
         if margin and best == list(gold):
             best = self._runner_up(scores, gold)
-        if best == list(gold) or not self.settings.clamp:
+        if best == list(gold) or not self.objective.clamp:
             return best
         return best if _tree_score(scores, best) - _tree_score(scores, gold) + margin > 0 else gold
 
@@ -111,10 +113,10 @@ class Losses:
     def _label_losses(self, scores: BatchScorer, gold: Heads) -> list[Loss]:
         batch, ids = scores.encoded.batch, self.vocabulary.label_ids
         right = np.array([ids.get(label, -1) for e in batch.examples for label in e.labels])
-        if not self.settings.labels or not (given := np.flatnonzero(right >= 0)).size:
+        if not self._has_labels or not (given := np.flatnonzero(right >= 0)).size:
             return []
         heads, words, right = head_tokens(batch, gold)[given], batch.words[given], right[given]
-        if self.settings.loss != "hinge":
+        if self.objective.loss != "hinge":
             return [cross_entropy(scores.labels(heads, words).expression, right.tolist())]
         errors, wrong = best_wrong(scores.labels(heads, words).array(), right)
         if not errors.size:

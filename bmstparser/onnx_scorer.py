@@ -7,7 +7,7 @@ import numpy as np
 
 from bist.analysis.batch import Batch
 from bist.core.arrays import Floats, Indices
-from bist.core.settings import Settings
+from bist.core.settings import Shape
 from bist.core.vocab import Vocabulary
 from bist.onnx import network
 from bist.onnx.graph import Function
@@ -18,26 +18,26 @@ _PAIRS_AT_ONCE = 2000  # so that the MLP's hidden layer stays in the processor's
 
 
 class Scorer:
-    def __init__(self, arrays: Arrays, settings: Settings, vocabulary: Vocabulary) -> None:
-        self.project, self.grid = _projections(arrays, settings), _grid(arrays, settings)
+    def __init__(self, arrays: Arrays, shape: Shape, vocabulary: Vocabulary) -> None:
+        self.project, self.grid = _projections(arrays, shape), _grid(arrays, shape)
         graph = Layers(arrays)
         as_head, as_dependent = (
             graph("Gather", graph.input(2), graph.input(1, INDEX)) for _ in range(2)
         )
         first_layer = graph("Add", as_head, as_dependent)
         self.labeller = graph.compile(
-            graph.mlp_top(first_layer, "labels", settings, len(vocabulary.labels))
+            graph.mlp_top(first_layer, "labels", shape, len(vocabulary.labels))
         )
 
     def on(self, batch: Batch, vectors: Floats) -> "BatchScorer":
         return BatchScorer(self, batch, vectors)
 
 
-def _projections(arrays: Arrays, settings: Settings) -> Function:
+def _projections(arrays: Arrays, shape: Shape) -> Function:
     """Each token as a head and as a dependent: for arcs, and then for labels."""
-    size, hidden = 2 * settings.lstm_dim, settings.hidden
+    size, hidden = 2 * shape.lstm_dim, shape.hidden
     graph, zeros = Layers(arrays), np.zeros(hidden, np.float32)
-    if settings.biaffine:
+    if shape.biaffine:
         head = arrays("arcs.head.matrix", hidden, size), arrays("arcs.head.bias", hidden)
     else:
         head = arrays("arcs.head", hidden, size), zeros
@@ -54,21 +54,21 @@ def _projections(arrays: Arrays, settings: Settings) -> Function:
     as_head, as_dependent, *for_labels = (
         graph("Slice", joined, [at], [at + hidden], [1]) for at in range(0, 4 * hidden, hidden)
     )
-    if settings.biaffine:
-        as_head, as_dependent = (graph.activation(x, settings) for x in (as_head, as_dependent))
+    if shape.biaffine:
+        as_head, as_dependent = (graph.activation(x, shape) for x in (as_head, as_dependent))
         as_dependent = graph.linear(as_dependent, "arcs.form", hidden, hidden)
     return graph.compile(as_head, as_dependent, *for_labels)
 
 
-def _grid(arrays: Arrays, settings: Settings) -> Function:
+def _grid(arrays: Arrays, shape: Shape) -> Function:
     """(sentences, h, hidden) and (sentences, d, hidden)  ->  sentences * d * h scores"""
     graph = Layers(arrays)
     heads, dependents = graph.input(3), graph.input(3)
-    if settings.biaffine:
+    if shape.biaffine:
         return graph.compile(graph("MatMul", dependents, graph("Transpose", heads, perm=[0, 2, 1])))
     sums = graph("Add", graph("Unsqueeze", dependents, [2]), graph("Unsqueeze", heads, [1]))
-    rows = graph("Reshape", sums, [-1, settings.hidden])
-    return graph.compile(graph.mlp_top(rows, "arcs", settings, 1, exact=True))
+    rows = graph("Reshape", sums, [-1, shape.hidden])
+    return graph.compile(graph.mlp_top(rows, "arcs", shape, 1, exact=True))
 
 
 class BatchScorer:
@@ -82,9 +82,9 @@ class BatchScorer:
         scores: list[Floats] = []
         start = 0
         for length, run in groupby(self._batch.lengths):
-            shape = len(list(run)), length + 1, -1
-            end = start + shape[0] * shape[1]
-            heads, dependents = (x[start:end].reshape(shape) for x in self._for_arcs)
+            sizes = len(list(run)), length + 1, -1
+            end = start + sizes[0] * sizes[1]
+            heads, dependents = (x[start:end].reshape(sizes) for x in self._for_arcs)
             flat = np.concatenate(list(self._grids(heads, dependents[:, 1:])), axis=None)
             scores.extend(flat.reshape(-1, length, length + 1))
             start = end

@@ -7,7 +7,7 @@ import numpy as np
 
 from bist.analysis.batch import Batch
 from bist.core.arrays import Floats, Indices
-from bist.core.settings import Settings
+from bist.core.settings import Shape
 from bist.core.vocab import Vocabulary
 from bist.nn import backend, network
 from bist.nn.backend import Expression, GraphScores, as_batch, dy, from_numpy, gather, to_numpy
@@ -25,13 +25,13 @@ class Grid(NamedTuple):
 
 
 class Scorer:
-    def __init__(self, weights: Weights, settings: Settings, vocabulary: Vocabulary) -> None:
-        self.settings, self._labels = settings, len(vocabulary.labels)
-        self.arcs = (BiaffineArcs if settings.biaffine else MLPArcs)(weights, settings)
-        self.labeller = MLP(weights, "labels", settings, 4 * settings.lstm_dim, self._labels)
+    def __init__(self, weights: Weights, shape: Shape, vocabulary: Vocabulary) -> None:
+        self.shape, self._labels = shape, len(vocabulary.labels)
+        self.arcs = (BiaffineArcs if shape.biaffine else MLPArcs)(weights, shape)
+        self.labeller = MLP(weights, "labels", shape, 4 * shape.lstm_dim, self._labels)
 
     def memory(self, length: int) -> int:
-        word = 4 * self.settings.lstm_dim + 6 * self.settings.hidden + 3 * self._labels
+        word = 4 * self.shape.lstm_dim + 6 * self.shape.hidden + 3 * self._labels
         pair = self.arcs.floats_per_pair + 10  # its score leaves DyNet as a Python object
         return length * (word + (length + 1) * pair)
 
@@ -86,7 +86,7 @@ class BatchScorer(NamedTuple):
 
     def labels(self, heads: Indices, words: Indices) -> GraphScores:
         ends = gather(self.encoded.vectors, np.stack([heads, words], axis=1).ravel())
-        return GraphScores(self.scorer.labeller(as_batch(ends, 4 * self.scorer.settings.lstm_dim)))
+        return GraphScores(self.scorer.labeller(as_batch(ends, 4 * self.scorer.shape.lstm_dim)))
 
 
 SCORER: type[network.Scorer] = Scorer

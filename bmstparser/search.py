@@ -13,7 +13,7 @@ from bist.analysis.batch import Batch
 from bist.analysis.confidence import SURE, log_odds
 from bist.analysis.engine import FORBIDDEN, ClassScores, Found, as_masks
 from bist.core.arrays import Floats, Indices
-from bist.core.settings import Settings
+from bist.core.settings import Shape
 from bist.core.trees import NO_HEAD, Tree
 from bist.core.vocab import Vocabulary
 from bmstparser.edmonds import edmonds
@@ -34,14 +34,14 @@ class ArcScores(Protocol):
 class Search:
     root_first: ClassVar[bool] = True
 
-    def __init__(self, settings: Settings, vocabulary: Vocabulary) -> None:
+    def __init__(self, shape: Shape, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
-        self.decode = edmonds if settings.nonprojective else eisner
+        self.decode = edmonds if shape.nonprojective else eisner
         self._label_masks = as_masks([vocabulary.allowed_labels(root) for root in (False, True)])
         self._never_on_root = set(vocabulary.labels) - set(vocabulary.root_labels)
 
     @staticmethod
-    def learnable(tree: Tree, settings: Settings) -> Tree | None:
+    def learnable(tree: Tree, shape: Shape) -> Tree | None:
         return tree
 
     def __call__(self, batch: Batch, scores: ArcScores, evidence: bool) -> Found:

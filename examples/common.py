@@ -140,6 +140,7 @@ def main(make_parser: Callable[[Any, Sequence[Sentence]], Parser]) -> None:
         parses = []
         for sentence in dev:
             dy.renew_cg()
-            parses.append(sentence.annotated(*parser.parse(sentence)))
+            parses.append(sentence.copy())
+            parses[-1].annotate(*parser.parse(sentence))
         scores = bist.evaluate(dev, parses)
         print(f"epoch {epoch}: dev UAS {scores.uas:.2f} LAS {scores.las:.2f}", flush=True)

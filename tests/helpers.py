@@ -11,20 +11,18 @@ import numpy as np
 from udtools.validator import Validator
 
 import bist
-from bist.analysis.affixes import with_affixes
-from bist.analysis.analyser import Analyser
-from bist.analysis.columns import with_classes
 from bist.core.example import Example
 from bist.core.sentence import FEATS, FORM, LEMMA, MISC, UPOS
-from bist.core.settings import PACKAGES, Settings
+from bist.core.settings import PACKAGES
 from bist.core.trees import find_cycle
 from bist.core.vocab import Vocabulary
 from bist.experiments.sample import sample_sentences
-from bist.formats.modelfile import StoredModel
+from bist.formats.stored import StoredModel
 from bist.nn import backend
 from bist.nn.network import Network
+from bist.parsing.analyser import Analyser
+from bist.training.settings import Settings
 from bist.training.treebank import gold_examples
-from bist.training.usage import with_usages
 
 ROOT = Path(__file__).parent.parent
 INPUTS = ROOT / "tests" / "inputs"

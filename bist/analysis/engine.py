@@ -13,7 +13,7 @@ import numpy as np
 
 from bist.analysis.batch import Batch
 from bist.core.arrays import Floats, Indices
-from bist.core.settings import PACKAGES, Settings
+from bist.core.settings import PACKAGES, Shape
 from bist.core.trees import Tree
 from bist.core.vocab import Vocabulary
 
@@ -109,10 +109,10 @@ class Search(Protocol):
 
     root_first: ClassVar[bool]
 
-    def __init__(self, settings: Settings, vocabulary: Vocabulary) -> None: ...
+    def __init__(self, shape: Shape, vocabulary: Vocabulary) -> None: ...
 
     @staticmethod
-    def learnable(tree: Tree, settings: Settings) -> Tree | None:
+    def learnable(tree: Tree, shape: Shape) -> Tree | None:
         """A gold tree in the form that this parser learns, or None if it cannot."""
 
     def __call__(self, batch: Batch, scores: Any, evidence: bool) -> Found: ...

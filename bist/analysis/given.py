@@ -44,6 +44,6 @@ def require_tags(sentences: Sequence[Sentence], tags: str) -> None:
     column = TAG_COLUMNS.get(tags)
     if column and sentences and all(set(s.column(column)) == {EMPTY} for s in sentences):
         raise sentences[0].error(
-            f"the model needs tags, but {tags.upper()} (column {column + 1}) is empty:"
-            " tag the input, or use a model trained with --tags none or --preset modern"
+            f"the model needs tags, but {tags.upper()} (column {column + 1}) is empty",
+            advice="tag the input, or use a model trained with --tags none or --preset modern",
         )

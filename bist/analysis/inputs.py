@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bist.analysis.affixes import affix_rows
 from bist.analysis.batch import FormAndTag
+from bist.analysis.spelling import Alphabet, affix_rows
 from bist.core.arrays import Indices, numbered
 from bist.core.errors import MalformedModel
-from bist.core.vocab import RESERVED, ROOT, UNKNOWN, Vocabulary
-from bist.formats.modelfile import CONTEXT_SCALE, StoredModel
+from bist.core.vocab import RESERVED, ROOT, UNKNOWN
+from bist.formats.stored import CONTEXT_SCALE, StoredModel
 
 _FORMS, _TAGS = range(2)
 _KEPT_AT_EACH_END = 10  # characters of a long form, such as a URL
@@ -37,11 +37,12 @@ class Spelling(NamedTuple):
     """Beyond the paper: a BiLSTM over the form's characters."""
 
     units: int
-    vocabulary: Vocabulary
+    characters: dict[str, int]  # each one's row
+    common_forms: list[str]
 
     def rows(self, forms: Sequence[str]) -> tuple[list[int], list[int]]:
         """The rows of all the forms' characters, and how many belong to each form."""
-        ids, rows, lengths = self.vocabulary.character_ids, list[int](), []
+        ids, rows, lengths = self.characters, list[int](), []
         for form in forms:
             if len(form) > 2 * _KEPT_AT_EACH_END:
                 form = form[:_KEPT_AT_EACH_END] + form[-_KEPT_AT_EACH_END:]
@@ -57,7 +58,7 @@ class Context(NamedTuple):
     size: int
 
 
-class Inputs(NamedTuple):
+class TokenParts(NamedTuple):
     encoder: list[Table | Spelling | Context]  # joined in this order
     heads: list[Table]  # joined to the encoder's vector, for the columns beside the tree
 
@@ -66,31 +67,33 @@ class Inputs(NamedTuple):
         return [part for part in (*self.encoder, *self.heads) if isinstance(part, Table)]
 
 
-def inputs_of(model: StoredModel) -> Inputs:
-    settings, vocabulary, (encoder, heads) = model.settings, model.vocabulary, Inputs([], [])
+def inputs_of(model: StoredModel) -> TokenParts:
+    shape, vocabulary, (encoder, heads) = model.shape, model.vocabulary, TokenParts([], [])
     word_rows, tag_rows, vector_rows = (
         partial(_rows, find)
         for find in (vocabulary.word_id, vocabulary.tag_id, vocabulary.vector_id)
     )
-    encoder.append(Table("words", len(vocabulary.words), settings.word_dim, word_rows))
-    if settings.tags != "none":
-        encoder.append(Table("tags", len(vocabulary.tags), settings.tag_dim, tag_rows, _TAGS))
+    encoder.append(Table("words", len(vocabulary.words), shape.word_dim, word_rows))
+    if shape.tags != "none":
+        encoder.append(Table("tags", len(vocabulary.tags), shape.tag_dim, tag_rows, _TAGS))
     if vocabulary.vector_words:
-        shape = len(vocabulary.vector_words), _width(model, "vectors")
-        encoder.append(Table("vectors", *shape, vector_rows, tuned=settings.tune_vectors))
+        sizes = len(vocabulary.vector_words), _width(model, "vectors")
+        encoder.append(Table("vectors", *sizes, vector_rows, tuned=shape.tune_vectors))
 
     # Beyond the paper.
-    if settings.char_dim:
-        encoder.append(Spelling(settings.char_dim, vocabulary))
-    if settings.affix_dim:
-        shape = len(vocabulary.affixes), settings.affix_dim
-        rows = partial(affix_rows, numbered(vocabulary.affixes, RESERVED))
-        encoder.append(affixes := Table("affixes", *shape, rows, row_dropout=0.25, spread=0.3))
-        if settings.tagger:
+    alphabet = model.section(Alphabet)
+    if shape.char_dim:
+        characters = numbered(alphabet.characters, RESERVED)
+        encoder.append(Spelling(shape.char_dim, characters, alphabet.common_forms))
+    if shape.affix_dim:
+        sizes = len(alphabet.affixes), shape.affix_dim
+        rows = partial(affix_rows, numbered(alphabet.affixes, RESERVED))
+        encoder.append(affixes := Table("affixes", *sizes, rows, row_dropout=0.25, spread=0.3))
+        if model.settings.get("tagger"):
             heads.append(affixes._replace(name="head_affixes"))
     if CONTEXT_SCALE in model.arrays:
-        encoder.append(Context(_width(model, CONTEXT_SCALE), settings.contextual_dim))
-    return Inputs(encoder, heads)
+        encoder.append(Context(_width(model, CONTEXT_SCALE), shape.contextual_dim))
+    return TokenParts(encoder, heads)
 
 
 def _rows(find: Callable[[str], int], items: Sequence[str]) -> Indices:

@@ -6,33 +6,19 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import Field, fields
 from typing import Any, NoReturn
 
-from bist.contextual.transformer import DEVICES
+from bist.contextual.record import DEVICES
 from bist.core.errors import BistError, describe, printable
 from bist.core.sentence import MAX_WORDS
-from bist.core.settings import GROUPS, flag
+from bist.core.settings import flag
 from bist.formats.files import STANDARD_STREAM
 from bist.formats.output import write_text
-from bist.parsing.models import ENGINES
+from bist.parsing.models import ENGINES, Runtime
 from bist.parsing.options import Options
-
-# The original's names, which every training command accepts too.
-_ORIGINAL_FLAGS = {
-    "word_dim": "--wembedding",
-    "tag_dim": "--pembedding",
-    "lstm_dim": "--lstmdims",
-    "lstm_layers": "--lstmlayers",
-    "learning_rate": "--lr",
-    "stack_items": "--k",
-    "seed": "--dynet-seed",
-    "bilstm": "--disableblstm",
-    "labels": "--disablelabels",
-    "exploration": "--disableoracle",
-    "cost_augmentation": "--disablecostaug",
-}
+from bist.training.settings import GROUPS
 
 
 class Arguments(argparse.ArgumentParser):
@@ -60,20 +46,24 @@ def add_output(arguments: Arguments) -> None:
     )
 
 
-def add_settings(arguments: Arguments, parser: str | None) -> None:
+def add_settings(
+    arguments: Arguments, parser: str | None, other_names: Mapping[str, str] | None = None
+) -> None:
     """A flag for each setting of this parser, or of both. The result has only those given."""
     for kind in GROUPS:
         group = arguments.add_argument_group(kind.__doc__, argument_default=argparse.SUPPRESS)
-        _add_group(group, fields(kind), parser)
+        _add_group(group, fields(kind), parser, other_names or {})
 
 
-def _add_group(group: Any, settings: Iterable[Field[Any]], parser: str | None) -> None:
+def _add_group(
+    group: Any, settings: Iterable[Field[Any]], parser: str | None, other_names: Mapping[str, str]
+) -> None:
     for setting in settings:
         name, rules = setting.name, setting.metadata
         if name == "parser" or (parser and rules["parser"] not in (None, parser)):
             continue
         meaning = f"{rules['meaning']} (default: {setting.default})"
-        original = [_ORIGINAL_FLAGS[name]] if name in _ORIGINAL_FLAGS else []
+        original = [other_names[name]] if name in other_names else []
         if isinstance(setting.default, bool):
             group.add_argument(flag(name), action=argparse.BooleanOptionalAction, help=meaning)
             for switch in original:
@@ -82,7 +72,7 @@ def _add_group(group: Any, settings: Iterable[Field[Any]], parser: str | None) -
         else:
             group.add_argument(
                 flag(name),
-                *original,
+                *(["--lr"] if name == "learning_rate" else original),
                 type=type(setting.default),
                 choices=rules["choices"],
                 metavar=None if rules["choices"] else "N",
@@ -110,18 +100,20 @@ def add_parsing_options(arguments: Arguments, only: Container[str] | None = None
             )
         elif option.default is False:
             arguments.add_argument(flag(name), action="store_true", **described)
+        elif option.default == ():
+            arguments.add_argument(flag(name), nargs="+", action="extend", default=[], **described)
         else:
             kind = int if isinstance(option.default, int) else str
             arguments.add_argument(flag(name), type=kind, default=option.default, **described)
 
 
-def add_model_options(arguments: Arguments) -> None:
+def add_model_options(arguments: Arguments, engine: str | None = None) -> None:
     add = arguments.add_argument
     add(
         "--engine",
         choices=ENGINES,
-        default="dynet",
-        help="what computes the network (default: dynet)",
+        default=engine,
+        help=f"what computes the network (default: {engine or 'onnx-int8'})",
     )
     add("--contextual", metavar="FOLDER", help="where a contextual model's transformer is now")
     add_transformer_device(arguments)
@@ -136,6 +128,10 @@ def parsing_options(given: argparse.Namespace) -> Options:
     return Options(**{f.name: getattr(given, f.name) for f in fields(Options) if f.name in given})
 
 
+def runtime_of(given: argparse.Namespace) -> Runtime:
+    return Runtime.of(given.engine, False, given.contextual, given.device)
+
+
 def add_device(arguments: Arguments) -> None:
     add = arguments.add_argument_group("hardware").add_argument
     add("--dynet-gpu", action="store_true", help="needs DyNet built with CUDA")
@@ -143,14 +139,14 @@ def add_device(arguments: Arguments) -> None:
 
 
 def start_dynet(given: argparse.Namespace) -> None:
-    if vars(given).get("engine", "dynet") == "dynet":
+    if (
+        engine := Runtime.of(vars(given).get("engine", "dynet"), given.dynet_gpu).engine
+    ) == "dynet":
         from bist.nn import backend
 
         backend.start(given.dynet_gpu, given.dynet_mem)
     elif given.dynet_mem is not None:
-        logging.getLogger("bist").warning(
-            "--dynet-mem has no effect with --engine %s", given.engine
-        )
+        logging.getLogger("bist").warning("--dynet-mem has no effect with --engine %s", engine)
 
 
 class _LogFormat(logging.Formatter):
@@ -175,6 +171,7 @@ def run(command: Callable[[], object]) -> NoReturn:
         sys.stdout.flush()
         sys.exit(0)
     except KeyboardInterrupt:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # a second one would interrupt the exit
         status = 128 + signal.SIGINT
     except BrokenPipeError:
         status = 128 + signal.SIGPIPE

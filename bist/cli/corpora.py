@@ -9,17 +9,14 @@ from pathlib import Path
 import bist
 from bist.cli import common
 from bist.core.errors import missing_extra
-from bist.evaluation.merging import merged
 from bist.evaluation.sides import refuse_stdin_twice
 from bist.formats.conll import readable_sentences
 from bist.formats.files import STANDARD_STREAM
-from bist.formats.modelfile import model_path, read_model
 from bist.formats.output import format_for, protect_inputs, write_text
-from bist.formats.table import OUTPUT_FORMATS, output_format_of, write_as
-from bist.parsing.corpus import Job
-from bist.parsing.models import ModelSource
+from bist.formats.table import write_as
+from bist.formats.table_files import TABLE_FORMATS, output_format_of
+from bist.parsing.models import AUTO, ModelSource
 from bist.parsing.options import check_jobs
-from bist.parsing.reading import sources_of
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +24,13 @@ logger = logging.getLogger(__name__)
 def _table(given: Namespace) -> None:
     protect_inputs(given.output, [given.file])
     kind = output_format_of(given.output, given.output_format, default="csv")
-    write_as(given.output, readable_sentences(given.file, given.encoding), kind, given.encoding)
+    write_as(
+        given.output,
+        readable_sentences(given.file, given.encoding),
+        kind,
+        given.encoding,
+        given.keep_fields,
+    )
 
 
 def _least_sure(given: Namespace) -> None:
@@ -39,6 +42,8 @@ def _least_sure(given: Namespace) -> None:
 
 
 def _merge(given: Namespace) -> None:
+    from bist.evaluation.merging import merged
+
     refuse_stdin_twice(given.parse, *given.corrected)
     protect_inputs(given.output, given.corrected, in_place=given.parse)
     format_for(given.output, None, ["conllu"])
@@ -48,23 +53,17 @@ def _merge(given: Namespace) -> None:
 def _parse_corpus(given: Namespace) -> None:
     if not find_spec("distributed"):
         raise missing_extra("parse-corpus needs Dask", "cluster")
-    from bist.parsing.cluster import CorpusRun
-    from bist.parsing.connection import connect
+    from bist.parsing.cluster import connect
+    from bist.parsing.corpus import Job, parse_corpus
 
     check_jobs(jobs := os.cpu_count() or 1 if given.jobs is None else given.jobs)
     if given.scheduler and given.jobs:
         logger.warning("--jobs has no effect with --scheduler")
-    source = ModelSource.of(
-        given.model, given.engine, contextual=given.contextual, device=given.device
-    )
-    model = read_model(model_path(given.model))  # a bad model is one fault, not one for each file
-    options = common.parsing_options(given)
-    options.check(model, {options.format_of(each.file) for each in sources_of(given.files)}, set())
-    job = Job(
-        source, model.settings, options, given.outdir.absolute(), given.suffix, given.unique_ids
-    )
-    with connect(given.scheduler, jobs) as client:
-        CorpusRun(client, job, model.vocabulary).parse(given.files)
+    runtime, options = common.runtime_of(given), common.parsing_options(given)
+    model = None if given.model == AUTO else ModelSource.of(given.model, runtime)
+    job = Job(model, runtime, options, given.outdir.absolute(), given.suffix, given.unique_ids)
+    with connect(given.scheduler, jobs) as cluster:
+        parse_corpus(cluster, job, given.files)
 
 
 def _serve(given: Namespace) -> None:
@@ -73,17 +72,16 @@ def _serve(given: Namespace) -> None:
     from bist.server.serving import serve
 
     check_jobs(given.jobs)
-    how = given.engine, False, given.contextual, given.device
-    sources = [ModelSource.of(model, *how) for model in given.models]
     limits = given.max_bytes, given.max_requests, given.allow_origin
-    serve(sources, given.host, given.port, given.jobs, *limits)
+    serve(given.models, common.runtime_of(given), given.host, given.port, given.jobs, *limits)
 
 
 def add_commands(command: common.AddCommand) -> None:
     table = command("table", _table, "convert a parse to a table with a row for each word")
     table.add_argument("file", nargs="?", default=STANDARD_STREAM, metavar="FILE")
     meaning = "default: by --output, else csv"
-    table.add_argument("--output-format", "--format", choices=OUTPUT_FORMATS[1:], help=meaning)
+    table.add_argument("--output-format", choices=TABLE_FORMATS, help=meaning)
+    common.add_parsing_options(table, only=["keep_fields"])
 
     doubtful = command("least-sure", _least_sure, "write the sentences most worth correcting")
     add = doubtful.add_argument
@@ -92,7 +90,9 @@ def add_commands(command: common.AddCommand) -> None:
     add("--exclude", **common.FILES, help="leave out the sentences that these hold")
     add("--max-words", type=int, metavar="N", help="leave out longer sentences")
 
-    merge = command("merge", _merge, "put corrected sentences back into a parse, by sent_id")
+    merge = command(
+        "merge", _merge, "put corrected sentences back into a parse, by sent_id and text"
+    )
     merge.add_argument("parse", metavar="PARSE")
     merge.add_argument("corrected", nargs="+", metavar="CORRECTED")
     for arguments in table, doubtful, merge:
@@ -102,7 +102,7 @@ def add_commands(command: common.AddCommand) -> None:
     corpus = command("parse-corpus", _parse_corpus, "parse many or large files on a Dask cluster")
     add = corpus.add_argument
     add("files", nargs="+", metavar="FILE")
-    add("--model", default="en", help="default: the packaged English graph parser")
+    add("--model", default=AUTO, help="default: auto, which goes by the language")
     add("--outdir", required=True, type=Path, metavar="DIR")
     add("--scheduler", metavar="ADDRESS", help="default: start a cluster on this machine")
     add("--jobs", type=int, metavar="N", help="its workers (default: one for each core)")
@@ -113,7 +113,12 @@ def add_commands(command: common.AddCommand) -> None:
 
     server = command("serve", _serve, "answer UDPipe's clients, and show a page to paste text into")
     add, usual = server.add_argument, " (default: %(default)s)"
-    add("models", nargs="*", default=["en"], metavar="MODEL", help="the first is the default")
+    add(
+        "models",
+        nargs="*",
+        metavar="MODEL",
+        help="the first is the default (default: auto and all packaged ones)",
+    )
     add("--host", default="127.0.0.1", help="the address to listen on" + usual)
     add("--port", type=int, default=8001, metavar="N", help="0 takes a free one" + usual)
     add("--jobs", type=int, default=1, metavar="N", help="processes that parse" + usual)

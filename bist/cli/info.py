@@ -1,17 +1,23 @@
-"""What `python -m bist info` tells of a model."""
+"""What `bist info` and `bist models` tell."""
 
+import json
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
+from bist.contextual.record import TransformerRecord
 from bist.core.errors import printable
-from bist.formats.modelfile import PACKAGED, header_errors, model_path, read_model
+from bist.formats.files import checksum
+from bist.formats.stored import header_errors
+from bist.languages.known import languages_of
+from bist.languages.names import language_name
+from bist.parsing.models import model_path, packaged_names, read_model
+from bist.training.settings import Settings
 
 Facts = dict[str, dict[str, Any]]  # by section
 
 
-def facts_of(path: Path) -> Facts:
-    model = read_model(path).for_parsing()
+def facts_of(name: str) -> Facts:
+    model, path = read_model(name).for_parsing(), model_path(name)
     vocabulary, training = model.vocabulary, dict(model.training)
     sizes = {
         "file_bytes": path.stat().st_size,
@@ -25,36 +31,50 @@ def facts_of(path: Path) -> Facts:
     with header_errors(path):
         labelled = training.pop("model_labelled", "silver").split(", ")
         data = {
-            role + " (model-labelled)" * (role in labelled): ", ".join(
+            f"{role} (model-labelled)" if role in labelled else role: ", ".join(
                 f"{file['name']} (SHA-256 {file['sha256'][:16]})" for file in files
             )
             for role, files in dict(training.pop("data", {})).items()
             if files
         }
     facts: Facts = {
-        "settings": asdict(model.settings),
+        "model": {"sha256": checksum(path)[:12], "languages": languages_of(model)},
+        "settings": asdict(Settings()) | dict(model.settings),
         "sizes": sizes,
         "data": data,
         "training": training | {"calibrated": bool(model.calibration)},
     }
-    if vocabulary.languages:
-        facts["data"]["languages"] = " ".join(vocabulary.languages)
-    if model.transformer:
-        facts["transformer"] = asdict(model.transformer)
+    if model.has(TransformerRecord):
+        facts["transformer"] = asdict(model.section(TransformerRecord))
     return facts
 
 
 def packaged_models() -> dict[str, dict[str, Any]]:
     found = {}
-    for name in PACKAGED:
-        model = read_model(path := model_path(name))
+    scores = json.loads(model_path("en").with_name("scores.json").read_text("utf-8"))
+    for name in packaged_names():
+        model = read_model(name)
+        codes = languages_of(model)
         found[name] = {
-            "parser": model.settings.parser,
-            "megabytes": round(path.stat().st_size / 1e6, 1),
-            "transformer": model.transformer.name if model.transformer else "none",
-            "languages": model.vocabulary.languages or [name.partition("-")[0]],
+            "language": f"{len(codes)} languages" if codes[1:] else language_name(codes[0]),
+            **scores[name],
+            "parser": model.shape.parser,
+            "megabytes": round(model_path(name).stat().st_size / 1e6, 1),
+            "transformer": model.section(TransformerRecord).name or "none",
+            "languages": codes,
         }
     return found
+
+
+def format_models(models: dict[str, dict[str, Any]]) -> str:
+    line = "{:<15}{:<14}{:<15}{:<7}{}\n".format
+    rows = (line(n, m["language"], m["las"], m["megabytes"], m["test"]) for n, m in models.items())
+    several = (
+        f"\n{n}: {', '.join(map(language_name, m['languages']))}\n"
+        for n, m in models.items()
+        if m["languages"][1:]
+    )
+    return "".join([line("Model", "Language", "LAS from text", "MB", "Tested on"), *rows, *several])
 
 
 def format_facts(facts: Facts) -> str:

@@ -5,9 +5,9 @@ from argparse import Namespace
 from pathlib import Path
 
 from bist.cli import common
-from bist.cli.info import facts_of, format_facts, packaged_models
+from bist.cli.info import facts_of, format_facts, format_models, packaged_models
+from bist.cli.parsers import add_word_files
 from bist.core.settings import GRAPH, PACKAGES
-from bist.formats.modelfile import model_path
 from bist.formats.output import format_for, protect_inputs, write_text
 from bist.training.distil import TEXT_OPTIONS, WORDS, distil
 from bist.training.folder import METRICS
@@ -16,11 +16,11 @@ from bist.viz.curves import curves_svg
 
 def _models(given: Namespace) -> None:
     facts = packaged_models()
-    common.show(json.dumps(facts) + "\n" if given.json else format_facts(facts))
+    common.show(json.dumps(facts) + "\n" if given.json else format_models(facts))
 
 
 def _info(given: Namespace) -> None:
-    facts = facts_of(model_path(given.model))
+    facts = facts_of(given.model)
     common.show(json.dumps(facts) + "\n" if given.json else format_facts(facts))
 
 
@@ -54,8 +54,7 @@ def add_commands(command: common.AddCommand) -> None:
     add("--parser", choices=PACKAGES, default=GRAPH, help="the student (default: %(default)s)")
     add("--train", **common.FILES, help="gold data to learn from too")
     add("--dev", **common.FILES, help="gold data to choose on (default: held-out labels)")
-    add("--lexicon", **common.FILES, help="a table of form, lemma and UPOS, or one of UniMorph's")
-    add("--extrn", metavar="VECTORS", help="pretrained vectors, as GloVe or word2vec text")
+    add_word_files(add)
     add("--init", metavar="MODEL", help="for the student to go on from")
     add("--jobs", type=int, default=1, metavar="N", help="processes that label")
     common.add_parsing_options(student, only=TEXT_OPTIONS)

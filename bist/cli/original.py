@@ -8,15 +8,17 @@ from typing import TYPE_CHECKING, Any
 
 import bist
 from bist.cli import common
-from bist.core.settings import GRAPH, PACKAGES, TRANSITION, Settings, flag
+from bist.core.settings import GRAPH, PACKAGES, TRANSITION, flag
 from bist.evaluation.scores import format_scores
 from bist.formats.files import COMPRESSIONS
 from bist.formats.modelfile import write_model
 from bist.formats.output import locked_folder, protect_inputs, write_text
+from bist.parsing.models import Runtime
+from bist.training.files import TrainingFiles, listed
 from bist.training.folder import described
 from bist.training.history import Record
-from bist.training.inputs import Inputs, listed
 from bist.training.run import prepare
+from bist.training.settings import Settings
 
 if TYPE_CHECKING:
     from bist.training.loop import Epoch
@@ -25,6 +27,19 @@ logger = logging.getLogger(__name__)
 
 _MODEL_NAMES = {GRAPH: "neuralfirstorder.model", TRANSITION: "barchybrid.model"}
 _IGNORED_RATE = 0.1
+# The original's names for some settings.
+_ORIGINAL_FLAGS = {
+    "word_dim": "--wembedding",
+    "tag_dim": "--pembedding",
+    "lstm_dim": "--lstmdims",
+    "lstm_layers": "--lstmlayers",
+    "stack_items": "--k",
+    "seed": "--dynet-seed",
+    "bilstm": "--disableblstm",
+    "labels": "--disablelabels",
+    "exploration": "--disableoracle",
+    "cost_augmentation": "--disablecostaug",
+}
 
 
 def main(parser: str) -> None:
@@ -51,7 +66,7 @@ def main(parser: str) -> None:
     common.add_encoding(arguments)
     common.add_max_words(arguments)
     common.add_device(arguments)
-    common.add_settings(arguments, parser)
+    common.add_settings(arguments, parser, _ORIGINAL_FLAGS)
     given = arguments.parse_args()
     if not (given.test if given.predict else given.train):
         arguments.error("give --train FILE, or --predict with --test FILE")
@@ -111,7 +126,7 @@ def _train(parser: str, given: Namespace) -> None:
     settings = _settings(given)
     if given.dev:
         settings.setdefault("convention", _flavour(given.dev)[1])
-    inputs = Inputs(
+    files = TrainingFiles(
         [given.train],
         listed(given.dev),
         given.extrn,
@@ -119,7 +134,7 @@ def _train(parser: str, given: Namespace) -> None:
         max_words=given.max_words,
     )
     with locked_folder(given.outdir):
-        data = prepare(parser, "paper", settings, inputs)
+        data = prepare(parser, "paper", settings, files, Runtime("dynet"))
         from bist.training.epochs import first_epoch, run_epochs  # which load DyNet
 
         run_epochs(data, first_epoch(data, given.outdir), _EpochFiles(given))
@@ -131,11 +146,13 @@ def _predict(given: Namespace) -> None:
         flag(f.name) for f in fields(Settings) if f.name in given and f.name != "convention"
     ]:
         logger.warning("with --predict, the model decides: %s", ", ".join(idle))
-    model = bist.load(given.model, gpu=given.dynet_gpu)
+    model = bist.load(given.model, gpu=given.dynet_gpu, engine="dynet")
     given.outdir.mkdir(parents=True, exist_ok=True)
     parse = given.outdir / f"test_pred{suffix}"
     protect_inputs(parse, [given.test])  # it is still to be scored
-    model.parse_file(given.test, parse, encoding=given.encoding, max_words=given.max_words)
+    model.parse_file(
+        given.test, parse, input_format="conll", encoding=given.encoding, max_words=given.max_words
+    )
     try:
         convention = vars(given).get("convention", convention)
         scores = bist.evaluate(given.test, parse, convention, given.encoding)

@@ -1,12 +1,20 @@
-"""`python -m bist`: the commands that serve both parsers."""
+"""The command `bist`, which is also `python -m bist`."""
 
-import bist
-from bist.cli import common, corpora, models, scoring
+import sys
+
+from bist.cli import common, corpora, models, parsers, scoring
+from bist.core.version import VERSION
 
 
 def main() -> None:
-    top = common.Arguments(prog="python -m bist", description="Tools for both parsers.")
-    top.add_argument("--version", action="version", version=bist.__version__)
+    common.run(_dispatch)
+
+
+def _dispatch() -> None:
+    top = common.Arguments(
+        prog="bist", description="Lemmas, tags and dependency trees for your texts."
+    )
+    top.add_argument("--version", action="version", version=VERSION)
     commands = top.add_subparsers(required=True, metavar="COMMAND")
 
     def command(name: str, function: common.Command, purpose: str) -> common.Arguments:
@@ -14,7 +22,9 @@ def main() -> None:
         arguments.set_defaults(function=function)
         return arguments
 
-    for group in scoring, corpora, models:
+    for group in parsers, corpora, scoring, models:
         group.add_commands(command)
-    given = top.parse_args()
+    own = commands.choices.get(sys.argv[1] if sys.argv[1:] else "")
+    # Only a command's own parser lets files and flags take turns.
+    given = own.parse_intermixed_args(sys.argv[2:]) if own else top.parse_args()
     given.function(given)

@@ -1,1 +1,1 @@
-"""Beyond the paper: word vectors from a frozen transformer. This needs the extra of its name."""
+"""Beyond the paper: word vectors from a frozen transformer. This needs the extra `ud`."""

@@ -12,7 +12,7 @@ from tokenizers import Tokenizer
 from bist.contextual.weights import Weights, fingerprint
 from bist.core.arrays import Floats, Indices
 from bist.formats.output import atomic_output, cache_folder, write_text
-from bist.onnx.graph import CONTRIBUTED, Graph, Value, function_of
+from bist.onnx.graph import CONTRIBUTED, Graph, Value, compiled
 from bist.onnx.wire import INDEX
 
 Config = Mapping[str, Any]
@@ -64,7 +64,7 @@ class BertEncoder:
                 size = stream.write(self._converted(rounded))
             write_text(record, [f"{fingerprint(self._weights.in_order(max(1, *layers)))} {size}\n"])
         self.fingerprint = record.read_text().split()[0]
-        self._run = function_of(str(path), has_pool=True)
+        self._run = compiled(str(path), has_pool=True)
 
     @staticmethod
     def fits(folder: Path, config: Config) -> bool:

@@ -5,12 +5,17 @@ import os
 from contextlib import suppress
 from fnmatch import fnmatch
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 logger = logging.getLogger(__name__)
 
 _FILES = ["*.json", "*.txt", "*.model", "model*.safetensors"]
+
+
+def is_installed() -> bool:
+    return all(map(find_spec, ("tokenizers", "huggingface_hub")))
 
 
 def _client() -> Any:

@@ -14,12 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bist.contextual import hub, subwords
+from bist.contextual.record import DEVICES, TransformerRecord
 from bist.core.arrays import Floats, Indices
 from bist.core.errors import BistError, missing_extra, quote
 from bist.core.example import Example
-from bist.formats.modelfile import StoredModel, TransformerRecord
-
-DEVICES = "cpu", "cuda"
+from bist.formats.stored import StoredModel
 
 _CPU_TORCH = "pip install torch --index-url https://download.pytorch.org/whl/cpu"
 _LARGEST_HALF = 60_000
@@ -36,10 +35,6 @@ class Encoder(Protocol):
         """(sequences, subwords)  ->  (sequences, subwords, width): the mean of some layers."""
 
 
-def is_installed() -> bool:
-    return all(map(find_spec, ("tokenizers", "huggingface_hub")))
-
-
 class Transformer:
     def __init__(
         self,
@@ -50,7 +45,7 @@ class Transformer:
         device: str = "cpu",
     ) -> None:
         """`layers` is a list of hidden states, or a value of --contextual-layers."""
-        if not is_installed():
+        if not hub.is_installed():
             raise missing_extra("a model with a transformer needs the extra ud", "ud")
         if device not in DEVICES:
             raise BistError(f"the device must be {' or '.join(DEVICES)}, not {quote(str(device))}")
@@ -83,13 +78,12 @@ class Transformer:
     @classmethod
     def of(cls, model: StoredModel, place: str | None, device: str = "cpu") -> "Transformer":
         """The one that a model was trained on, which `place` may hold now."""
-        record = model.transformer
-        assert record
+        record = model.section(TransformerRecord)
         name, revision = (
             place or record.name,
             record.revision if place in (None, record.name) else "",
         )
-        transformer = cls(name, record.layers, model.settings.as_written, revision, device)
+        transformer = cls(name, record.layers, model.shape.as_written, revision, device)
         if transformer.record.fingerprint != record.fingerprint:
             cause = "these are not the weights that the model was trained on"
         elif transformer.record.tokeniser != record.tokeniser:

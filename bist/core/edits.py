@@ -4,10 +4,14 @@ A rule keeps the stem, which is the longest part that both share, and replaces w
 side of it. Case is treated apart from that, so that one rule serves "Boats", "boats" and "BOATS".
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import NamedTuple
+
+import numpy as np
+
+from bist.core.arrays import Floats
 
 _CASES: dict[str, Callable[[str], str]] = {
     "lower": str.lower,
@@ -41,15 +45,15 @@ class Edit(NamedTuple):
             cased if result.isascii() or "\u00b5" not in result or self.case == "lower" else result
         )
 
-    def __str__(self) -> str:
-        return "\t".join(self)
-
-    @classmethod
-    def parse(cls, text: str) -> "Edit":
-        edit = cls(*text.split("\t"))
-        if edit.case not in (*_CASES, _WHOLE):
+    def check(self) -> None:
+        if self.case not in (*_CASES, _WHOLE):
             raise ValueError("an edit rule is malformed")
-        return edit
+
+
+def best_fitting(rules: Sequence[Edit], scores: Floats, form: str) -> str:
+    """What the best rule that fits makes of the form."""
+    results = (rules[rule].apply(form) for rule in np.argsort(-scores).tolist())
+    return next(filter(None, results), form)
 
 
 def upper(text: str) -> str:
@@ -64,8 +68,7 @@ def lower(text: str) -> str:
 
 
 @lru_cache(1 << 16)
-def edit_between(form: str, target: str) -> str:
-    """The rule that gives `target`, as it is stored."""
+def edit_between(form: str, target: str) -> Edit:
     old, new = lower(form), lower(target)
     start, new_start, size = 0, 0, len(old) if old == new else 0
     if not size and len(old) + len(new) < _LONGEST_MATCHED:
@@ -75,5 +78,5 @@ def edit_between(form: str, target: str) -> str:
         new_prefix, new_suffix = affixed[:new_start], affixed[new_start + size :]
         edit = Edit(case, old[:start], new_prefix, old[start + size :], new_suffix)
         if edit.apply(form) == target:
-            return str(edit)
-    return str(Edit(_WHOLE, old, target))
+            return edit
+    return Edit(_WHOLE, old, target)

@@ -7,15 +7,22 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 
 
 class BistError(Exception):
-    """A bad file, setting or argument. The message is one line that names the cause."""
+    """A bad file, setting or argument. The message is one line that names the cause.
+
+    `advice` names the flag that would help. A caller that has no such flag shows `cause` alone.
+    """
+
+    def __init__(self, cause: str, advice: str = "") -> None:
+        super().__init__(f"{cause}; {advice}" if advice else cause)
+        self.cause = cause
 
 
 class MalformedModel(Exception):
     """The contents of a model file do not fit each other. Whoever opened it adds its name."""
 
 
-def error_at(source: str, line: int, cause: str) -> BistError:
-    return BistError(f"{source}:{line}: {cause}")
+def error_at(source: str, line: int, cause: str, advice: str = "") -> BistError:
+    return BistError(f"{source}:{line}: {cause}", advice)
 
 
 def quote(text: str, limit: int = 40) -> str:

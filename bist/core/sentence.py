@@ -9,8 +9,9 @@ from unicodedata import normalize
 
 from bist.core.document import Heading, one_line
 from bist.core.errors import BistError, error_at, quote
+from bist.core.folding import INVISIBLE
 from bist.core.trees import NO_HEAD, descendants, find_cycle
-from bist.core.word import EMPTY, NO_SPACE, TOKEN_RANGE, Word, is_empty, misc_value
+from bist.core.word import EMPTY, NO_SPACE, TOKEN_RANGE, Word, misc_value
 
 COLUMNS = "ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC"
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
@@ -20,6 +21,8 @@ MAX_WORDS = 2000
 NUMBER = re.compile(r"[0-9]{1,9}")
 _RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})\t")
 _SPAN = re.compile(r"([0-9]{1,18}):([0-9]{1,18})")
+
+_INVISIBLE_GAP = re.compile(f"SpacesAfter=[{INVISIBLE}]+(\\||$)")
 
 numeral = cache(str)  # twice as fast, and every word needs two
 Span = tuple[int, int]
@@ -31,6 +34,11 @@ class Token(NamedTuple):
     form: str
     words: range
     misc: str
+
+    @property
+    def is_joined(self) -> bool:
+        """Whether the next token follows without a space."""
+        return NO_SPACE in self.misc.split("|") or bool(_INVISIBLE_GAP.search(self.misc))
 
 
 @dataclass(frozen=True)
@@ -46,6 +54,7 @@ class Sentence:
     layout: tuple[str, ...] = ()
     spans: Sequence[Span] = field(default=(), compare=False, repr=False)  # in running text
     heading: Heading | None = field(default=None, compare=False, repr=False)  # of its document
+    made_by: str = field(default="", compare=False, repr=False)  # the model, if it read the text
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -65,13 +74,14 @@ class Sentence:
     def _word(self, index: int) -> Word:
         row = self.rows[index]
         head = int(row[HEAD]) if NUMBER.fullmatch(row[HEAD].strip()) else None
-        word = Word(int(row[ID]), row[FORM], row[UPOS], row[XPOS], head, row[DEPREL])
-        word.lemma, word.feats, word.misc = row[LEMMA], row[FEATS], misc_of(row)
-        if self.spans:
-            word.start, word.end = self.spans[index]
-        elif span := _SPAN.fullmatch(misc_value(word.misc, TOKEN_RANGE)):
-            word.start, word.end = int(span[1]), int(span[2])
-        return word
+        deps, misc = row[DEPS : MISC + 1] or (EMPTY, EMPTY)
+        span: Sequence[int] = self.spans[index] if self.spans else ()
+        if not span and (found := _SPAN.fullmatch(misc_value(misc, TOKEN_RANGE))):
+            span = int(found[1]), int(found[2])
+        form, lemma, upos, xpos, feats = row[FORM:HEAD]
+        return Word(
+            int(row[ID]), form, lemma, upos, xpos, feats, head, row[DEPREL], deps, misc, *span
+        )
 
     @property
     def forms(self) -> list[str]:
@@ -98,17 +108,17 @@ class Sentence:
     @property
     def text(self) -> str:
         """The `# text` comment; without one, the tokens with the spaces that MISC leaves them."""
-        spaced = (t.form + " " * (NO_SPACE not in t.misc.split("|")) for t in self.tokens())
+        spaced = (t.form if t.is_joined else t.form + " " for t in self.tokens())
         return self.comment("text") or "".join(spaced).rstrip(" ")
 
     def comment(self, key: str) -> str | None:
-        pairs = map(_key_and_value, self.comments)
+        pairs = map(key_and_value, self.comments)
         return next((value for name, value in pairs if name == key), None)
 
     def set_comment(self, key: str, value: str | None) -> None:
         """In place: replace or add it, or for None remove it."""
         lines = self.other_lines
-        names = [_key_and_value(line)[0] if line[:1] == "#" else None for _, line in lines]
+        names = [key_and_value(line)[0] if line[:1] == "#" else None for _, line in lines]
         heading = [not before and line[:1] in ("", "#") for before, line in lines]
         start = names.index(key) if key in names else [*heading, False].index(False)
         text = f"# {one_line(key)} = {one_line(value)}".removesuffix(" = ")
@@ -131,14 +141,15 @@ class Sentence:
     def subtree_text(self, word: Word | int) -> str:
         """As it was written, but for multiword tokens that the subtree has only a part of."""
         own, text = {each.id - 1 for each in self.subtree(word)}, ""
-        for form, words, misc in self.tokens():
+        for token in self.tokens():
+            form, words, _ = token
             forms = [self.rows[index][FORM] for index in words]
             joint = "" if "".join(forms) == form else " "
             if own.issuperset(words):
                 text += form
             else:
                 text += joint.join(f for index, f in zip(words, forms, strict=True) if index in own)
-            is_joined = own >= {words[-1], words.stop} and NO_SPACE in misc.split("|")
+            is_joined = own >= {words[-1], words.stop} and token.is_joined
             if text[-1:].strip() and not is_joined:
                 text += " "
         return text.rstrip(" ")
@@ -212,36 +223,21 @@ class Sentence:
         """A column's values, whatever padding or Unicode composition an editor gave them."""
         return [normalize("NFC", row[column].strip()) or EMPTY for row in self.rows]
 
-    def error(self, cause: str, index: int | None = None) -> BistError:
+    def error(self, cause: str, index: int | None = None, advice: str = "") -> BistError:
         """An error at the line of the sentence, or of its word `index`."""
         line = self.line
         if index is not None:
             line += index + sum(before <= index for before, _ in self.other_lines)
-        return error_at(self.source, line, cause)
+        return error_at(self.source, line, cause, advice)
 
     def copy(self) -> "Sentence":
         rows, lines = [row.copy() for row in self.rows], self.other_lines.copy()
-        return Sentence(rows, lines, self.source, self.line, self.layout, self.spans, self.heading)
+        return replace(self, rows=rows, other_lines=lines)
 
-    def annotate(
-        self, heads: Sequence[int], labels: Sequence[str], upos: Sequence[str] = ()
-    ) -> None:
-        """Write this tree into the rows. `upos` fills only the cells that have no tag."""
+    def annotate(self, heads: Sequence[int], labels: Sequence[str]) -> None:
+        """Write this tree into the rows."""
         for row, head, label in zip(self.rows, heads, labels, strict=True):
             row[HEAD], row[DEPREL] = numeral(head), label
-        for row, tag in zip(self.rows, upos, strict=False):
-            if is_empty(row[UPOS]):
-                row[UPOS] = tag
-
-    def annotated(
-        self, heads: Sequence[int], labels: Sequence[str], upos: Sequence[str] = ()
-    ) -> "Sentence":
-        copy = self.copy()
-        copy.annotate(heads, labels, upos)
-        return copy
-
-    def without_upos(self) -> "Sentence":
-        return replace(self, rows=[[*row[:UPOS], EMPTY, *row[UPOS + 1 :]] for row in self.rows])
 
     def to_conll(self) -> str:
         """The sentence's lines and the blank one that ends it."""
@@ -256,13 +252,8 @@ class Sentence:
                     lines[index] = "\t".join(map(line.split("\t").__getitem__, places))
         return "\n".join(lines) + "\n\n"
 
-    def _repr_svg_(self) -> str:
-        from bist.viz.trees import tree_svg  # the one import from a later layer
 
-        return tree_svg(self)
-
-
-def _key_and_value(comment: str) -> tuple[str, str]:
+def key_and_value(comment: str) -> tuple[str, str]:
     key, _, value = comment[1:].partition("=")
     return key.strip(), value.strip()
 
@@ -284,5 +275,5 @@ def misc_of(row: list[str]) -> str:
 
 def check_length(sentence: Sentence, max_words: int) -> None:
     if len(sentence) > max_words:
-        cause = f"a sentence of {len(sentence)} words, over the limit of {max_words} (--max-words)"
-        raise sentence.error(cause)
+        cause = f"a sentence of {len(sentence)} words, over the limit of {max_words}"
+        raise sentence.error(cause, advice="see --max-words")

@@ -11,13 +11,9 @@ from numpy.typing import NDArray
 from bist.core.arrays import numbered, union
 from bist.core.example import Example
 from bist.core.trees import NO_HEAD, NO_LABEL
-from bist.core.usage import Usage
 
 # The first rows of every embedding table. They have no spelling, so no real word can hit them.
 UNKNOWN, ROOT, RESERVED = 0, 1, 2
-
-_COMMON_FORMS = 3000
-_SINCE_2, _SINCE_3 = {"since": 2}, {"since": 3}  # the format of model files that first held a field
 
 
 def normalise(form: str) -> str:
@@ -42,23 +38,10 @@ class Vocabulary:
     word_labels: list[str] = field(default_factory=list)  # seen on an arc from a word
     single_root: bool = True
 
-    # Beyond the paper.
-    characters: list[str] = field(default_factory=list)
-    common_forms: list[str] = field(default_factory=list)  # whose spellings are worth caching
-    affixes: list[str] = field(default_factory=list, metadata=_SINCE_3)
-    classes: dict[str, list[str]] = field(default_factory=dict, metadata=_SINCE_3)  # by column
-    # By language; a model without languages has one, under "".
-    usages: dict[str, Usage] = field(default_factory=dict, metadata=_SINCE_3)
-    # What format 2 had instead: each a form, its UPOS and, if it is not the form, the lemma.
-    known_lemmas: list[str] = field(default_factory=list, metadata=_SINCE_2)
-
-    # The splitter's: edit rules, of which the first leaves a token whole; the words of its
-    # training text, in lower case; and the Unicode blocks whose letters are pieces of their own.
-    piece_features: list[str] = field(default_factory=list, metadata=_SINCE_2)
-    expansions: list[str] = field(default_factory=list, metadata=_SINCE_2)
-    lexicon: list[str] = field(default_factory=list, metadata=_SINCE_2)
-    unspaced: list[int] = field(default_factory=list, metadata=_SINCE_2)
-    spaced_words: bool = field(default=False, metadata=_SINCE_2)
+    def check(self) -> None:
+        seen = {*self.root_labels, *self.word_labels}
+        if len(self.counts) != len(self.words) or not self.root_labels or seen != {*self.labels}:
+            raise ValueError("the lists of words or of labels do not agree")
 
     def grown(self, examples: Sequence[Example]) -> "Vocabulary":
         """This vocabulary with the words, tags and labels of `examples` added."""
@@ -87,14 +70,7 @@ class Vocabulary:
         counts = Counter(dict(zip(self.words, self.counts, strict=True)))
         for form, count in forms.items():
             counts[normalise(form)] += count
-        common = [form for form, _ in Counter(forms).most_common(_COMMON_FORMS)]
-        return replace(
-            self,
-            words=list(counts),
-            counts=list(counts.values()),
-            characters=union(self.characters, "".join(forms)),
-            common_forms=self.common_forms or common,
-        )
+        return replace(self, words=list(counts), counts=list(counts.values()))
 
     def with_commonest_words(self, known: int, limit: int) -> "Vocabulary":
         """Of the words after the first `known`, only the `limit` commonest stay."""
@@ -102,10 +78,6 @@ class Vocabulary:
         kept = [*range(known), *sorted(new[:limit])]
         words, counts = [self.words[i] for i in kept], [self.counts[i] for i in kept]
         return replace(self, words=words, counts=counts)
-
-    @property
-    def languages(self) -> list[str]:
-        return list(filter(None, self.usages))
 
     @cached_property
     def word_ids(self) -> dict[str, int]:
@@ -118,10 +90,6 @@ class Vocabulary:
     @cached_property
     def vector_ids(self) -> dict[str, int]:
         return numbered(self.vector_words, RESERVED)
-
-    @cached_property
-    def character_ids(self) -> dict[str, int]:
-        return numbered(self.characters, RESERVED)
 
     @cached_property
     def label_ids(self) -> dict[str, int]:

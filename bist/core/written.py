@@ -5,7 +5,6 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from bist.core.sentence import FORM, Sentence, Span
-from bist.core.word import NO_SPACE
 
 
 class WrittenToken(NamedTuple):
@@ -21,10 +20,11 @@ class Written(NamedTuple):
 
 def written_tokens(sentence: Sentence) -> list[WrittenToken]:
     forms, rest, tokens = sentence.column(FORM), sentence.comment("text") or "", []
-    for form, words, misc in sentence.tokens():
+    for token in sentence.tokens():
+        form, words, _ = token
         # The text knows best, for as long as it agrees with the forms.
         rest = rest[len(form) :] if rest.startswith(form) else ""
-        is_joined = not rest[0].isspace() if rest else NO_SPACE in misc.split("|")
+        is_joined = not rest[0].isspace() if rest else token.is_joined
         parts = tuple(forms[word] for word in words) if len(words) > 1 else ()
         tokens.append(WrittenToken(form, "" if is_joined else " ", parts))
         rest = rest.lstrip()
@@ -41,3 +41,8 @@ def written(sentence: Sentence) -> Written:
             spans += [(start, start + len(form))] * (len(words) or 1)
         start += len(form) + len(gap)
     return Written("".join(form + gap for form, gap, _ in tokens).rstrip(" "), spans)
+
+
+def spelled(sentence: Sentence) -> str:
+    """Its tokens' characters, which stay the same however a text is split."""
+    return "".join("".join(token.form for token in sentence.tokens()).split())

@@ -1,7 +1,7 @@
 """A parse with the gold arc beside each of its words, even where the two differ in their words."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
@@ -36,6 +36,17 @@ class Compared(NamedTuple):
     sentence: Sentence
     gold: list[GoldWord | None] | None = None  # a word that the gold data lacks has None
     missed: Sequence[GoldWord] = ()  # that the parse lacks
+    number: int = 0  # in its file, which names it if it has no sent_id
+    marks: Mapping[int, str] = {}  # the names that a query gives some words, by their ids
+    marked_arcs: Collection[int] = ()  # by the ids of their dependents
+
+    @property
+    def name(self) -> str:
+        return self.sentence.sent_id or str(self.number)
+
+
+def with_numbers(sentences: Iterable[Compared]) -> Iterator[Compared]:
+    return (own._replace(number=own.number or number) for number, own in enumerate(sentences, 1))
 
 
 def compare_words(

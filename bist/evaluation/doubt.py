@@ -4,10 +4,12 @@ import heapq
 from collections.abc import Iterator
 from typing import Any
 
+from bist.core.document import Heading
 from bist.core.errors import BistError
 from bist.core.sentence import Sentence
+from bist.core.written import spelled
 from bist.evaluation.sides import Treebank
-from bist.formats.conll import readable_sentences, sentences_of
+from bist.formats.conll import readable_sentences, sentences_of, standing_alone, with_documents
 from bist.formats.files import is_named
 
 # The effort of checking a sentence, in words. Without the first, fragments would fill the list;
@@ -32,25 +34,27 @@ def least_sure(
 ) -> list[Sentence]:
     """The `count` sentences with the most doubt, the most first. They need their confidence.
 
-    `exclude` is a file, files or sentences. They are known by their sent_id, or else their text.
+    `exclude` is a file, files or sentences. They are known by their text, with their sent_id if any.
     """
     if count < 1 or (max_words is not None and max_words < 1):
         raise BistError(f"{'--count' if count < 1 else '--max-words'} must be at least 1")
     parts = (
         exclude if isinstance(exclude, list | tuple) and all(map(is_named, exclude)) else [exclude]
     )
-    done = {_name(sentence) for part in parts for sentence in sentences_of(part, encoding)}
+    done = {
+        (sentence.sent_id, spelled(sentence))
+        for part in parts
+        for sentence in sentences_of(part, encoding)
+    }
     candidates = (
         (found, sentence)
-        for found, sentence in _doubts(readable_sentences(parse, encoding))
-        if len(sentence) <= (max_words or len(sentence)) and _name(sentence) not in done
+        for found, sentence in _doubts(with_documents(readable_sentences(parse, encoding)))
+        if len(sentence) <= (max_words or len(sentence))
+        and not (done and done & {(name, spelled(sentence)) for name in (sentence.sent_id, None)})
     )
     best = heapq.nlargest(min(count, 10**9), candidates, key=lambda pair: pair[0])
-    return [sentence for _, sentence in best]
-
-
-def _name(sentence: Sentence) -> str:
-    return sentence.sent_id or sentence.text
+    # A sentence of one unnamed text needs no heading.
+    return [standing_alone(s) if s.heading != Heading("doc1") else s for _, s in best]
 
 
 def _doubts(sentences: Iterator[Sentence]) -> Iterator[tuple[float, Sentence]]:

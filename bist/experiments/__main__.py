@@ -13,7 +13,6 @@ from typing import Any
 import bist
 from bist.cli import common
 from bist.core.errors import BistError
-from bist.core.settings import Settings
 from bist.experiments.corpora import STANDARD_SIZES, Corpus, penn_corpus, prefixed_corpus
 from bist.experiments.grid import CONFIGURATIONS, needed_cells
 from bist.experiments.report import Report
@@ -22,6 +21,7 @@ from bist.experiments.sample import write_sample
 from bist.formats.files import STANDARD_STREAM
 from bist.formats.output import write_text
 from bist.parsing.options import check_jobs
+from bist.training.settings import Settings
 
 _QUICK_NOTE = "**A quick run on a made-up sample: these figures mean nothing.**\n\n"
 

@@ -13,8 +13,8 @@ from bist.core.settings import PACKAGES
 from bist.evaluation.scores import evaluate
 from bist.experiments.corpora import Corpus
 from bist.experiments.grid import CONFIGURATIONS, Cell
-from bist.formats.modelfile import read_model
 from bist.formats.output import write_text
+from bist.parsing.models import read_model
 from bist.training.folder import METRICS, MODEL
 
 logger = logging.getLogger(__name__)
@@ -93,7 +93,7 @@ class Run:
         self._call(self.training_command())
         model = read_model(self.folder / MODEL)
         result: Result = {
-            "settings": vars(model.settings),
+            "settings": dict(model.settings),
             "best_epoch": model.training["epoch"],
             "epochs_run": len((self.folder / METRICS).read_bytes().splitlines()),
         }
@@ -104,7 +104,7 @@ class Run:
             scores = evaluate(gold, parse, CONVENTION)
             result[split] = {
                 "uas": scores.uas,
-                "las": scores.las if model.settings.labels else None,
+                "las": scores.las if model.shape.labels else None,
             }
         return result
 

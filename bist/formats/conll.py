@@ -3,11 +3,22 @@
 import logging
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
-from bist.core.document import Heading
+from bist.core.document import META, Heading
 from bist.core.errors import BistError, error_at, quote
-from bist.core.sentence import COLUMNS, FORM, ID, NUMBER, Sentence, cell_places, numeral
+from bist.core.sentence import (
+    COLUMNS,
+    FORM,
+    ID,
+    NUMBER,
+    Sentence,
+    cell_places,
+    key_and_value,
+    numeral,
+)
+from bist.core.version import VERSION
 from bist.core.word import EMPTY
 from bist.formats.files import Digest, File, is_named, read_line_chunks, source_name
 from bist.formats.output import write_text
@@ -17,9 +28,13 @@ logger = logging.getLogger(__name__)
 # More is taken for a file without blank lines, and is not read to its end.
 ENDLESS_SENTENCE_LINES, ENDLESS_SENTENCE_CHARACTERS = 100_000, 10_000_000
 
-NO_ROW = "is no CoNLL row: columns must be separated by tabs"
+MODEL = "bist_model"  # the comment that names a parse's model
 
 _RANGE_OR_EMPTY_NODE = re.compile(r"[0-9]+[-.][0-9]+")
+_LIKE_CONLL = re.compile(
+    r"(?m)^\s*#\s*(sent_id\s*=|text\s*=|global\.columns|newdoc|newpar)"
+    r"|^ *[0-9]+([-.][0-9]+)?(\t[^\t\n]*){5}|^ *[0-9]+[ \t]+\S+(?=.*[ \t]_(\s|$))([ \t]+\S+){2}"
+)
 _LAYOUT = re.compile(r"#\s*global\.columns\s*=(.*)")
 # White space, and the byte-order mark that stands in mid-file when files were joined with cat.
 _STRAY = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\ufeff"
@@ -33,6 +48,13 @@ class Block(NamedTuple):
     layout: tuple[str, ...] = ()  # as in `Sentence`
     opens: str = ""  # "document", if it is the first of its heading's
     heading: Heading | None = None
+    language: str = ""  # that its file's name says
+    used: frozenset[int] = frozenset()  # the columns that its file has filled so far
+
+
+def starts_like_conll(text: str) -> bool:
+    """Even if it is damaged."""
+    return bool(_LIKE_CONLL.search(text[:5000].removeprefix("\ufeff").replace("\r", "\n")))
 
 
 def split_blocks(chunks: Iterable[list[str]], source: str) -> Iterator[Block | None]:
@@ -126,7 +148,7 @@ def _row_fault(cells: list[str], line: str, words_before: int, width: int) -> st
     if len(cells) < 6 and len(line.split()) >= 8 and line[0].isdigit() and "_" in line:
         return "columns must be separated by tabs, not spaces"
     if len(cells) == 1 or (len(cells) < 6 and not cells[ID].isdigit()):
-        return f"{quote(line)} {NO_ROW}"
+        return f"{quote(line)} is no CoNLL row: columns must be separated by tabs"
     if len(cells) not in (6, 8, 10):
         return f"{len(cells)} columns, where CoNLL has 10 (or the first 6 or 8): {quote(line)}"
     if _RANGE_OR_EMPTY_NODE.fullmatch(cells[ID]):
@@ -197,13 +219,76 @@ def _flattened(given: Any) -> Iterator[Sentence]:
 
 def write_conll(path: File, sentences: Iterable[Sentence], encoding: str = "utf-8") -> None:
     """Write to an open file; or atomically, compressed if the name ends in .gz, .bz2 or .xz."""
-    write_text(path, _texts(_flattened(sentences)), encoding)
+    write_text(path, with_makers(_texts(_flattened(sentences))), encoding)
 
 
-def _texts(sentences: Iterable[Sentence]) -> Iterator[str]:
+def _texts(sentences: Iterable[Sentence]) -> Iterator[tuple[str, str]]:
     layout: tuple[str, ...] = ()
     for sentence in sentences:
         if sentence.layout != layout and sentence.comment("global.columns") is None:
-            yield f"# global.columns = {' '.join(sentence.layout or COLUMNS)}\n"
+            yield "", f"# global.columns = {' '.join(sentence.layout or COLUMNS)}\n"
         layout = sentence.layout
-        yield sentence.to_conll()
+        yield "" if sentence.comment(MODEL) else sentence.made_by, sentence.to_conll()
+
+
+def with_makers(texts: Iterable[tuple[str, str]]) -> Iterator[str]:
+    """Each text comes after its model, if one made it of running text. A first use names that."""
+    seen = {""}
+    for made_by, text in texts:
+        if text and made_by not in seen:
+            yield (
+                "" if seen - {""} else f"# generator = BIST {VERSION}\n"
+            ) + f"# {MODEL} = {made_by}\n"
+            seen.add(made_by)
+        yield text
+
+
+def with_documents(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
+    """Each with its document's heading and its model, which only an earlier one may carry."""
+    documents = DocumentTracker()
+    for sentence in sentences:
+        documents.read(sentence.comments)
+        heading, made_by = (
+            sentence.heading or documents.heading,
+            sentence.made_by or documents.made_by,
+        )
+        yield replace(sentence, heading=heading, made_by=made_by)
+
+
+class DocumentTracker:
+    """What the comments so far say of the sentence at hand."""
+
+    def __init__(self, name: str = "") -> None:
+        """`name` is for the documents that have none."""
+        self.heading, self.made_by = Heading(name or "doc1"), ""
+        self._name, self._count, self._models = name, 0, dict[str, str]()  # by language
+
+    def read(self, comments: Iterable[str]) -> None:
+        found = dict(map(key_and_value, comments))
+        if not self._count or "newdoc" in found or "newdoc id" in found:
+            self._count += 1
+            default = f"{self._name}:{self._count}" if self._name else f"doc{self._count}"
+            self.heading = Heading(found.get("newdoc id") or default)
+        if meta := {key[len(META) :]: v for key, v in found.items() if key.startswith(META)}:
+            self.heading = Heading(self.heading.id, {**self.heading.meta, **meta})
+        language = found.get("lang", "")
+        if model := found.get(MODEL):  # one that is not called after a language may serve others
+            self._models |= dict.fromkeys(
+                [language] if model.startswith(language + " ") else [language, ""], model
+            )
+        self.made_by = self._models.get(language) or self._models.get("", "")
+
+
+def standing_alone(sentence: Sentence) -> Sentence:
+    """With its document's comments, for a file that lacks the sentences before it."""
+    if not sentence.heading:
+        return sentence
+    of_document = "newdoc", META, "generator", MODEL
+    own = [
+        p
+        for p in sentence.other_lines
+        if p[1][:1] != "#" or not p[1][1:].lstrip().startswith(of_document)
+    ]
+    after = int(sentence.comment("global.columns") is not None)  # which must be the first line
+    own[after:after] = [(0, comment) for comment in sentence.heading.comments()]
+    return replace(sentence, other_lines=own)

@@ -39,8 +39,12 @@ _DECOMPRESSORS: dict[str, Callable[[], Any]] = {
     ".bz2": bz2.BZ2Decompressor,
     ".xz": lzma.LZMADecompressor,
 }
-# How files that are not text begin. These only word the error.
+# How files that are not text begin.
 _NOT_TEXT = {
+    rb"%PDF-|\{\\rtf|\xd0\xcf\x11\xe0|PK\x03\x04.{26}(\[Content_|_rels|docProps|word/|mimetype)": (
+        "a PDF, RTF or office file; save it as plain text"
+    ),
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "a picture",
     rb"PK\x03\x04|7z\xbc\xaf|\x28\xb5\x2f\xfd|.{257}ustar[ \0]": "an archive (zip); unpack it",
     rb"\x1f\x8b|BZh[1-9]1AY|\xfd7zXZ": "compressed; its name must end in .gz, .bz2 or .xz",
     rb"BISTMODL": "a BIST model",
@@ -118,6 +122,12 @@ def _decompress(chunks: Iterable[bytes], suffix: str) -> Iterator[bytes]:
         raise EOFError("the compressed file is cut short")
 
 
+def refuse_other_than_text(start: bytes, source: str) -> None:
+    for pattern, what in _NOT_TEXT.items():
+        if re.match(pattern, start, re.DOTALL):
+            raise error_at(source, 1, f"this is not text, but {what}")
+
+
 def read_text(
     file: File,
     encoding: str,
@@ -139,14 +149,14 @@ def read_text(
     try:
         for data in chunks:
             if isinstance(data, bytes) and line == 1 and not last:
-                for start, what in _NOT_TEXT.items():
-                    if re.match(start, data, re.DOTALL):
-                        raise error_at(source, 1, f"this is not text, but {what}")
+                refuse_other_than_text(data, source)
             text = decoder.decode(data) if isinstance(data, bytes) else data
             before, nul, _ = text.partition("\0")
             line += count_line_ends(last + before) - count_line_ends(last)
             if nul:
-                raise error_at(source, line, "a NUL character; for UTF-16, name it with --encoding")
+                raise error_at(
+                    source, line, "a NUL character", "for UTF-16, name it with --encoding"
+                )
             if text or not data:
                 last = text[-1:] or last
                 yield text
@@ -155,8 +165,8 @@ def read_text(
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
             line += len((error.object[: error.start] + b".").splitlines()) - 1
-        cause = f"not {encoding.upper()} text; name the file's encoding with --encoding"
-        raise error_at(source, line, cause) from None
+        advice = "name the file's encoding with --encoding"
+        raise error_at(source, line, f"not {encoding.upper()} text", advice) from None
     except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
         if getattr(error, "filename", None):
             raise
@@ -168,11 +178,17 @@ def count_line_ends(text: str) -> int:
     return text.count("\n") + lone_returns
 
 
-def read_line_chunks(file: File, encoding: str, **options: Any) -> Iterator[list[str]]:
-    """Yield a file's lines, many at a time and without their ends. An empty list is a pause."""
+def read_line_chunks(
+    file: File, encoding: str, digest: Digest | None = None, errors: str = "strict"
+) -> Iterator[list[str]]:
+    return line_chunks(read_text(file, encoding, digest=digest, errors=errors), source_name(file))
+
+
+def line_chunks(chunks: Iterable[str], source: str) -> Iterator[list[str]]:
+    """Yield a text's lines, many at a time and without their ends. An empty list is a pause."""
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     line, unfinished = 1, ""
-    for chunk in read_text(file, encoding, **options):
+    for chunk in chunks:
         if not chunk:
             yield []
             continue
@@ -180,7 +196,7 @@ def read_line_chunks(file: File, encoding: str, **options: Any) -> Iterator[list
         *lines, unfinished = (text.removeprefix("\ufeff") if line == 1 else text).split("\n")
         # Only a line begun in an earlier chunk can be longer than a chunk.
         if len(lines[0] if lines else unfinished) > MAX_LINE_CHARACTERS:
-            raise long_line(source_name(file), line)
+            raise long_line(source, line)
         if lines:
             line += len(lines)
             yield lines

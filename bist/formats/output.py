@@ -39,7 +39,8 @@ def format_for(output: File, named: str | None, offered: Sequence[str]) -> str:
     if named not in (None, *offered):
         raise BistError(f"--format must be {' or '.join(offered)}")
     suffix = format_suffix(output)[1:]
-    implied = {"htm": "html", "txt": "text"}.get(suffix, suffix)
+    implied = {"htm": "html", "txt": "text", "ndjson": "jsonl"}.get(suffix, suffix)
+    implied = "conll" if suffix.startswith("conll") else implied
     if not named and implied in _KNOWN_FORMATS.difference(offered):
         cause = f"this command writes {' or '.join(offered)}, not {suffix}"
         raise BistError(f"{source_name(output)}: {cause}")

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 from unicodedata import normalize
 
 from bist.core.document import Heading
-from bist.core.folding import INVISIBLE
+from bist.core.edits import lower, upper
+from bist.core.folding import INVISIBLE, fold
 from bist.core.sentence import ID, MISC, Sentence, Span, blank_row
 from bist.core.word import EMPTY, NO_SPACE, TOKEN_RANGE, with_misc
 from bist.formats.files import MAX_LINE_CHARACTERS, long_line
@@ -19,9 +21,8 @@ _SENTENCE_END = re.compile(_END + r"\s{0,9}$")
 _CUTS = [re.compile(".*" + cut, re.DOTALL) for cut in (r"\w{4}" + _END + r"\s", _END, r"\s", ".")]
 _LINE_END = re.compile(r"\r\n?|\n")
 _VISIBLE = re.compile(f"[^\\s{INVISIBLE}\u200c\u200d]")
-_SPELLED_SPACES = str.maketrans(
-    {" ": "\\s", "\t": "\\t", "\r": "\\r", "\n": "\\n", "|": "\\p", "\\": "\\\\"}
-)
+_ESCAPES = {" ": "s", "\t": "t", "\r": "r", "\n": "n", "|": "p", "\\": "\\"}
+_UNESCAPES = {letter: character for character, letter in _ESCAPES.items()}
 _TOKEN = re.compile(r"[^\s\ufeff](?:\S*[^\s\ufeff])?")
 
 
@@ -35,6 +36,7 @@ class Passage(NamedTuple):
     opens: str = ""  # "document", "paragraph" or nothing
     is_cut: bool = False  # whether the next passage follows without any space
     heading: Heading | None = None  # of its document
+    language: str = ""  # that its file's name says
 
 
 class TextToken(NamedTuple):
@@ -42,6 +44,25 @@ class TextToken(NamedTuple):
     start: int  # within the passage
     end: int
     words: Sequence[tuple[str, int, int]] = ()  # of a multiword token, each with its span
+
+
+def with_words(token: TextToken, words: list[str], text: str) -> TextToken:
+    """The token as a multiword token. Its `words` come folded and in lower case."""
+    (form, start, end, _), plain = token, lower(fold(token.form))
+    if len(words) < 2 or not all(words):
+        return token
+    if "".join(words) == plain and len(plain) == len(form):  # cut them from the token itself
+        cuts = list(accumulate(map(len, words), initial=0))
+        is_exact = text[start:end] == form
+        spans = [(start + a, start + b) if is_exact else (start, end) for a, b in pairwise(cuts)]
+        words = [form[a:b] for a, b in pairwise(cuts)]
+    else:
+        spans = [(start, end)] * len(words)
+        if form.isupper() and len(form) > 1:
+            words = list(map(upper, words))
+        elif form[0].isupper():
+            words[0] = words[0].capitalize()
+    return token._replace(words=[(word, *span) for word, span in zip(words, spans, strict=True)])
 
 
 def _lines(chunks: Iterable[str], longest: int) -> Iterator[Passage | None]:
@@ -149,6 +170,7 @@ def sentence_of(
     comments: list[str],
     next_start: int | None,
     offsets: bool,
+    made_by: str = "",
 ) -> Sentence:
     """`next_start` is where the passage's next sentence starts."""
     rows: list[list[str]] = []
@@ -178,7 +200,9 @@ def sentence_of(
     comments = [*comments, f"# text = {''.join(text).rstrip(' ')}"]
     other_lines = [(0, comment) for comment in comments] + ranges
     line = (passage.heading and passage.heading.line) or passage.line
-    return Sentence(rows, other_lines, source, line, spans=spans, heading=passage.heading)
+    return Sentence(
+        rows, other_lines, source, line, spans=spans, heading=passage.heading, made_by=made_by
+    )
 
 
 def _odd_gap(gap: str, is_last: bool) -> tuple[bool, str]:
@@ -188,15 +212,21 @@ def _odd_gap(gap: str, is_last: bool) -> tuple[bool, str]:
     """
     gap = gap.replace("\ufeff", "")
     is_joined = not is_last and not any(map(str.isspace, gap))
-    misc = NO_SPACE if is_joined else EMPTY
     if gap.strip():
-        misc = with_misc(misc, "SpacesAfter", spelled_spaces(re.sub(r"\s+", " ", gap)))
-    return is_joined, misc
+        return is_joined, "SpacesAfter=" + spelled_spaces(re.sub(r"\s+", " ", gap))
+    return is_joined, NO_SPACE if is_joined else EMPTY
 
 
 def spelled_spaces(gap: str) -> str:
-    """As UDPipe writes them in MISC."""
-    return gap.translate(_SPELLED_SPACES)
+    """As UDPipe writes them in MISC; and other white space by its code, as English-EWT does."""
+    return re.sub(r"[\s|\\]", lambda c: "\\" + _ESCAPES.get(c[0], f"u{ord(c[0]):04X}"), gap)
+
+
+def unspelled_spaces(spelled: str) -> str:
+    def character(found: re.Match[str]) -> str:
+        return chr(int(found[2], 16)) if found[2] else _UNESCAPES.get(found[1], found[0])
+
+    return re.sub(r"\\(u((?![Dd][89A-Fa-f]|0000)[0-9A-Fa-f]{4})|.)", character, spelled)
 
 
 def tidy(text: str) -> str:

@@ -21,9 +21,9 @@ class CharacterInput:
     by_token = True
 
     def __init__(self, weights: Weights, spelling: Spelling) -> None:
-        units, vocabulary = self._spelling = spelling
+        units, characters, self.common_forms = self._spelling = spelling
         self.size = 2 * units
-        rows = RESERVED + len(vocabulary.characters)
+        rows = RESERVED + len(characters)
         self._embedding = weights.embedding("characters", rows, _EMBEDDING_SIZE)
         self._lstm = BiLSTM(weights, "spelling", _EMBEDDING_SIZE, units)
         self._collection = weights.collection

@@ -5,17 +5,19 @@ from typing import NamedTuple
 import numpy as np
 
 from bist.analysis.batch import Batch
-from bist.analysis.inputs import Inputs, Lookups
+from bist.analysis.inputs import Lookups, TokenParts
 from bist.core.arrays import Indices, distinct
-from bist.core.settings import Settings
-from bist.core.vocab import UNKNOWN, Vocabulary
+from bist.core.settings import Objective
+from bist.core.vocab import UNKNOWN
 from bist.core.word_dropout import drop_words
-from bist.nn.backend import Expression, dropped, dy, gather, seed_dropout
+from bist.formats.stored import StoredModel
+from bist.nn.backend import Expression, dropped, dy, from_numpy, gather, seed_dropout
 from bist.nn.inputs import input_part
 from bist.nn.layers import BiLSTM, Linear
 from bist.nn.weights import Weights
 
 _NEW_CHARACTERS_PER_WORD = 2  # most forms are cached or repeated
+_MARK = 0.3  # the deviation of its numbers
 
 
 class Encoding(NamedTuple):
@@ -25,19 +27,24 @@ class Encoding(NamedTuple):
 
 class Encoder:
     def __init__(
-        self, described: Inputs, weights: Weights, settings: Settings, vocabulary: Vocabulary
+        self, described: TokenParts, weights: Weights, model: StoredModel, objective: Objective
     ) -> None:
-        self.settings, self.vocabulary, self._tables = settings, vocabulary, described.tables
+        self.shape = shape = model.shape
+        self.objective, self.vocabulary, self._tables = (
+            objective,
+            model.vocabulary,
+            described.tables,
+        )
         self.parts = [input_part(weights, part) for part in described.encoder]
         self._head_parts = [input_part(weights, part) for part in described.heads]
-        self.size = 2 * settings.lstm_dim
+        self.size = 2 * shape.lstm_dim
         self.size_for_heads = self.size + sum(part.size for part in self._head_parts)
         inputs = sum(part.size for part in self.parts)
         self.projection = None
         self.layers = []
-        if settings.bilstm:
-            for layer in range(settings.lstm_layers):
-                self.layers.append(BiLSTM(weights, f"lstm{layer}", inputs, settings.lstm_dim))
+        if shape.bilstm:
+            for layer in range(shape.lstm_layers):
+                self.layers.append(BiLSTM(weights, f"lstm{layer}", inputs, shape.lstm_dim))
                 inputs = self.size
         else:
             self.projection = Linear(weights, "projection", inputs, self.size)
@@ -45,7 +52,7 @@ class Encoder:
     def memory(self, length: int) -> int:
         """About how many numbers a sentence of so many words adds to the graph."""
         layers = max(1, len(self.layers)) * self.size
-        spelling = _NEW_CHARACTERS_PER_WORD * 2 * self.settings.char_dim
+        spelling = _NEW_CHARACTERS_PER_WORD * 2 * self.shape.char_dim
         return (length + 1) * BiLSTM.FLOATS_PER_OUTPUT * (layers + spelling)
 
     def __call__(self, batch: Batch, rng: np.random.Generator | None) -> Encoding:
@@ -55,12 +62,15 @@ class Encoder:
         else:
             tokens, columns = list(batch.tokens()), None
         lookups = Lookups.of(tokens, self._tables)
-        dropout = self.settings.dropout if rng else 0.0
+        dropout = self.objective.dropout if rng else 0.0
         if rng:
             self._drop_rows(lookups.rows, rng)
             if dropout:
                 seed_dropout(rng)
-        x = dropped(dy.concatenate([part(lookups, batch) for part in self.parts]), dropout)
+        x = dy.concatenate([part(lookups, batch) for part in self.parts])
+        if rng and any(example.related for example in batch.examples):  # beyond the paper
+            x += _treebank_marks(batch, x.dim()[0][0])
+        x = dropped(x, dropout)
         beside = [dropped(part(lookups, batch), dropout) for part in self._head_parts]
         beside = beside if columns is None else [gather(part, columns) for part in beside]
         for layer in self.layers:
@@ -70,12 +80,23 @@ class Encoder:
 
     def _drop_rows(self, rows: dict[str, Indices], rng: np.random.Generator) -> None:
         both = rows["words"], rows.get("vectors", rows["words"])
-        alpha = self.settings.word_dropout
+        alpha = self.objective.word_dropout
         rows["words"], rows["vectors"] = drop_words(self.vocabulary, *both, alpha, rng)
         for table in self._tables:
             if table.row_dropout:
                 own = rows[table.name]
                 rows[table.name] = np.where(rng.random(own.shape) < table.row_dropout, UNKNOWN, own)
+
+
+def _treebank_marks(batch: Batch, size: int) -> Expression:
+    """A fixed random vector for each related treebank, so that its conventions are kept apart.
+
+    The model's own treebanks get zeros, and so a parse needs no mark (cf. Stymne et al., 2018).
+    """
+    related, places = distinct(example.related for example in batch.examples)
+    marks = [np.random.default_rng(n).normal(0, _MARK if n else 0, size) for n in related]
+    tokens = np.repeat(places, np.array(batch.lengths) + 1)
+    return gather(from_numpy(np.array(marks, np.float32)), tokens)
 
 
 class EncodedBatch:

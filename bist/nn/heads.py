@@ -1,11 +1,12 @@
 """Beyond the paper: a further column, predicted from the parser's own word vectors."""
 
+from typing import Any
+
 import numpy as np
 
-from bist.analysis.columns import Column
 from bist.core.arrays import Indices, numbered
-from bist.core.settings import Settings
-from bist.core.vocab import Vocabulary
+from bist.formats.stored import StoredModel
+from bist.morphology.columns import Column
 from bist.nn.backend import Expression, as_batch, dy, gather
 from bist.nn.encoder import EncodedBatch
 from bist.nn.layers import MLP
@@ -16,13 +17,11 @@ _RARE = -4.0  # the log odds that each of several classes starts at
 
 
 class ColumnHead:
-    def __init__(
-        self, column: Column, inputs: int, weights: Weights, settings: Settings, known: Vocabulary
-    ) -> None:
-        classes, self._has_several = column.classes(known), column.has_several(settings)
+    def __init__(self, column: Column, inputs: int, weights: Weights, model: StoredModel) -> None:
+        classes, self._has_several = column.classes(model), column.has_several(model)
         self._column, self._ids = column, numbered(classes)
         bias = _RARE * self._has_several
-        self._mlp = MLP(weights, column.switch, settings, inputs, len(classes), bias)
+        self._mlp = MLP(weights, column.switch, model.shape, inputs, len(classes), bias)
 
     def __call__(self, encoded: EncodedBatch, tokens: Indices) -> Expression:
         return self._mlp(gather(encoded.for_heads, tokens))
@@ -30,7 +29,9 @@ class ColumnHead:
     def losses(self, encoded: EncodedBatch) -> list[Loss]:
         """They count no terms: the parser alone sets the pace of updates."""
         batch, ids = encoded.batch, self._ids
-        gold = [value for example in batch.examples for value in self._column.gold(example)]
+        gold: list[Any] = [
+            value for example in batch.examples for value in self._column.gold(example)
+        ]
         given = [w for w, value in enumerate(gold) if value in ids or (value and self._has_several)]
         if not given:
             return []

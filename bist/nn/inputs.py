@@ -6,7 +6,7 @@ from bist.analysis.batch import Batch
 from bist.analysis.inputs import Context, Lookups, Spelling, Table
 from bist.core.errors import MalformedModel
 from bist.core.vocab import RESERVED
-from bist.formats.modelfile import CONTEXT_SCALE
+from bist.formats.stored import CONTEXT_SCALE
 from bist.nn.backend import Expression, from_numpy
 from bist.nn.characters import CharacterInput
 from bist.nn.layers import Linear

@@ -7,7 +7,7 @@ import numpy as np
 
 from bist.analysis.packing import Packing
 from bist.core.arrays import Indices
-from bist.core.settings import Settings
+from bist.core.settings import Shape
 from bist.nn.backend import Expression, as_batch, device, dy, gather
 from bist.nn.weights import Weights
 
@@ -34,10 +34,10 @@ class MLPTop:
     """An MLP from its first activation on. The parsers factor the first layer, each in its way."""
 
     def __init__(
-        self, weights: Weights, name: str, settings: Settings, outputs: int, bias: float = 0.0
+        self, weights: Weights, name: str, shape: Shape, outputs: int, bias: float = 0.0
     ) -> None:
-        hidden, hidden2 = settings.hidden, settings.hidden2
-        self.activation = ACTIVATIONS[settings.activation]
+        hidden, hidden2 = shape.hidden, shape.hidden2
+        self.activation = ACTIVATIONS[shape.activation]
         self.second = Linear(weights, f"{name}.second", hidden, hidden2) if hidden2 else None
         self.output = Linear(weights, f"{name}.output", hidden2 or hidden, outputs, bias)
 
@@ -51,13 +51,13 @@ class MLP:
         self,
         weights: Weights,
         name: str,
-        settings: Settings,
+        shape: Shape,
         inputs: int,
         outputs: int,
         bias: float = 0.0,
     ) -> None:
-        self.first = Linear(weights, f"{name}.first", inputs, settings.hidden)
-        self.top = MLPTop(weights, name, settings, outputs, bias)
+        self.first = Linear(weights, f"{name}.first", inputs, shape.hidden)
+        self.top = MLPTop(weights, name, shape, outputs, bias)
 
     def __call__(self, x: Expression) -> Expression:
         return self.top(self.first(x))

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple, Protocol, cast
 import numpy as np
 
 from bist.analysis.batch import Batch
-from bist.analysis.columns import predicted
 from bist.analysis.engine import parser_class, search_class
 from bist.analysis.inputs import inputs_of
 from bist.core.arrays import Indices
 from bist.core.example import Example
-from bist.core.settings import Settings
+from bist.core.settings import Objective, Shape
 from bist.core.vocab import Vocabulary
-from bist.formats.modelfile import StoredModel
+from bist.formats.stored import StoredModel
+from bist.morphology.columns import predicted
 from bist.nn import backend
 from bist.nn.backend import GraphScores, new_graph
 from bist.nn.characters import CharacterInput
@@ -27,7 +27,7 @@ from bist.nn.weights import Weights
 class Scorer(Protocol):
     """The layers of one parser, in its package's `scorer`."""
 
-    def __init__(self, weights: Weights, settings: Settings, vocabulary: Vocabulary) -> None: ...
+    def __init__(self, weights: Weights, shape: Shape, vocabulary: Vocabulary) -> None: ...
 
     def memory(self, length: int) -> int:
         """About how many numbers parsing a sentence of so many words adds to the graph."""
@@ -39,7 +39,9 @@ class Scorer(Protocol):
 class Losses(Protocol):
     """What one parser learns by, in its package's `losses`."""
 
-    def __init__(self, scorer: Any, settings: Settings, vocabulary: Vocabulary) -> None: ...
+    def __init__(
+        self, scorer: Any, shape: Shape, objective: Objective, vocabulary: Vocabulary
+    ) -> None: ...
 
     def __call__(self, encoded: EncodedBatch, rng: np.random.Generator) -> Iterator[list[Loss]]:
         """Yield the losses of one graph; or, for very long sentences, of several in turn."""
@@ -57,23 +59,26 @@ class _BatchScores(NamedTuple):
 class Network:
     def __init__(self, stored: StoredModel, rng: np.random.Generator | None = None) -> None:
         """For parsing; or, with `rng`, for training, and then `stored` may lack arrays."""
-        self.settings, self.vocabulary = model = stored.settings, stored.vocabulary
-        parser = self.settings.parser
+        shape, vocabulary, parser = stored.shape, stored.vocabulary, stored.shape.parser
+        objective = Objective.of(stored.settings if rng else {})
         # The numbers that one graph may hold in parsing. Wider time steps are faster.
         self.batch_budget = 250_000_000 if backend.device.gpu else 24_000_000
         with new_graph():
             self.weights = weights = Weights(stored.parser_arrays(), rng)
-            self.encoder = Encoder(inputs_of(stored), weights, *model)
-            self.scorer = cast(type[Scorer], parser_class(parser, "scorer"))(weights, *model)
+            self.encoder = Encoder(inputs_of(stored), weights, stored, objective)
+            self.scorer = cast(type[Scorer], parser_class(parser, "scorer"))(
+                weights, shape, vocabulary
+            )
             self.heads = {
-                column.name: ColumnHead(column, self.encoder.size_for_heads, weights, *model)
-                for column in predicted(self.settings)
+                column.name: ColumnHead(column, self.encoder.size_for_heads, weights, stored)
+                for column in predicted(stored.settings)
             }
             weights.check_all_used()
             for part in self.encoder.parts:
                 if isinstance(part, CharacterInput) and not rng:
-                    part.cache(self.vocabulary.common_forms)
-        self.losses = cast(type[Losses], parser_class(parser, "losses"))(self.scorer, *model)
+                    part.cache(part.common_forms)
+        losses = cast(type[Losses], parser_class(parser, "losses"))
+        self.losses = losses(self.scorer, shape, objective, vocabulary)
         self._root_first = search_class(parser).root_first
 
     def batch_cost(self, length: int) -> int:

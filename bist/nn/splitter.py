@@ -8,16 +8,16 @@ import numpy as np
 
 from bist.analysis.engine import PieceBatch
 from bist.analysis.packing import Packing
-from bist.analysis.splitter import EMBEDDING_SIZE
 from bist.core.arrays import Indices
-from bist.formats.modelfile import StoredModel
+from bist.formats.stored import StoredModel
 from bist.nn.backend import Expression, GraphScores, dropped, gather, new_graph
 from bist.nn.layers import BiLSTM, Linear
 from bist.nn.losses import backward, cross_entropy
 from bist.nn.weights import Weights
+from bist.splitting.learned import PieceVocabulary, SplitterSettings
+from bist.splitting.splitter import EMBEDDING_SIZE, UNDECIDED
 
 _DROPOUT = 0.25
-UNDECIDED = -1  # a target that gives no loss
 
 
 class _PieceScores(NamedTuple):
@@ -35,14 +35,15 @@ class SplitterNetwork:
     batch_budget = 5000
 
     def __init__(self, stored: StoredModel, rng: np.random.Generator | None = None) -> None:
-        vocabulary, size, units = stored.vocabulary, EMBEDDING_SIZE, stored.settings.splitter_dim
+        known, size = stored.section(PieceVocabulary), EMBEDDING_SIZE
+        units = SplitterSettings.of(stored.settings).splitter_dim
         with new_graph():
             self.weights = weights = Weights(stored.splitter_arrays(), rng)
-            features = len(vocabulary.piece_features) + 1
+            features = len(known.features) + 1
             self._table = weights.embedding("splitter.features", features, size, spread=0.3)
             self._lstm = BiLSTM(weights, "splitter.lstm", size, units)
             self.ends = Linear(weights, "splitter.ends", 2 * units, 3)
-            rules = len(vocabulary.expansions)
+            rules = len(known.expansions)
             self.expansions = Linear(weights, "splitter.expansions", 2 * units, rules)
             weights.check_all_used()
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from bist.analysis.batch import Batch, FormAndTag
-from bist.analysis.inputs import Context, Inputs, Lookups, Spelling, Table
+from bist.analysis.inputs import Context, Lookups, Spelling, Table, TokenParts
 from bist.analysis.packing import batches_by_length
 from bist.core.arrays import Floats, Indices, numbered
-from bist.core.settings import Settings
+from bist.core.settings import Shape
 from bist.core.vocab import RESERVED
-from bist.formats.modelfile import CONTEXT_SCALE
+from bist.formats.stored import CONTEXT_SCALE
 from bist.onnx.layers import Arrays, Layers
 from bist.onnx.wire import INDEX, LENGTH
 
@@ -52,12 +52,12 @@ class Recurrence:
 
 class _Speller:
     def __init__(self, arrays: Arrays, spelling: Spelling) -> None:
-        units, vocabulary = self._spelling = spelling
-        self._table = arrays("characters", RESERVED + len(vocabulary.characters), None)
+        units, characters, common_forms = self._spelling = spelling
+        self._table = arrays("characters", RESERVED + len(characters), None)
         self._lstm = Recurrence(arrays, ["spelling"], self._table.shape[1], units, final=True)
         # As in `nn.characters`, this cache is the same in every process.
-        self._cached_ids = numbered(vocabulary.common_forms)
-        self._cache = self._spell([*vocabulary.common_forms, ""])  # the last is for row -1
+        self._cached_ids = numbered(common_forms)
+        self._cache = self._spell([*common_forms, ""])  # the last is for row -1
         self.size = 2 * units
 
     def __call__(self, lookups: Lookups) -> Floats:
@@ -98,8 +98,8 @@ class TokenInputs(NamedTuple):
 
 
 class Encoder:
-    def __init__(self, arrays: Arrays, described: Inputs, settings: Settings) -> None:
-        self._tables, size = described.tables, 2 * settings.lstm_dim
+    def __init__(self, arrays: Arrays, described: TokenParts, shape: Shape) -> None:
+        self._tables, size = described.tables, 2 * shape.lstm_dim
         self._parts: list[_Embedding | _Speller] = []
         self._context = None
         inputs = 0
@@ -119,9 +119,9 @@ class Encoder:
         self._head_parts = [_Embedding(arrays, table) for table in described.heads]
         self.size_for_heads = size + sum(part.size for part in self._head_parts)
         self._layers = None
-        if settings.bilstm:
-            names = [f"lstm{layer}" for layer in range(settings.lstm_layers)]
-            self._layers = Recurrence(arrays, names, inputs, settings.lstm_dim)
+        if shape.bilstm:
+            names = [f"lstm{layer}" for layer in range(shape.lstm_layers)]
+            self._layers = Recurrence(arrays, names, inputs, shape.lstm_dim)
         else:
             graph = Layers(arrays)
             self._projection = graph.compile(

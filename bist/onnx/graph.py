@@ -72,10 +72,10 @@ class Graph:
         return wire.model(self._nodes, self._constants, *ends, {"": 17, CONTRIBUTED: 1})
 
     def compile(self, *outputs: Value) -> Function:
-        return function_of(self.serialised(*outputs))
+        return compiled(self.serialised(*outputs))
 
 
-def function_of(model: bytes | str, has_pool: bool = False) -> Function:
+def compiled(model: bytes | str, has_pool: bool = False) -> Function:
     """From a graph's inputs, in their order, to a list of its outputs. `model` may be a path."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1

@@ -7,7 +7,7 @@ import numpy as np
 
 from bist.core.arrays import Floats
 from bist.core.errors import MalformedModel
-from bist.core.settings import Settings
+from bist.core.settings import Shape
 from bist.onnx.graph import CONTRIBUTED, Graph, Value, rounded
 
 _ACTIVATIONS = {"tanh": "Tanh", "sigmoid": "Sigmoid", "relu": "Relu", "tanh3": "Tanh"}
@@ -67,22 +67,22 @@ class Layers(Graph):
         )
         return self.affine(x, *weights, exact)
 
-    def activation(self, x: Value, settings: Settings) -> Value:
-        if settings.activation == "tanh3":
+    def activation(self, x: Value, shape: Shape) -> Value:
+        if shape.activation == "tanh3":
             x = self("Mul", self("Mul", x, x), x)
-        return self(_ACTIVATIONS[settings.activation], x)
+        return self(_ACTIVATIONS[shape.activation], x)
 
     def mlp_top(
-        self, x: Value, name: str, settings: Settings, outputs: int, exact: bool = False
+        self, x: Value, name: str, shape: Shape, outputs: int, exact: bool = False
     ) -> Value:
-        x, hidden, hidden2 = self.activation(x, settings), settings.hidden, settings.hidden2
+        x, hidden, hidden2 = self.activation(x, shape), shape.hidden, shape.hidden2
         if hidden2:
-            x = self.activation(self.linear(x, f"{name}.second", hidden, hidden2, exact), settings)
+            x = self.activation(self.linear(x, f"{name}.second", hidden, hidden2, exact), shape)
         return self.linear(x, f"{name}.output", hidden2 or hidden, outputs, exact)
 
-    def mlp(self, x: Value, name: str, settings: Settings, inputs: int, outputs: int) -> Value:
+    def mlp(self, x: Value, name: str, shape: Shape, inputs: int, outputs: int) -> Value:
         return self.mlp_top(
-            self.linear(x, f"{name}.first", inputs, settings.hidden), name, settings, outputs
+            self.linear(x, f"{name}.first", inputs, shape.hidden), name, shape, outputs
         )
 
     def bilstm(

@@ -8,23 +8,24 @@ from typing import Any, NamedTuple, Protocol, cast
 import numpy as np
 
 from bist.analysis.batch import Batch
-from bist.analysis.columns import predicted
 from bist.analysis.engine import PieceBatch, parser_class
 from bist.analysis.inputs import inputs_of
-from bist.analysis.splitter import EMBEDDING_SIZE
 from bist.core.arrays import Floats, Indices, distinct
-from bist.core.settings import Settings
+from bist.core.settings import Shape
 from bist.core.vocab import Vocabulary
-from bist.formats.modelfile import StoredModel
+from bist.formats.stored import StoredModel
+from bist.morphology.columns import predicted
 from bist.onnx.encoder import Encoder, Recurrence, row_sums
 from bist.onnx.graph import Function
 from bist.onnx.layers import Arrays, ArrayScores, Layers
+from bist.splitting.learned import PieceVocabulary, SplitterSettings
+from bist.splitting.splitter import EMBEDDING_SIZE
 
 
 class Scorer(Protocol):
     """The layers of one parser, in its package's `onnx_scorer`."""
 
-    def __init__(self, arrays: Arrays, settings: Settings, vocabulary: Vocabulary) -> None: ...
+    def __init__(self, arrays: Arrays, shape: Shape, vocabulary: Vocabulary) -> None: ...
 
     def on(self, batch: Batch, vectors: Floats) -> Any:
         """The scores that the parser's search asks for."""
@@ -43,16 +44,16 @@ class OnnxNetwork:
     batch_budget = 1600  # tokens; a search is cheaper for more, but they outgrow the cache
 
     def __init__(self, stored: StoredModel, rounded: bool) -> None:
-        settings, vocabulary = model = stored.settings, stored.vocabulary
+        shape = stored.shape
         arrays = Arrays(stored.parser_arrays(), rounded)
-        self._encoder = Encoder(arrays, inputs_of(stored), settings)
-        scorer = cast(type[Scorer], parser_class(settings.parser, "onnx_scorer"))
-        self._scorer, self._heads = scorer(arrays, *model), {}
-        for column in predicted(settings):
-            graph, classes = Layers(arrays), len(column.classes(vocabulary))
-            shape = self._encoder.size_for_heads, classes
+        self._encoder = Encoder(arrays, inputs_of(stored), shape)
+        scorer = cast(type[Scorer], parser_class(shape.parser, "onnx_scorer"))
+        self._scorer, self._heads = scorer(arrays, shape, stored.vocabulary), {}
+        for column in predicted(stored.settings):
+            graph, classes = Layers(arrays), len(column.classes(stored))
+            sizes = self._encoder.size_for_heads, classes
             self._heads[column.name] = graph.compile(
-                graph.mlp(graph.input(2), column.switch, settings, *shape)
+                graph.mlp(graph.input(2), column.switch, shape, *sizes)
             )
         arrays.check_all_used()
 
@@ -85,12 +86,13 @@ class OnnxSplitter:
     batch_budget = 3000
 
     def __init__(self, stored: StoredModel, rounded: bool) -> None:
-        vocabulary, size, units = stored.vocabulary, EMBEDDING_SIZE, stored.settings.splitter_dim
+        known, size = stored.section(PieceVocabulary), EMBEDDING_SIZE
+        units = SplitterSettings.of(stored.settings).splitter_dim
         arrays = Arrays(stored.splitter_arrays(), rounded)
-        self._table = arrays("splitter.features", len(vocabulary.piece_features) + 1, size)
+        self._table = arrays("splitter.features", len(known.features) + 1, size)
         self._lstm = Recurrence(arrays, ["splitter.lstm"], size, units)
         self._heads = {}
-        for name, classes in ("ends", 3), ("expansions", len(vocabulary.expansions)):
+        for name, classes in ("ends", 3), ("expansions", len(known.expansions)):
             graph = Layers(arrays)
             scores = graph.linear(
                 graph.input(2), f"splitter.{name}", 2 * units, classes, exact=True

@@ -6,16 +6,17 @@ from dataclasses import replace
 from typing import NamedTuple
 from unicodedata import normalize
 
-from bist.analysis.splitter import Split
 from bist.core.errors import BistError
 from bist.core.sentence import Sentence
-from bist.formats.conll import NO_ROW, Block, parse_block
+from bist.formats.conll import Block, parse_block, standing_alone
 from bist.formats.documents import BadRow
-from bist.formats.text import Passage, given_tokens, sentence_of
-from bist.parsing import spacy_rules
-from bist.parsing.models import OpenModel
+from bist.formats.text import Passage, sentence_of
+from bist.languages.lexicon import lexicon_of, lexicon_version
+from bist.parsing.models import ModelSource
 from bist.parsing.options import Options
-from bist.parsing.windows import Window
+from bist.parsing.reading import Item
+from bist.parsing.stages import Stages, opened
+from bist.splitting.splitter import Split
 
 _SENT_ID = re.compile(r"^(#\s*sent_id\s*=\s*)")
 _FINAL_PUNCTUATION = re.compile(r"[.!?\u3002\uff01\uff1f]+")
@@ -27,41 +28,44 @@ class Unreadable(NamedTuple):
 
 
 def sentences_of_items(
-    window: Window, model: OpenModel, options: Options
+    items: Sequence[Item], source: str, model: ModelSource | None, options: Options
 ) -> Iterator[list[Sentence] | Unreadable]:
     """Those of each item, which are ours to change."""
-    texts = [item.text for item in window.items if isinstance(item, Passage)]
-    splits = iter(split(texts, model, options) if texts else ())
-    marks = options.text_format == "lines" or options.uses_splitter(model.analyser.settings)
+    texts = [item.text for item in items if isinstance(item, Passage)]
+    splits, made_by, marks = iter(list[list[Split]]()), "", False
+    if texts and model:
+        stages = opened(model)
+        splits, made_by = iter(stages.split(texts, options)), _description(model, stages)
+        marks = options.text_format == "lines" or bool(
+            stages.splitter and options.text_format == "text"
+        )
     own_prefix = normalize("NFC", options.id_prefix.replace("/", ":"))
-    for item in window.items:
+    for item in items:
         if isinstance(item, Sentence):
-            yield [item.copy()]
+            yield [replace(item.copy(), made_by="")]
         elif isinstance(item, BadRow):
             yield Unreadable(BistError(item.message))
         else:
             prefix = own_prefix + (item.heading.id_prefix() if item.heading else "")
-            source = item.heading.source if item.heading else window.source
+            own = item.heading.source if item.heading else source
             if isinstance(item, Passage):
-                yield list(_of_passage(item, next(splits), source, prefix, options, marks))
+                yield list(_of_passage(item, next(splits), own, prefix, options, marks, made_by))
             else:
-                yield _of_block(item, source, prefix)
+                yield _of_block(item, own, prefix)
 
 
-def split(texts: list[str], model: OpenModel, options: Options) -> list[list[Split]]:
-    """The sentences of each text."""
-    is_running = options.text_format == "text"
-    if options.text_format == "tokens":
-        return [[Split(tokens)] if (tokens := given_tokens(text)) else [] for text in texts]
-    if model.splitter and options.uses_splitter(model.analyser.settings):
-        return model.splitter(texts, is_running, options.language)
-    found = (spacy_rules.split(text, options.language or "en", is_running) for text in texts)
-    return [[Split(tokens) for tokens in sentences if tokens] for sentences in found]
+def _description(model: ModelSource, stages: Stages) -> str:
+    """What a paper needs to cite the parse."""
+    has_lexicon = any(map(lexicon_of, stages.languages)) and (
+        stages.splitter or stages.model.settings.get("lemmas")
+    )
+    lexicon = f" {lexicon_version()}" if has_lexicon else ""
+    return f"{model.title} {model.checksum[:12]} {model.runtime.engine}{lexicon}"
 
 
-def surely_ends(model: OpenModel, options: Options, text: str) -> bool:
+def surely_ends(stages: Stages, options: Options, text: str) -> bool:
     """Whether its last full stop would be a token if more followed, and no abbreviation's."""
-    [sentences] = split([text[-300:] + "and"], model, options)
+    [sentences] = stages.split([text[-300:] + "and"], options)
     forms = [token.form for sentence in sentences for token in sentence.tokens]
     return (
         len(forms) > 1 and bool(_FINAL_PUNCTUATION.fullmatch(forms[-2])) and ".." not in forms[-2]
@@ -75,18 +79,21 @@ def _of_block(block: Block, source: str, prefix: str) -> list[Sentence] | Unread
     try:
         sentence = parse_block(block, source)
     except BistError as error:
-        advice = "; plain text needs --input-format text" * str(error).endswith(NO_ROW)
-        return Unreadable(BistError(f"{error}{advice}"), block.lines)
+        return Unreadable(error, block.lines)
     if block.heading and block.opens and sentence.comment("newdoc id") is None:
-        others = [line for line in sentence.other_lines if line[1][1:].strip() != "newdoc"]
-        after = int(sentence.comment("global.columns") is not None)  # which must be the first line
-        others[after:after] = [(0, comment) for comment in block.heading.comments()]
-        sentence = replace(sentence, other_lines=others)
+        sentence = standing_alone(replace(sentence, heading=block.heading))
+        sentence = replace(sentence, heading=None)  # its own comments may start further documents
     return [sentence]
 
 
 def _of_passage(
-    passage: Passage, splits: list[Split], source: str, prefix: str, options: Options, marks: bool
+    passage: Passage,
+    splits: list[Split],
+    source: str,
+    prefix: str,
+    options: Options,
+    marks: bool,
+    made_by: str,
 ) -> Iterator[Sentence]:
     """With `marks`, comments say where documents and paragraphs start."""
     heading, comments = passage.heading, []
@@ -102,5 +109,5 @@ def _of_passage(
         if language:
             comments.append(f"# lang = {language}")
         next_start = splits[count].tokens[0].start if count < len(splits) else last_start
-        yield sentence_of(tokens, passage, source, comments, next_start, options.offsets)
+        yield sentence_of(tokens, passage, source, comments, next_start, options.offsets, made_by)
         comments = []

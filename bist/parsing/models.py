@@ -1,128 +1,107 @@
-"""Opening a stored model with an engine, once in each process."""
+"""Finding and reading a stored model, and saying how it is to run."""
 
-import logging
 import os
-import threading
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
-from importlib.util import find_spec
+from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
-from bist.analysis.analyser import Analyser
 from bist.analysis.confidence import is_calibration
-from bist.analysis.engine import Engine, SplitterEngine
-from bist.analysis.languages import Identifier
-from bist.analysis.splitter import Splitter
-from bist.contextual.transformer import Transformer
-from bist.core.errors import BistError, MalformedModel, missing_extra
+from bist.core.document import one_line
+from bist.core.errors import BistError
+from bist.core.settings import GRAPH, TRANSITION, Shape
+from bist.core.vocab import Vocabulary
 from bist.formats.files import FilePath, checksum
-from bist.formats.modelfile import (
-    PACKAGED,
-    StoredModel,
-    malformed_model_errors,
-    model_path,
-    read_model,
-)
+from bist.formats.modelfile import FORMAT_VERSION, read_contents
+from bist.formats.stored import StoredModel, decoded, header_errors
+from bist.morphology.columns import MorphologySettings
+from bist.splitting.learned import SplitterSettings
 
-logger = logging.getLogger(__name__)
-
+AUTO, MULTILINGUAL = "auto", "ud"
+DEFAULT_MODELS = {GRAPH: "en", TRANSITION: "en-transition"}  # of the paper's two commands
 ENGINES = "dynet", "onnx", "onnx-int8"
-_KEPT_OPEN = 8
+
+_PACKAGED = Path(__file__).parent.parent / "models"
 
 
-class OpenModel(NamedTuple):
-    analyser: Analyser
-    splitter: Splitter | None
-    identify: Identifier | None  # of a model with languages
+def packaged_names() -> list[str]:
+    return sorted(path.stem for path in _PACKAGED.glob("*.bist"))
 
 
-@dataclass(frozen=True)
-class ModelSource:
-    """All that another process needs to open the very same model."""
+def is_packaged(model: FilePath) -> bool:
+    return model in packaged_names()
 
-    name: str  # a packaged model's, or an absolute path
-    checksum: str
-    engine: str = "dynet"
-    gpu: bool = False
-    contextual: str | None = None  # where its transformer is now
+
+def model_path(model: FilePath) -> Path:
+    return _PACKAGED / f"{model}.bist" if is_packaged(model) else Path(model)
+
+
+def read_model(model: FilePath, checksum: str | None = None) -> StoredModel:
+    """A file or a packaged model. With `checksum`, refuse one that has changed."""
+    version, header, arrays, sections = read_contents(path := model_path(model), checksum)
+    with header_errors(path):
+        if version < FORMAT_VERSION:
+            from bist.parsing.upgrade import upgraded
+
+            found = upgraded(header, arrays)
+        else:
+            vocabulary = decoded(header["vocabulary"], Vocabulary)
+            found = StoredModel(dict(header["settings"]), vocabulary, arrays, sections=sections)
+        calibration = [float(weight) for weight in header.get("calibration", [])]
+        if calibration and not is_calibration(calibration):
+            raise ValueError("its calibration is malformed")
+        for group in Shape, MorphologySettings, SplitterSettings:
+            group.of(found.settings)
+        return replace(
+            found, training=dict(header["training"]), calibration=calibration, source=str(path)
+        )
+
+
+class Runtime(NamedTuple):
+    """What computes a model."""
+
+    engine: str
+    gpu: bool = False  # for DyNet
+    contextual: str | None = None  # where its transformer is
     device: str = "cpu"  # the transformer's
 
     @classmethod
     def of(
         cls,
-        model: FilePath,
-        engine: str = "dynet",
+        engine: str | None,
         gpu: bool = False,
         contextual: FilePath | None = None,
         device: str = "cpu",
-    ) -> "ModelSource":
+    ) -> "Runtime":
+        """Without an engine, the fastest."""
+        engine = engine or ("dynet" if gpu else "onnx-int8")
         if engine not in ENGINES:
-            raise BistError(f"--engine must be one of {', '.join(ENGINES)}")
+            raise BistError(f"the engine must be one of {', '.join(ENGINES)}")
         if gpu and engine != "dynet":
             raise BistError("--dynet-gpu needs --engine dynet")
-        path = model_path(model)
-        name = str(model if model in PACKAGED else path.absolute())
         if contextual and os.path.isdir(contextual):
             contextual = os.path.abspath(contextual)
-        return cls(
-            name, checksum(path), engine, gpu, os.fspath(contextual) if contextual else None, device
+        return cls(engine, gpu, os.fspath(contextual) if contextual else None, device)
+
+
+class ModelSource(NamedTuple):
+    """All that another process needs to open the very same model."""
+
+    name: str  # a packaged model's, or an absolute path
+    checksum: str
+    runtime: Runtime
+
+    @classmethod
+    def of(cls, model: FilePath, runtime: Runtime) -> "ModelSource":
+        name = str(model if is_packaged(model) else Path(model).absolute())
+        return cls(name, checksum(model_path(model)), runtime)
+
+    @property
+    def title(self) -> str:
+        """A file's folder names it, if it is called model.bist as training leaves it."""
+        path = Path(self.name)
+        return "_".join(
+            one_line(path.parent.name or path.stem if path.stem == "model" else path.stem).split()
         )
 
-    def open(self) -> OpenModel:
-        """Identical files share their weights, whatever they are called."""
-        key = replace(self, name="")
-        with _opening:
-            _open_models[key] = model = _open_models.pop(key, None) or self._build()
-            if len(_open_models) > _KEPT_OPEN:
-                del _open_models[next(iter(_open_models))]
-            return model
-
-    def _build(self) -> OpenModel:
-        path = model_path(self.name)
-        stored = read_model(path, self.checksum).for_parsing()
-        for flag, is_given in ("--contextual", self.contextual), ("--device", self.device != "cpu"):
-            if is_given and not stored.transformer:
-                logger.warning("%s has no effect: %s reads no transformer", flag, path)
-        add_context = None
-        if stored.transformer:
-            add_context = Transformer.of(stored, self.contextual, self.device).with_context
-        network, splitter = self._engines()
-        settings, vocabulary = stored.settings, stored.vocabulary
-        with malformed_model_errors(path):
-            if stored.calibration and not is_calibration(stored.calibration):
-                raise MalformedModel("its calibration is malformed")
-            identify = Identifier(vocabulary.usages) if vocabulary.languages else None
-            return OpenModel(
-                Analyser(stored, network(stored), add_context),
-                Splitter(vocabulary, splitter(stored), identify) if settings.splitter else None,
-                identify,
-            )
-
-    def _engines(
-        self,
-    ) -> tuple[Callable[[StoredModel], Engine], Callable[[StoredModel], SplitterEngine]]:
-        """Only the engine that is asked for is imported."""
-        if self.engine == "dynet":
-            from bist.nn import backend, network, splitter
-
-            backend.start(self.gpu)
-            return network.Network, splitter.SplitterNetwork
-        if not find_spec("onnxruntime"):
-            raise missing_extra(f"--engine {self.engine} needs ONNX Runtime", "onnx")
-        from bist.onnx.network import OnnxNetwork, OnnxSplitter
-
-        rounded = self.engine == "onnx-int8"
-        return partial(OnnxNetwork, rounded=rounded), partial(OnnxSplitter, rounded=rounded)
-
-
-_open_models: dict[ModelSource, OpenModel] = {}  # the most recently used comes last
-_opening = threading.RLock()
-
-
-def _unlock_in_child() -> None:
-    global _opening
-    _opening = threading.RLock()
-
-
-os.register_at_fork(after_in_child=_unlock_in_child)
+    def read(self) -> StoredModel:
+        return read_model(self.name, self.checksum).for_parsing()

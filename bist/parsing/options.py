@@ -1,22 +1,27 @@
 """How an input is to be read and parsed. Each option is a flag, and an argument of `Parser`."""
 
 import logging
-import re
-from collections.abc import Collection
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, TypedDict
 
+from bist.contextual.record import TransformerRecord
 from bist.core.errors import BistError, quote
 from bist.core.sentence import MAX_WORDS
-from bist.core.settings import GRAPH, PACKAGES, Settings
+from bist.core.settings import GRAPH, PACKAGES, flag
 from bist.formats.conll import ENDLESS_SENTENCE_LINES
-from bist.formats.documents import FORMATS_BY_SUFFIX
 from bist.formats.files import File, check_encoding, format_suffix
-from bist.formats.table import OUTPUT_FORMATS
+from bist.formats.sources import FORMATS_BY_SUFFIX
+from bist.formats.spreadsheets import QUOTES
+from bist.formats.stored import StoredModel
+from bist.formats.table_files import OUTPUT_FORMATS
+from bist.languages.known import is_code, languages_of
+from bist.languages.names import language_name
 
 logger = logging.getLogger(__name__)
 
-INPUT_FORMATS = "conll", "tokens", "text", "lines", "jsonl", "csv"
+DOCUMENT_FORMATS = "jsonl", "csv", "xlsx", "parquet"
+INPUT_FORMATS = "conll", "tokens", "text", "lines", *DOCUMENT_FORMATS
 MAX_JOBS = 1024
 LONGEST_SENTENCE = ENDLESS_SENTENCE_LINES // 2  # that --max-words may allow
 
@@ -32,7 +37,7 @@ class Options:
     input_format: str | None = _option(
         None,
         "CoNLL-U or CoNLL-X; a tokenised sentence a line; running text; an untokenised sentence a"
-        " line; or documents (default: conll, unless the name ends in .jsonl, .csv or .tsv)",
+        " line; or documents (default: by the file's name, or else its start)",
         choices=INPUT_FORMATS,
     )
     output_format: str | None = _option(
@@ -40,12 +45,18 @@ class Options:
     )
     language: str | None = _option(
         None,
-        "one of the model's languages; if it has none, split by spaCy's rules for this",
+        "the text's language, such as de (default: as the text shows)",
         "CODE",
     )
     encoding: str = _option("utf-8", "of the text files (default: UTF-8)", "NAME")
     text_field: str = _option("text", "of a table of documents (default: text)", "NAME")
     id_field: str | None = _option(None, "likewise (default: id, else the row's number)", "NAME")
+    quotes: str = _option(
+        "auto", "in such a table: are quotation marks text, or CSV's?", choices=QUOTES
+    )
+    keep_fields: Sequence[str] = _option(
+        (), "long fields of documents to put into a table too", "NAME"
+    )
     line_breaks: str = _option(
         "wrap", "end: in running text, every line break ends a sentence", choices=("wrap", "end")
     )
@@ -60,70 +71,106 @@ class Options:
 
     def __post_init__(self) -> None:
         check_encoding(self.encoding)
-        if self.input_format not in (None, *INPUT_FORMATS):
-            raise BistError(f"--input-format must be one of {', '.join(INPUT_FORMATS)}")
-        if self.line_breaks not in ("wrap", "end"):
-            raise BistError("--line-breaks must be wrap or end")
+        for option in fields(self):
+            choices, value = option.metadata["choices"], getattr(self, option.name)
+            if choices and value not in (option.default, *choices):
+                raise BistError(f"{flag(option.name)} must be one of {', '.join(choices)}")
+        kept = [self.keep_fields] if isinstance(self.keep_fields, str) else self.keep_fields
+        object.__setattr__(self, "keep_fields", tuple(kept))
         if not 1 <= self.max_words <= LONGEST_SENTENCE:
             raise BistError(f"--max-words must be between 1 and {LONGEST_SENTENCE}")
         if not self.id_prefix.isprintable() or " " in self.id_prefix:
             raise BistError(f"--id-prefix may hold no white space: {quote(self.id_prefix)}")
-        if self.language and not re.fullmatch(r"[a-z]{2,3}", self.language):
+        if self.language and not is_code(self.language):
             raise BistError(f"--language takes a code such as en or de, not {quote(self.language)}")
 
     @classmethod
-    def among(cls, allowed: Collection[str], given: dict[str, Any]) -> "Options":
-        if unexpected := given.keys() - allowed:
+    def among(cls, allowed: type, given: Mapping[str, Any]) -> "Options":
+        """`allowed` is one of the types below."""
+        if unexpected := given.keys() - allowed.__annotations__.keys():
             raise TypeError(f"unexpected keyword argument {min(unexpected)!r}")
         return cls(**given)
 
-    def format_of(self, file: File, default: str = "conll") -> str:
-        return self.input_format or FORMATS_BY_SUFFIX.get(format_suffix(file), default)
+    def changed(self) -> dict[str, Any]:
+        """Those that differ from their defaults, so that a new option leaves this as it was."""
+        return {
+            o.name: value for o in fields(self) if (value := getattr(self, o.name)) != o.default
+        }
+
+    def format_of(self, file: File) -> str | None:
+        return self.input_format or FORMATS_BY_SUFFIX.get(format_suffix(file))
 
     @property
     def text_format(self) -> str:
         """How input that is not CoNLL is split: as "tokens", "lines" or running "text"."""
         return self.input_format if self.input_format in ("tokens", "lines") else "text"
 
-    def uses_splitter(self, settings: Settings) -> bool:
-        by_rules = self.language is not None and not settings.languages
-        return settings.splitter and not by_rules and self.text_format != "tokens"
-
-    def check(self, model: Any, formats: Collection[str], warned: set[str]) -> None:
-        """Refuse what a model cannot do. Warn of what is in vain, unless that is in `warned`.
-
-        `model` is stored or open, and `formats` are those of the inputs.
-        """
-        settings, languages, kinds = model.settings, model.vocabulary.languages, set(formats)
-        if self.keep_arcs and settings.parser != GRAPH:
+    def check(self, model: StoredModel) -> list[str]:
+        """Refuse what a model cannot do, and return warnings of what it cannot do well."""
+        if self.keep_arcs and model.shape.parser != GRAPH:
             raise BistError(f"--keep-arcs needs the graph parser ({PACKAGES[GRAPH]}.parse)")
-        has_rows = kinds & {"jsonl", "csv"}
-        idle = f"has no effect on {', '.join(sorted(kinds))} input"
-        warnings = {
-            f"--language {idle}": self.language and not languages and kinds <= {"conll", "tokens"},
-            f"--offsets {idle}": self.offsets and kinds == {"conll"},
-            f"--keep-arcs {idle}": self.keep_arcs and "conll" not in kinds,
-            f"--retag {idle}": self.retag and "conll" not in kinds,
-            f"--line-breaks {idle}": self.line_breaks == "end"
-            and not (has_rows or "text" in kinds),
-            f"--text-field {idle}": self.text_field != "text" and not has_rows,
-            f"--id-field {idle}": self.id_field and not has_rows,
-            "--no-constraints has no effect: the model has none": not (
-                self.constraints or settings.constraints
-            ),
-            "--id-prefix: UD reserves the slash, so it is written as a colon": "/"
-            in self.id_prefix,
-            f"the model does not know the language {self.language}, and does its best": (
-                languages and self.language and self.language not in languages
-            ),
-            _UNCALIBRATED: self.confidence and not model.calibration,
+        warnings, known = [], languages_of(model)
+        if self.language and known and self.language not in known:
+            name, own = language_name(self.language), ", ".join(map(language_name, known))
+            if not (known[1:] and model.has(TransformerRecord)):  # which reads many others too
+                raise BistError(
+                    f"the model reads {own}, not {name}", "--model auto chooses one that does"
+                )
+            warnings.append(f"the model does not know {name}, and does its best")
+        if not (self.constraints or model.settings.get("constraints")):
+            warnings.append("--no-constraints has no effect: the model has none")
+        return [*warnings, _UNCALIBRATED] if self.confidence and not model.calibration else warnings
+
+    def idle(self, formats: set[str]) -> list[str]:
+        """Warnings of the options that can have no effect on inputs of these formats."""
+        applies = {
+            "offsets": formats != {"conll"},
+            "line_breaks": formats - {"conll", "tokens", "lines"},
+            "quotes": "csv" in formats,
+            **dict.fromkeys(["keep_arcs", "retag"], "conll" in formats),
+            **dict.fromkeys(["text_field", "id_field"], formats & {*DOCUMENT_FORMATS}),
         }
-        for warning, applies in warnings.items():
-            if applies and warning not in warned:
-                warned.add(warning)
-                logger.warning(warning)
+        idle = [name for name in self.changed() if formats and not applies.get(name, True)]
+        warnings = [
+            f"{flag(name)} has no effect on {', '.join(sorted(formats))} input" for name in idle
+        ]
+        if "/" in self.id_prefix:
+            warnings.append("--id-prefix: UD reserves the slash, so it is written as a colon")
+        return warnings
 
 
-def check_jobs(jobs: int) -> None:
-    if not 1 <= jobs <= MAX_JOBS:
+class CommonOptions(TypedDict, total=False):
+    language: str | None
+    max_words: int
+    confidence: bool
+    constraints: bool
+
+
+class WordOptions(CommonOptions, total=False):
+    retag: bool
+    keep_arcs: bool
+
+
+class TextOptions(CommonOptions, total=False):
+    input_format: str | None
+    line_breaks: str
+    offsets: bool
+
+
+class DocumentOptions(TextOptions, total=False):
+    text_field: str
+    id_field: str | None
+    skip_invalid: bool
+    id_prefix: str
+
+
+class FileOptions(DocumentOptions, WordOptions, total=False):
+    output_format: str | None
+    encoding: str
+    quotes: str
+    keep_fields: Sequence[str]
+
+
+def check_jobs(jobs: int | None) -> None:
+    if jobs is not None and not 1 <= jobs <= MAX_JOBS:
         raise BistError(f"--jobs must be between 1 and {MAX_JOBS}, not {jobs}")

@@ -1,103 +1,149 @@
-"""One window's way: items, sentences, examples, analyses, and sentences again."""
+"""One window's way through the stages of its models."""
 
-import logging
-import re
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
-from bist.analysis.columns import clear_predicted, predicted
-from bist.analysis.given import arcs_to_keep, require_tags
+from bist.analysis.given import require_tags
 from bist.core.errors import BistError, error_at
-from bist.core.example import Example
-from bist.core.sentence import DEPS, FORM, LEMMA, MISC, UPOS, Sentence, check_length
-from bist.core.usage import UNKNOWN_LANGUAGE
-from bist.core.word import CONFIDENCE, EMPTY, is_empty, with_misc
-from bist.formats.conll import Block
+from bist.core.sentence import (
+    FEATS,
+    LEMMA,
+    XPOS,
+    Sentence,
+    Span,
+)
+from bist.core.word import EMPTY
+from bist.formats.conll import Block, parse_block
 from bist.formats.text import Passage
 from bist.parsing.items import Unreadable, sentences_of_items
-from bist.parsing.models import ModelSource, OpenModel
+from bist.parsing.models import ModelSource
 from bist.parsing.options import Options
+from bist.parsing.stages import Prepared, opened
 from bist.parsing.summary import Summary, summarise
 from bist.parsing.windows import Window
 
-logger = logging.getLogger(__name__)
-
-Result = TypeVar("Result")
 ByItem = list[list[Sentence] | Unreadable]
 
 _ONLY_TEXTS = "# text lines without words; give the texts alone, with --input-format lines"
-_EMPTY_NODE = re.compile(r"[0-9]+\.[0-9]+\t")
 
 
-@dataclass
-class Parsed(Generic[Result]):
-    result: Result
-    summary: Summary
-    faults: list[str]  # of what was skipped
+class ItemText(NamedTuple):
+    """An item's sentences as CoNLL, which is cheaper to send and to store than they are."""
+
+    made_by: str
+    text: str
+    spans: Sequence[Sequence[Span]] = ()  # of each sentence's words, if they are wanted
 
 
-Step = Callable[[OpenModel, Options, Window], Parsed[Result]]
-
-
-def parse_window(model: OpenModel, options: Options, window: Window) -> Parsed[ByItem]:
+def parse_window(options: Options, window: Window) -> tuple[ByItem, Summary]:
     try:
-        return _parse_window(model, options, window)
+        by_item = split_window(options, window)
+        return by_item, analyse_window(options, window, by_item)
     except MemoryError:
         raise _out_of_memory(window) from None
 
 
-def parse_to_text(model: OpenModel, options: Options, window: Window) -> Parsed[str]:
-    """As CoNLL, which is also cheaper to send than sentences are."""
-    parsed, texts = parse_window(model, options, window), []
-    for found in parsed.result:
-        if isinstance(found, Unreadable):
-            texts.append("\n".join(found.lines) + "\n\n" * bool(found.lines))
-        else:
-            texts += map(Sentence.to_conll, found)
-    return Parsed("".join(texts), parsed.summary, parsed.faults)
-
-
-def in_worker(
-    step: Step[Result], source: ModelSource, options: Options, window: Window
-) -> Parsed[Result]:
-    """This is all that another process runs. It opens the model once."""
-    return step(source.open(), options, window)
-
-
-def _parse_window(model: OpenModel, options: Options, window: Window) -> Parsed[ByItem]:
-    by_item = list(sentences_of_items(window, model, options))
-    sentences, examples, faults = list[Sentence](), list[Example](), list[str]()
-
-    def skip(error: BistError, outcome: str) -> None:
-        if not options.skip_invalid:
-            raise error
-        faults.append(f"{error}; {outcome}")
-
+def write_window(
+    options: Options, with_spans: bool, window: Window
+) -> tuple[list[ItemText], Summary]:
+    by_item, summary = parse_window(options, window)
+    written = []
     for found in by_item:
         if isinstance(found, Unreadable):
-            skip(found.error, "passed through unparsed" if found.lines else "left out")
-            continue
-        for sentence in found:
-            try:
-                if sentence.rows:
-                    examples.append(_example(sentence, model, options))
-                    sentences.append(sentence)
-                elif window.is_first and not sentences and sentence.comment("text"):
-                    raise sentence.error(_ONLY_TEXTS)
-            except BistError as error:
-                skip(error, "passed through unparsed")
+            written.append(ItemText("", "\n".join([*found.lines, "\n"]) if found.lines else ""))
+        else:
+            spans = [sentence.spans for sentence in found] if with_spans else ()
+            made_by = found[0].made_by if found else ""
+            written.append(ItemText(made_by, "".join(map(Sentence.to_conll, found)), spans))
+    return written, summary
 
-    settings, vocabulary = model.analyser.settings, model.analyser.vocabulary
-    if window.is_first or any(isinstance(item, Passage) for item in window.items):
-        require_tags(sentences, settings.tags)
-    _analyse(sentences, examples, model, options)
-    summary = summarise(sentences, examples, settings, vocabulary)
-    summary.skipped = len(faults)
-    summary.empty_documents = sum(
-        isinstance(item, Passage) and not item.text for item in window.items
-    )
-    return Parsed(by_item, summary, faults)
+
+def sentences_in(window: Window, written: Iterable[ItemText]) -> Iterator[Sentence]:
+    """As they were before they were written, with their documents' fields as those came."""
+    for item, (made_by, text, spans) in zip(window.items, written, strict=True):
+        heading, layout = (
+            item.heading if isinstance(item, Passage) else None,
+            getattr(item, "layout", ()),
+        )
+        for lines, own in zip(text.split("\n\n"), spans, strict=False):
+            sentence = parse_block(
+                Block(getattr(item, "line", 1), lines.split("\n"), layout), window.source
+            )
+            yield replace(sentence, spans=own, heading=heading, made_by=made_by)
+
+
+def _by_choice(
+    window: Window, options: Options
+) -> Iterator[tuple[ModelSource | None, Options, list[int]]]:
+    """The places of the items that are parsed alike, so that mixed languages still fill batches."""
+    places = defaultdict(list)
+    for place, choice in enumerate(window.choices):
+        places[choice].append(place)
+    for (model, language), own in places.items():
+        yield model, replace(options, language=language), own
+
+
+def split_window(options: Options, window: Window) -> ByItem:
+    found: dict[int, list[Sentence] | Unreadable] = {}
+    for model, own, places in _by_choice(window, options):
+        items = [window.items[place] for place in places]
+        found.update(zip(places, sentences_of_items(items, window.source, model, own), strict=True))
+    return [found[place] for place in range(len(found))]
+
+
+def analyse_window(
+    options: Options, window: Window, by_item: ByItem, tag: bool = True, parse: bool = True
+) -> Summary:
+    """In place."""
+    summary, used = Summary(), _used_columns(window, by_item)
+
+    def skip(error: BistError, outcome: str = "passed through unparsed") -> None:
+        if not options.skip_invalid:
+            raise error
+        summary.skip(f"{error}; {outcome}")
+
+    for error, lines in (found for found in by_item if isinstance(found, Unreadable)):
+        skip(error, "passed through unparsed" if lines else "left out")
+    for model, own, places in _by_choice(window, options):
+        if not model:
+            continue
+        stages, prepared = opened(model), list[Prepared]()
+        for place, found in ((place, by_item[place]) for place in places):
+            for sentence in () if isinstance(found, Unreadable) else found:
+                try:
+                    if sentence.rows:
+                        prepared.append(stages.prepare(sentence, own, used[place]))
+                    elif window.is_first and not prepared and sentence.comment("text"):
+                        raise sentence.error(_ONLY_TEXTS)
+                except BistError as error:
+                    skip(error)
+        if window.is_first or any(isinstance(item, Passage) for item in window.items):
+            require_tags([each.sentence for each in prepared], stages.model.shape.tags)
+        stages.analyse(prepared, own, tag, parse)
+        summary.add(summarise(prepared, stages, own.language))
+    summary.empty_documents = sum(isinstance(i, Passage) and not i.text for i in window.items)
+    return summary
+
+
+def _used_columns(window: Window, by_item: ByItem) -> list[set[int]]:
+    """For each item, the columns that its file fills anywhere in this window or before it."""
+    used: dict[object, set[int]] = defaultdict(set)
+    files = [
+        item.heading and item.heading.source if isinstance(item, Block) else None
+        for item in window.items
+    ]
+    for item, file, found in zip(window.items, files, by_item, strict=True):
+        if isinstance(item, Block | Sentence) and not isinstance(found, Unreadable):
+            unseen = {LEMMA, XPOS, FEATS} - used[file]
+            used[file] |= {
+                c
+                for c in unseen
+                if any(row[c] != EMPTY and row[c].strip() for row in found[0].rows)
+            }
+            used[file] |= getattr(item, "used", set())
+    return [used[file] for file in files]
 
 
 def _out_of_memory(window: Window) -> BistError:
@@ -114,75 +160,3 @@ def _out_of_memory(window: Window) -> BistError:
     )
     cause = "out of memory; this is the longest sentence nearby, and --max-words limits those"
     return error_at(source, line or longest.line, cause)
-
-
-def _example(sentence: Sentence, model: OpenModel, options: Options) -> Example:
-    """What the network reads. This raises all that can be wrong with one sentence."""
-    settings = model.analyser.settings
-    check_length(sentence, options.max_words)
-    needed = "HEAD", "DEPREL", *["MISC"] * options.confidence
-    if sentence.layout and (missing := [name for name in needed if name not in sentence.layout]):
-        raise sentence.error(f"global.columns must name {' and '.join(missing)}, for the parse")
-    example = Example.of(sentence, settings)
-    if options.keep_arcs:
-        kept = arcs_to_keep(sentence, model.analyser.vocabulary, not settings.nonprojective)
-        example = example._replace(heads=kept.heads, labels=kept.labels)
-    if (
-        settings.agreement
-        and not options.retag
-        and any(row[UPOS] != EMPTY for row in sentence.rows)
-    ):
-        example = example._replace(cells={c.name: c.read(sentence) for c in predicted(settings)})
-    if model.identify:
-        example = example._replace(language=_language(sentence, model, options))
-    return example
-
-
-def _language(sentence: Sentence, model: OpenModel, options: Options) -> str:
-    """That of --language, of the sentence's own comment, or else of its words."""
-    assert model.identify
-    stated = sentence.comment("lang")
-    language = options.language or (None if options.retag else stated)
-    language = language or model.identify([[token.form for token in sentence.tokens()]])[0]
-    if language != stated:
-        sentence.set_comment("lang", language)
-    return language if language in model.analyser.vocabulary.usages else UNKNOWN_LANGUAGE
-
-
-def _analyse(
-    sentences: list[Sentence], examples: list[Example], model: OpenModel, options: Options
-) -> None:
-    analyser, settings = model.analyser, model.analyser.settings
-    for sentence in sentences:
-        if options.retag:
-            clear_predicted(sentence, settings)
-            _drop_graph(sentence)
-        for row in sentence.rows:
-            if len(row) > MISC and CONFIDENCE in row[MISC]:  # it was of another parse
-                row[MISC] = with_misc(row[MISC], CONFIDENCE, None)
-    untagged = (is_empty(row[UPOS]) for sentence in sentences for row in sentence.rows)
-    needs_columns = settings.agreement or (bool(predicted(settings)) and any(untagged))
-    analyses = analyser(examples, options.confidence, needs_columns, options.constraints)
-    for sentence, analysis in zip(sentences, analyses, strict=True):
-        analysis.write(sentence)
-    if not options.encoding.lower().startswith("utf"):
-        for row in (row for sentence in sentences for row in sentence.rows):
-            if row[LEMMA].encode(options.encoding, "ignore").decode(options.encoding) != row[LEMMA]:
-                row[LEMMA] = row[FORM]  # which the encoding is known to hold
-
-
-def _drop_graph(sentence: Sentence) -> None:
-    for row in sentence.rows if len(sentence.rows[0]) > DEPS else ():
-        row[DEPS] = EMPTY
-    sentence.other_lines[:] = [
-        line for line in sentence.other_lines if not _EMPTY_NODE.match(line[1])
-    ]
-
-
-def gathered(windows: Iterable[Parsed[Result]], total: Summary) -> Iterator[Result]:
-    """The one loop over results: it reports their faults, and adds them up."""
-    for window in windows:
-        for fault in window.faults:
-            logger.warning("%s", fault)
-        total.add(window.summary)
-        yield window.result

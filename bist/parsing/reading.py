@@ -3,91 +3,62 @@
 import logging
 import os
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from itertools import chain
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from bist.core.document import Heading
 from bist.core.errors import BistError
-from bist.core.sentence import Sentence
-from bist.core.settings import Settings
-from bist.formats import documents, text
-from bist.formats.conll import Block, split_blocks
-from bist.formats.documents import BadRow, Documents, Row
+from bist.core.sentence import FEATS, LEMMA, XPOS, Sentence
+from bist.core.word import is_empty
+from bist.formats import text
+from bist.formats.conll import Block, split_blocks, starts_like_conll
+from bist.formats.documents import BadRow, Documents, Row, json_rows, numbered_lines
 from bist.formats.files import (
     MAX_LINE_CHARACTERS,
+    STANDARD_STREAM,
     Digest,
     File,
+    checksum,
     format_suffix,
     is_named,
-    read_line_chunks,
+    line_chunks,
     read_text,
     source_name,
 )
+from bist.formats.sources import Source
+from bist.formats.spreadsheets import delimited_rows, excel_rows, parquet_rows
+from bist.formats.table_files import FULL_SHEET, SHEET_ROWS
 from bist.formats.text import Passage
-from bist.parsing.options import Options
+from bist.languages.known import language_in_name
+from bist.languages.names import NAMES
+from bist.parsing.options import DOCUMENT_FORMATS, Options
 
 logger = logging.getLogger(__name__)
 
 Item = Block | Passage | Sentence | BadRow
 
+_SNIFFED = 5000  # characters
+_SEARCHED = 200  # sentences
+_MAY_BE_EMPTY = LEMMA, XPOS, FEATS
+_TABLE_SUFFIXES = ".csv", ".tsv", ".jsonl", ".ndjson"
 _LIKE_A_TABLE = re.compile(
     r'\s*\{\s*"[^"]*"\s*:|(?i:([^\s,;]+[,;\t])*"?text"?([,;\t][^\s,;]+)+|([^\s,;]+[,;\t])+"?text"?)\r?\n'
 )
-
-
-class Source(NamedTuple):
-    file: File
-    name: str = ""  # of its document, if it is one of several files
-
-
-def sources_of(files: Sequence[File], named: bool = False) -> list[Source]:
-    """A folder's files are named by their paths within it, and others as briefly as is unique."""
-    loose = list(dict.fromkeys(file for file in files if not _is_folder(file)))
-    names = dict.fromkeys(loose, "")
-    if named or len(files) > 1:
-        paths = [Path(os.path.abspath(source_name(file))) for file in loose]
-        counts = Counter(path.name for path in paths)
-        colliding = [path.parent for path in paths if counts[path.name] > 1]
-        base = os.path.commonpath(colliding) if colliding else ""
-        short = (str(p.relative_to(base)) if counts[p.name] > 1 else p.name for p in paths)
-        names = dict(zip(loose, short, strict=True))
-    folders = [file for file in files if _is_folder(file)]
-    found: list[Source] = []
-    for file in dict.fromkeys(files):
-        if file in names:
-            found.append(Source(file, names[file]))
-        else:
-            found += _within(Path(str(file)), has_neighbours=len(folders) > 1)
-    return found
-
-
-def _is_folder(file: Any) -> bool:
-    return is_named(file) and os.path.isdir(file)
-
-
-def _within(folder: Path, has_neighbours: bool) -> list[Source]:
-    inner = (path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file())
-    visible = [path for path in inner if not any(part.startswith(".") for part in path.parts)]
-    if not visible:
-        raise BistError(f"{folder}: the folder holds no files")
-    start = Path(folder.absolute().name * has_neighbours)
-    return [Source(folder / path, str(start / path)) for path in visible]
 
 
 class Reader:
     """None, among the items, is a pause of the writer."""
 
     def __init__(
-        self, options: Options, settings: Settings, may_end: Callable[[str], bool] = bool
+        self, options: Options, has_splitter: bool = True, may_end: Callable[[str], bool] = bool
     ) -> None:
         """`may_end` says whether text that looks like a sentence's end surely is one."""
         self._options, self._may_end = options, may_end
-        is_learned = options.uses_splitter(settings)
-        self._longest_line = text.LONG_PARAGRAPH if is_learned else MAX_LINE_CHARACTERS
+        self._longest_line = text.LONG_PARAGRAPH if has_splitter else MAX_LINE_CHARACTERS
+        self.formats: set[str] = set()  # of the files so far
 
     def passages(self, chunks: Iterable[str], source: str) -> Iterator[Passage | None]:
         if self._options.text_format != "text":
@@ -98,9 +69,15 @@ class Reader:
     def files(
         self, sources: Sequence[Source], digest: Digest | None = None
     ) -> Iterator[Item | None]:
+        """A file that cannot be read, among others, is a bad row."""
         with closing(Documents(self._options.text_field, self._options.id_field)) as known:
             for source in sources:
-                yield from self._file(source, known, digest)
+                try:
+                    yield from self._file(source, known, digest)
+                except BistError as error:
+                    if not (source.name and self._options.skip_invalid):
+                        raise
+                    yield BadRow(str(error))
 
     def given(self, rows: Iterable[str | Mapping[str, Any]]) -> Iterator[Item | None]:
         text_field = self._options.text_field
@@ -112,21 +89,20 @@ class Reader:
     def _file(
         self, source: Source, known: Documents, digest: Digest | None
     ) -> Iterator[Item | None]:
-        options, shown = self._options, source_name(source.file)
-        kind, reading = options.format_of(source.file), {"pauses": True, "digest": digest}
-        if kind in ("jsonl", "csv"):
-            encoding = options.encoding
-            lines = documents.numbered_lines(read_line_chunks(source.file, encoding, **reading))
-            if kind == "jsonl":
-                return self._documents(documents.json_rows(lines, shown), known, source)
-            rows = documents.spreadsheet_rows(lines, shown, options.text_field)
-            return self._documents(rows, known, source)
+        options, file, shown = self._options, source.file, source_name(source.file)
+        chunks = read_text(file, options.encoding, pauses=True, digest=digest)
+        if not (kind := options.format_of(file)):
+            kind, chunks = _sniffed(chunks)
+        self.formats.add(kind)
+        if kind in DOCUMENT_FORMATS:
+            return self._documents(self._rows(kind, file, chunks, digest), known, source)
         items: Iterator[Block | Passage | None]
         if kind == "conll":
-            items = split_blocks(read_line_chunks(source.file, options.encoding, **reading), shown)
+            items = _with_used_columns(split_blocks(line_chunks(chunks, shown), shown))
         else:
-            chunks = read_text(source.file, options.encoding, pauses=True, digest=digest)
-            items = self.passages(_unless_a_table(chunks, source.file), shown)
+            items = self.passages(_unless_a_table(chunks, file), shown)
+        if (language := language_in_name(shown)) in NAMES and (kind == "conll" or "-ud-" in shown):
+            items = (item and item._replace(language=language) for item in items)
         if not source.name:
             return items
         try:
@@ -135,18 +111,57 @@ class Reader:
             raise BistError(f"{shown}: {error}") from None
         return _headed(items, heading)
 
+    def _rows(
+        self, kind: str, file: File, chunks: Iterator[str], digest: Digest | None
+    ) -> Iterator[Row | BadRow | None]:
+        options, shown = self._options, source_name(file)
+        if kind == "jsonl":
+            return json_rows(numbered_lines(chunks), shown)
+        if kind == "csv":
+            return delimited_rows(numbered_lines(chunks), shown, options.text_field, options.quotes)
+        if not os.path.isfile(shown) and (not is_named(file) or file == STANDARD_STREAM):
+            raise BistError(f"{shown}: {kind} is read from a file, not from a pipe")
+        if digest:
+            digest.update(checksum(shown).encode())
+        return excel_rows(shown, options.text_field) if kind == "xlsx" else parquet_rows(shown)
+
     def _documents(
         self, rows: Iterable[Row | BadRow | None], known: Documents, source: Source
     ) -> Iterator[Item | None]:
         count, shown = 0, source_name(source.file)
         for row in rows:
             count += bool(row)
-            default_id = f"{source.name}:{count}" if source.name else str(count)
-            found = known(row, shown, default_id) if isinstance(row, Row) else row
+            prefix = f"{source.name}:" if source.name else ""
+            found = known(row, shown, prefix, count) if isinstance(row, Row) else row
             if found is None or isinstance(found, BadRow):
                 yield found
             else:
                 yield from _headed(filter(None, self.passages([found[1]], shown)), found[0])
+
+
+def _sniffed(chunks: Iterator[str]) -> tuple[str, Iterator[str]]:
+    """The format by the start of the text, which ends where a pipe's writer waits after a line."""
+    seen = list[str]()
+    for chunk in chunks:
+        seen.append(chunk)
+        start = "".join(seen)
+        has_row = re.search(r"(?m)^\s*[^#\s].*[\r\n]", start[:_SNIFFED])
+        if len(start) > _SNIFFED or (has_row and not chunk):
+            break
+    start = "".join(seen)[:_SNIFFED].lstrip("\ufeff")
+    if re.match(r'\s*\{\s*"[^"]*"\s*:.*\}\s*(\n|$)', start):
+        return "jsonl", chain(seen, chunks)
+    return "conll" if starts_like_conll(start) or not start.strip() else "text", chain(seen, chunks)
+
+
+def _with_used_columns(blocks: Iterable[Block | None]) -> Iterator[Block | None]:
+    """A file shows early which columns it uses, so only its start is searched."""
+    used = frozenset[int]()
+    for number, block in enumerate(blocks):
+        if block and number < _SEARCHED and not block.layout and len(used) < len(_MAY_BE_EMPTY):
+            rows = [line.split("\t") for line in block.lines if line[:1] != "#"]
+            used |= {c for c in _MAY_BE_EMPTY for row in rows if row[c:] and not is_empty(row[c])}
+        yield block and block._replace(used=used)
 
 
 def _headed(items: Iterable[Block | Passage | None], heading: Heading) -> Iterator[Item | None]:
@@ -154,7 +169,7 @@ def _headed(items: Iterable[Block | Passage | None], heading: Heading) -> Iterat
     is_first = True
     for item in items:
         if isinstance(item, Block):
-            item = item._replace(opens="document" * is_first)
+            item = item._replace(opens="document" if is_first else "")
         yield item and item._replace(heading=heading)
         is_first = is_first and not item
     if is_first:
@@ -165,7 +180,7 @@ def _unless_a_table(chunks: Iterator[str], file: File) -> Iterator[str]:
     """The chunks as they are, after a warning if they seem to be a table of documents."""
     for first in chunks:
         if first:
-            if format_suffix(file) in documents.FORMATS_BY_SUFFIX or _LIKE_A_TABLE.match(
+            if format_suffix(file) in _TABLE_SUFFIXES or _LIKE_A_TABLE.match(
                 first[:500].lstrip("\ufeff")
             ):
                 cause = "this seems to be a table, and is read as plain text"
@@ -173,3 +188,24 @@ def _unless_a_table(chunks: Iterator[str], file: File) -> Iterator[str]:
             yield from chain([first], chunks)
         else:
             yield first
+
+
+def refuse_more_than_a_sheet(sources: Sequence[Source], options: Options) -> None:
+    """Before any work is done, as far as the words between spaces show it."""
+    files = [
+        source for source in sources if is_named(source.file) and os.path.isfile(str(source.file))
+    ]
+    if sum(os.path.getsize(str(source.file)) for source in files) < SHEET_ROWS // 10:
+        return
+    words = 0
+    for item in Reader(replace(options, skip_invalid=True)).files(files):
+        if isinstance(item, Block | Passage):
+            words += (
+                len(item.text.split())
+                if isinstance(item, Passage)
+                else sum(line[:1].isdigit() for line in item.lines)
+            )
+        if words > SHEET_ROWS:
+            raise BistError(
+                f"{FULL_SHEET}, and the input has more words; write .parquet or .conllu"
+            )

@@ -1,7 +1,7 @@
 """`doc.noun_chunks` for UD labels. spaCy's iterator for English expects those of its own parser."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 _NOMINALS = {"NOUN", "PROPN", "PRON"}
 _ARGUMENTS = {"nsubj", "obj", "iobj", "obl"}
@@ -12,6 +12,20 @@ _PHRASE_HEADS = {
 }
 _BEFORE = {"det", "amod", "compound", "nummod", "nmod", "advmod", "clf"}
 _AFTER = {"flat", "fixed", "goeswith", "compound"}
+OURS = "parsed by bist"  # a key of `doc.user_data`, which crosses to other processes too
+
+
+class ByParser(NamedTuple):
+    """A vocabulary's iterator. It leaves the documents that we did not parse to the old one."""
+
+    others: Callable[[Any], Iterator[tuple[int, int, int]]] | None
+
+    def __call__(self, doclike: Any) -> Iterator[tuple[int, int, int]]:
+        if doclike.doc.user_data.get(OURS):
+            return noun_chunks(doclike)
+        if not self.others:
+            raise NotImplementedError("spaCy has no noun chunks for this language")
+        return self.others(doclike)
 
 
 def noun_chunks(doclike: Any) -> Iterator[tuple[int, int, int]]:

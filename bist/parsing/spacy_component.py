@@ -1,8 +1,6 @@
 """`nlp.add_pipe("bist")`. spaCy finds this module through an entry point."""
 
 import re
-import sys
-import traceback
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -17,13 +15,18 @@ from spacy.scorer import Scorer
 from spacy.tokens import Doc, Token
 from spacy.util import minibatch
 
+from bist.analysis.given import require_tags
 from bist.core.sentence import MAX_WORDS, UPOS, XPOS, Sentence, blank_row
 from bist.core.word import EMPTY, Word
-from bist.formats.modelfile import check_unchanged, model_path
+from bist.formats.modelfile import check_unchanged
 from bist.formats.output import atomic_output
-from bist.parsing.parser import Parser
-from bist.parsing.spacy_chunks import noun_chunks
+from bist.parsing.choosing import model_for
+from bist.parsing.models import AUTO, ModelSource, Runtime, model_path
+from bist.parsing.options import LONGEST_SENTENCE, Options
+from bist.parsing.spacy_chunks import OURS, ByParser, noun_chunks
 from bist.parsing.spacy_rules import mark_sentences
+from bist.parsing.stages import Stages, opened
+from bist.parsing.summary import warn
 
 _BLANK_LINE = re.compile(r"(\r\n|\r(?!\n)|\n)\s*?[\r\n]")
 _STORED = "model.bist"
@@ -33,37 +36,36 @@ class Component:
     """Sets heads and labels, and of UPOS, tag, features and lemma those that a token lacks."""
 
     def __init__(
-        self, name: str, model: str, loading: dict[str, Any], parsing: dict[str, Any]
+        self, name: str, model: str, runtime: Runtime, options: Options, language: str
     ) -> None:
-        self.name, self._loading, self._parsing = name, loading, parsing
-        self._model, self._on_error = model, _raise
-        self._parser: Parser | None = None
+        """The model is opened on first use: a saved pipeline brings its own after this."""
+        self.name, self._model, self._runtime = name, model, runtime
+        self._options, self._language, self._on_error = options, language, _raise
+        self._opened: tuple[ModelSource, Stages] | None = None
         self._scratch: TemporaryDirectory[str] | None = None
 
-    @property
-    def name(self) -> str:
-        return self._name
+    def __getstate__(self) -> dict[str, Any]:
+        """No engine can cross to another process, so that one opens the file again."""
+        return vars(self) | {"_opened": None, "_scratch": None}
 
-    @name.setter
-    def name(self, name: str) -> None:
-        """A pipeline names each component that joins it, and with `source=` does nothing else.
-
-        Its vocabulary gives the noun chunks of copied documents, and of those from other processes.
-        """
-        self._name = name
-        if isinstance(nlp := sys._getframe(1).f_locals.get("self"), Language):
-            nlp.vocab.get_noun_chunks = noun_chunks
-
-    @property
-    def parser(self) -> Parser:
-        self._parser = self._parser or Parser(self._model, **self._loading)
-        return self._parser
+    def _open(self) -> tuple[ModelSource, Stages]:
+        if not self._opened:
+            is_auto = self._model == AUTO
+            source = (
+                model_for(self._language, self._runtime)
+                if is_auto
+                else ModelSource.of(self._model, self._runtime)
+            )
+            self._opened = source, opened(source)
+            warn(self._options.check(self._opened[1].model), set())
+        return self._opened
 
     @property
     def labels(self) -> tuple[str, ...]:
-        # spaCy asks before it has handed over a saved model.
-        lifted = self._parser._model.analyser.vocabulary.labels if self._parser else []
-        return tuple(sorted({label.partition("\t")[0] for label in lifted}))
+        with suppress(FileNotFoundError):  # spaCy asks before it has handed over a saved model
+            lifted = self._open()[1].model.vocabulary.labels
+            return tuple(sorted({label.partition("\t")[0] for label in lifted}))
+        return ()
 
     def set_error_handler(self, handler: Callable[..., Any]) -> None:
         self._on_error = handler
@@ -99,20 +101,23 @@ class Component:
         return scores
 
     def _parse(self, docs: list[Doc]) -> list[Doc]:
-        sentences = list(map(_sentences, docs, self._proposed_starts(docs)))
-        inputs = (
-            _as_sentence(tokens, self.parser.tags) for of_doc in sentences for tokens in of_doc
+        stages, options = self._open()[1], self._options
+        tags, by_doc = (
+            stages.model.shape.tags,
+            list(map(_sentences, docs, self._proposed_starts(docs))),
         )
-        parsed = iter(self.parser.parse(inputs, **self._parsing))
-        for doc, of_doc in zip(docs, sentences, strict=True):
-            _annotate(
-                doc, [(tokens, next(parsed)) for tokens in of_doc], self.parser._settings.feats
-            )
+        pairs = [[(tokens, _as_sentence(tokens, tags)) for tokens in own] for own in by_doc]
+        sentences = [sentence for own in pairs for _, sentence in own]
+        require_tags(sentences, tags)
+        stages.analyse([stages.prepare(sentence, options) for sentence in sentences], options)
+        for doc, own in zip(docs, pairs, strict=True):
+            _annotate(doc, own, bool(stages.model.settings.get("feats")))
         return docs
 
     def _proposed_starts(self, docs: list[Doc]) -> Iterator[set[int]]:
         """The tokens at which we would start a sentence, if nothing else had been decided."""
-        splitter = self.parser._model.splitter
+        stages = self._open()[1]
+        splitter = stages.splitter
         texts = [
             "" if doc.has_annotation("SENT_START", require_complete=True) else doc.text
             for doc in docs
@@ -123,7 +128,9 @@ class Component:
             for t, at in zip(texts, cuts, strict=True)
             for a, b in zip(at, [*at[1:], None], strict=True)
         ]
-        split = iter(splitter(paragraphs) if splitter else [[]] * len(paragraphs))
+        split = iter(
+            stages.split(paragraphs, self._options) if splitter else [[]] * len(paragraphs)
+        )
         for doc, text, offsets in zip(docs, texts, cuts, strict=True):
             places = offsets + [at + s.tokens[0].start for at in offsets for s in next(split)]
             if text and not splitter:
@@ -133,7 +140,7 @@ class Component:
             yield {bisect_left(firsts, place) for place in places}
 
     def to_bytes(self, **_: Any) -> bytes:
-        source = self.parser._source
+        source = self._open()[0]
         content = (path := model_path(source.name)).read_bytes()
         check_unchanged(path, source.checksum, content)
         return content
@@ -150,9 +157,9 @@ class Component:
             stream.write(content)
 
     def from_disk(self, path: str | Path, **_: Any) -> "Component":
-        if Path(path, _STORED).exists():  # release 1.0 saved the model's name alone
-            self._model, self._parser = str(Path(path, _STORED)), None
-        self._parser = self.parser
+        if Path(path, _STORED).exists():  # or else the configuration names the model
+            self._model, self._opened = str(Path(path, _STORED).absolute()), None
+        self._open()
         return self
 
 
@@ -211,7 +218,7 @@ def _annotate(doc: Doc, sentences: list[tuple[list[Token], Sentence]], has_featu
     offsets = (heads - np.arange(len(doc))).astype(np.uint64)
     label_ids = np.array([doc.vocab.strings.add(label) for label in labels], np.uint64)
     doc.from_array(["HEAD", "DEP"], np.stack([offsets, label_ids], axis=1))
-    doc.noun_chunks_iterator = doc.vocab.get_noun_chunks = noun_chunks
+    doc.user_data[OURS], doc.noun_chunks_iterator = True, noun_chunks
 
 
 def _fill(token: Token, word: Word, has_features: bool) -> None:
@@ -232,21 +239,19 @@ def make_component(
     name: str,
     model: str,
     max_words: int,
-    engine: str,
+    engine: str | None,
     contextual: str | None,
     confidence: bool = False,
     language: str | None = None,
     device: str = "cpu",
 ) -> Component:
-    loading = {"engine": engine, "contextual": contextual, "device": device}
-    parsing = {"max_words": max_words, "confidence": confidence, "language": language}
-    component = Component(name, model, loading, parsing)
-    # A saved pipeline brings its own model, so the path in its configuration need not exist.
-    # spaCy tells a factory in no other way that it is loading one.
-    if not any(frame.name == "from_config" for frame in traceback.extract_stack()):
-        _ = component.parser
-    nlp.vocab.get_noun_chunks = noun_chunks
-    return component
+    options = Options(
+        language=language, max_words=min(max_words, LONGEST_SENTENCE), confidence=confidence
+    )
+    if not isinstance(nlp.vocab.get_noun_chunks, ByParser):
+        nlp.vocab.get_noun_chunks = ByParser(nlp.vocab.get_noun_chunks)
+    runtime = Runtime.of(engine, False, contextual, device)
+    return Component(name, model, runtime, options, language or nlp.lang)
 
 
 if not Token.has_extension("confidence"):
@@ -254,7 +259,7 @@ if not Token.has_extension("confidence"):
 Language.factory(
     "bist",
     func=make_component,
-    default_config={"model": "en", "max_words": MAX_WORDS, "engine": "dynet", "contextual": None},
+    default_config={"model": AUTO, "max_words": MAX_WORDS, "engine": None, "contextual": None},
     default_score_weights={"dep_uas": 0.5, "dep_las": 0.5},
     assigns=[
         f"token.{name}" for name in ("head", "dep", "pos", "tag", "morph", "lemma", "is_sent_start")

@@ -1,7 +1,7 @@
 """Cutting any input into windows of bounded size.
 
-A window's sentences are sorted by length and batched, and rounding depends on the batch. So the
-input alone decides where windows end, and any process can parse any window with the same result.
+A window's sentences are sorted by length and batched, and DyNet's rounding depends on the batch. So
+the input alone decides where windows end, and any process gives the same result.
 """
 
 from collections.abc import Iterable, Iterator
@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from bist.core.sentence import Sentence
 from bist.formats.conll import Block
 from bist.formats.text import Passage
+from bist.parsing.choosing import Choice
 from bist.parsing.reading import Item
 
 WINDOW_WORDS = 16_000
@@ -21,16 +22,20 @@ _CHARACTERS_PER_WORD = 5
 @dataclass(frozen=True)
 class Window:
     items: list[Item]
+    choices: list[Choice]  # for each item
     source: str
     is_first: bool = False
     paused: bool = False  # the writer waits, so it must get all answers now
 
 
-def cut_windows(items: Iterable[Item | None], source: str, is_file: bool) -> Iterator[Window]:
+def cut_windows(
+    chosen: Iterable[tuple[Item, Choice] | None], source: str, is_file: bool
+) -> Iterator[Window]:
     """None is a pause."""
-    gathered: list[Item] = []
+    items, choices = list[Item](), list[Choice]()
     words, characters, is_first = 0, 0, is_file
-    for item in items:
+    for pair in chosen:
+        item = pair and pair[0]
         # Estimates are enough, and keep this process from being the bottleneck of many.
         if isinstance(item, Block):
             words, characters = words + len(item.lines), characters + len("".join(item.lines))
@@ -39,11 +44,12 @@ def cut_windows(items: Iterable[Item | None], source: str, is_file: bool) -> Ite
             words += (len(item.text) - line_ends) // _CHARACTERS_PER_WORD + 1
         elif item is not None:
             words += len(item) if isinstance(item, Sentence) else 1
-        if item is not None:
-            gathered.append(item)
+        if pair:
+            items.append(pair[0])
+            choices.append(pair[1])
         is_full = words >= (_FIRST_WINDOW_WORDS if is_first else WINDOW_WORDS)
         if item is None or is_full or characters > _WINDOW_CHARACTERS:
-            yield Window(gathered, source, is_first, paused=item is None)
-            gathered, words, characters, is_first = [], 0, 0, is_first and not gathered
-    if gathered:
-        yield Window(gathered, source, is_first)
+            yield Window(items, choices, source, is_first, paused=item is None)
+            items, choices, words, characters, is_first = [], [], 0, 0, is_first and not items
+    if items:
+        yield Window(items, choices, source, is_first)

@@ -1,4 +1,4 @@
-"""Running one function on every core, with results in order and bounded queues.
+"""Processes that work for this one.
 
 Each worker has a pipe of its own. If either side dies the other reads its end, whereas the
 standard pools share one pipe and hang when a worker is killed in the middle of an answer.
@@ -7,18 +7,14 @@ standard pools share one pipe and hang when a worker is killed in the middle of 
 import gc
 import multiprocessing
 import signal
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
-from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from bist.core.errors import BistError
 
-Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 
@@ -27,26 +23,26 @@ class WorkerDied(BistError):
 
 
 class Worker:
-    """A process that computes `function(task)` when it is called. One caller at a time."""
+    """A process that runs the work that it is called with. One caller at a time."""
 
-    def __init__(self, function: Callable[[Any], Any], blocked: Iterable[int] = ()) -> None:
+    def __init__(self, blocked: Iterable[int] = ()) -> None:
         """It inherits Ctrl-C and these signals blocked, and so leaves them to us from its start."""
         resource_tracker.ensure_running()  # starting it later would undo the block
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, *blocked])
         try:
             self._connection, theirs = multiprocessing.Pipe()
             self._process = multiprocessing.get_context("spawn").Process(
-                target=_serve, args=(theirs, function, gc.get_threshold()), daemon=True
+                target=_serve, args=(theirs, gc.get_threshold()), daemon=True
             )
             self._process.start()
             theirs.close()
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
-    def __call__(self, task: Any) -> Any:
+    def __call__(self, work: Callable[[], Result]) -> Result:
         try:
-            self._connection.send(task)
-            result = self._connection.recv()
+            self._connection.send(work)
+            result: Result = self._connection.recv()
         except (EOFError, OSError):
             raise WorkerDied("a worker process died; was it short of memory?") from None
         if isinstance(result, Exception):
@@ -58,49 +54,16 @@ class Worker:
         self._process.join()
 
 
-def ordered_map(
-    function: Callable[[Task], Result],
-    tasks: Iterable[Task],
-    jobs: int,
-) -> Iterator[Result]:
-    """Yield `function(task)` for each task, computed in `jobs` processes.
-
-    After a task whose `paused` is true, all results are yielded before the next task is read.
-    """
-    idle: SimpleQueue[Worker] = SimpleQueue()
-
-    def run(task: Task) -> Any:
-        worker = idle.get()
-        try:
-            return worker(task)
-        finally:
-            idle.put(worker)
-
-    with ExitStack() as stack:
-        threads = ThreadPoolExecutor(jobs)
-        stack.callback(threads.shutdown, cancel_futures=True)
-        for _ in range(jobs):
-            idle.put(stack.enter_context(closing(Worker(function))))
-        pending: deque[Future[Result]] = deque()
-        for task in tasks:
-            pending.append(threads.submit(run, task))
-            while len(pending) > (0 if getattr(task, "paused", False) else 2 * jobs):
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-
-
 def _serve(
     connection: Connection,
-    function: Callable[..., Any],
     thresholds: tuple[int, ...],
 ) -> None:
     gc.set_threshold(*thresholds)
     with suppress(EOFError, OSError):  # the parent has gone
         while True:
-            task = connection.recv()
+            work = connection.recv()
             try:
-                result = function(task)
+                result = work()
             except Exception as error:  # raised again in the parent
                 result = error
             connection.send(result)

@@ -3,20 +3,25 @@
 import asyncio
 import json
 import logging
-from collections.abc import Awaitable, Callable, Sequence
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from ipaddress import ip_address
+from itertools import tee
 from typing import Any, TypeVar
+from unicodedata import normalize
 from urllib.parse import urlsplit
 
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, Response, StreamingResponse
 from starlette.routing import Route
 
 from bist.core.errors import BistError, quote
+from bist.parsing.choosing import NoModel
 from bist.parsing.workers import WorkerDied
 from bist.server import page, protocol
 from bist.server.batching import Batcher
@@ -29,6 +34,7 @@ Result = TypeVar("Result")
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 _BODY_SECONDS = 60  # that a client may take to send it
+_SILENCE_SECONDS, _PROGRESS_SECONDS = 2, 0.25
 _QUICK_BYTES = 20_000  # work on more than this goes to a thread
 _LONG_REQUESTS = 16  # of the greatest size, that may wait at once
 _POLICY = "default-src 'none'; connect-src 'self'; img-src data:; frame-ancestors 'none'; " + (
@@ -44,10 +50,25 @@ class Limits:
     is_loopback: bool
 
 
+class _Refused(PlainTextResponse):
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        """A client that is still sending would see a broken pipe, so its rest is read and dropped."""
+        await send(
+            {"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers}
+        )
+        await send({"type": "http.response.body", "body": self.body, "more_body": True})
+        deadline = time.monotonic() + _BODY_SECONDS
+        with suppress(asyncio.TimeoutError):
+            while self.status_code in (413, 503) and time.monotonic() < deadline:
+                if not (await asyncio.wait_for(receive(), _SILENCE_SECONDS)).get("more_body"):
+                    break
+        await send({"type": "http.response.body", "body": b""})
+
+
 class Service:
     def __init__(self, models: Sequence[Served], batcher: Batcher, limits: Limits) -> None:
         self._models, self._batcher, self._limits = models, batcher, limits
-        self._requests = self._bytes = 0
+        self.requests = self._bytes = 0  # that are accepted and not yet answered
 
     def app(self) -> Starlette:
         endpoints: dict[str, Endpoint] = {
@@ -55,6 +76,7 @@ class Service:
             "/models": self._list,
             "/process": self._process,
             "/analyse": self._process,
+            "/query": self._process,
             "/weblicht/{step}": self._weblicht,
         }
         methods = ["GET", "POST"]
@@ -75,7 +97,9 @@ class Service:
                 status = 500 if isinstance(error, WorkerDied) else getattr(error, "status", 400)
                 headers = {"X-Content-Type-Options": "nosniff"}
                 headers |= {"Retry-After": "1"} if status == 503 else {}
-                return PlainTextResponse(f"{error}\n", status, headers)
+                return _Refused(
+                    f"{error if isinstance(error, NoModel) else error.cause}\n", status, headers
+                )
             except Exception as error:
                 logger.error("a request failed with %s", type(error).__name__)  # its text may quote
                 return PlainTextResponse("the server failed on this request\n", 500)
@@ -106,34 +130,43 @@ class Service:
         raise BistError("/weblicht is not offered; use /process")
 
     async def _process(self, request: Request) -> Response:
-        limits, declared = self._limits, request.headers.get("content-length")
-        size = limits.max_bytes if "transfer-encoding" in request.headers else int(declared or 0)
-        self._check_size(size)
-        is_crowded = size > _QUICK_BYTES and self._bytes + size > _LONG_REQUESTS * limits.max_bytes
-        if is_crowded or self._requests >= limits.max_requests:
-            raise Refusal(503, "too many requests are waiting; try again soon")
-        self._requests, self._bytes = self._requests + 1, self._bytes + size
-        try:
+        """A request counts, with its bytes so far, until its answer is made."""
+        with ExitStack() as accepted:
+            self._admit(
+                accepted, declared := int(request.headers.get("content-length") or 0), 1, declared
+            )
             try:
-                body = await asyncio.wait_for(self._body(request), _BODY_SECONDS)
+                body = await asyncio.wait_for(
+                    self._body(request, accepted, declared), _BODY_SECONDS
+                )
             except asyncio.TimeoutError:
                 raise Refusal(408, f"the request took over {_BODY_SECONDS} s to arrive") from None
-            return await self._answer(request, body)
-        finally:
-            self._requests, self._bytes = self._requests - 1, self._bytes - size
+            return await self._answer(request, body, accepted)
 
-    def _check_size(self, size: int) -> None:
-        if size > self._limits.max_bytes:
-            raise Refusal(413, f"the request is over the limit of {self._limits.max_bytes:,} bytes")
+    def _admit(self, accepted: ExitStack, size: int, requests: int, more: int) -> None:
+        """`size` is the whole body's so far, of which `more` is new."""
+        limits = self._limits
+        if size > limits.max_bytes:
+            raise Refusal(413, f"the request is over the limit of {limits.max_bytes:,} bytes")
+        is_crowded = size > _QUICK_BYTES and self._bytes + more > _LONG_REQUESTS * limits.max_bytes
+        if is_crowded or self.requests + requests > limits.max_requests:
+            raise Refusal(503, "too many requests are waiting; try again soon")
+        self._count(requests, more)
+        accepted.callback(self._count, -requests, -more)
 
-    async def _body(self, request: Request) -> bytes:
+    def _count(self, requests: int, size: int) -> None:
+        self.requests, self._bytes = self.requests + requests, self._bytes + size
+
+    async def _body(self, request: Request, accepted: ExitStack, counted: int) -> bytes:
         body = bytearray()
         async for part in request.stream():
             body += part
-            self._check_size(len(body))
+            if len(body) > min(counted + _QUICK_BYTES, self._limits.max_bytes):
+                self._admit(accepted, len(body), 0, len(body) - counted)
+                counted = len(body)
         return bytes(body)
 
-    async def _answer(self, request: Request, body: bytes) -> Response:
+    async def _answer(self, request: Request, body: bytes, accepted: ExitStack) -> Response:
         async def aside(function: Callable[..., Result], *arguments: Any) -> Result:
             is_quick = len(body) < _QUICK_BYTES
             return (
@@ -142,21 +175,45 @@ class Service:
 
         content_type, query = request.headers.get("content-type", ""), request.scope["query_string"]
         parameters = await aside(protocol.parameters_of, query, content_type, body)
+        data, path = protocol.data_of(parameters), request.scope["path"]
+        if path == "/query":
+            return _json(await asyncio.to_thread(page.found, parameters.get("request", ""), data))
         model, language = protocol.chosen_model(parameters.get("model", ""), self._models)
-        if is_for_page := request.scope["path"] == "/analyse":
-            parameters |= dict.fromkeys({*model.components, "confidence"} - {"tokenizer"}, "")
+        if path == "/analyse":
+            return await self._for_page(data, model, language, "again" in parameters, accepted)
         task = protocol.task_of(parameters, model, language)
-        chunks = chunks_of(task, await aside(protocol.data_of, parameters))
-        parts = await _unless_abandoned(request, self._batcher.submit(chunks))
-        result = await aside(result_of, task, parts)
+        job = self._batcher.submit(chunks_of(task, model, await aside(normalize, "NFC", data)))
+        result = await aside(result_of, task, await _unless_abandoned(request, job.done))
         content = {
             "model": model.name,
             "acknowledgements": model.acknowledgements,
             "result": result,
         }
-        if is_for_page:
-            content |= await asyncio.to_thread(page.shown, result)
         return await aside(_json, content)
+
+    async def _for_page(
+        self, data: str, model: Served, language: str | None, again: bool, accepted: ExitStack
+    ) -> Response:
+        """Lines of JSON: the words that are done so far, and at last the result or the fault."""
+        if not (task := await asyncio.to_thread(page.task_for, data, model, language, again)):
+            return _json(await asyncio.to_thread(page.shown_as_given, data))
+        chunks, same_chunks = tee(chunks_of(task, model, data))
+        job, still_accepted = self._batcher.submit(chunks), accepted.pop_all()
+
+        async def lines() -> AsyncIterator[str]:
+            with still_accepted:
+                still_accepted.callback(job.done.cancel)
+                while not (await asyncio.wait([job.done], timeout=_PROGRESS_SECONDS))[0]:
+                    yield json.dumps({"done": job.words_done}) + "\n"
+                try:
+                    shown = await asyncio.to_thread(
+                        page.shown_parse, data, same_chunks, job.done.result()
+                    )
+                except BistError as error:
+                    shown = {"fault": str(error) if isinstance(error, NoModel) else error.cause}
+                yield json.dumps(shown)
+
+        return StreamingResponse(lines(), media_type="application/x-ndjson")
 
 
 async def _unless_abandoned(request: Request, work: "asyncio.Future[Result]") -> Result:

@@ -5,62 +5,66 @@ import signal
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
+from bist.parsing.models import ModelSource
+from bist.parsing.stages import opened
 from bist.parsing.workers import Worker, WorkerDied
-from bist.server.formats import Chunk
+from bist.server.formats import Answer, Chunk
 from bist.server.steps import answer
 
 _BATCH_WORDS = 1500
 
 
-class _Job:
+class Job:
     """One request. Several workers may each have a chunk of it."""
 
     def __init__(self, chunks: Iterator[Chunk]) -> None:
-        self._chunks, self._parts, self._running = chunks, list[str](), 0
+        self._chunks, self._answers, self._taken = chunks, dict[int, Answer](), 0
+        self.words_done = 0
         self.next: Chunk | None = next(chunks)
-        self.done: asyncio.Future[list[str]] = asyncio.get_running_loop().create_future()
+        self.done: asyncio.Future[list[Answer]] = asyncio.get_running_loop().create_future()
 
-    def take(self) -> tuple["_Job", int, Chunk]:
+    def take(self) -> tuple["Job", int, Chunk]:
         chunk = self.next
         assert chunk
-        self._parts.append("")
-        self._running += 1
+        self._taken += 1
         try:
             self.next = next(self._chunks, None)
         except Exception as error:  # it is this request's alone
             self.finish(0, error)
-        return self, len(self._parts) - 1, chunk
+        return self, self._taken - 1, chunk
 
-    def finish(self, number: int, result: str | Exception) -> None:
+    def finish(self, number: int, result: Answer | Exception) -> None:
         if self.done.done():
             return
         if isinstance(result, Exception):
             return self.done.set_exception(result)
-        self._parts[number], self._running = result, self._running - 1
-        if not (self.next or self._running):
-            self.done.set_result(self._parts)
+        self._answers[number] = result
+        self.words_done += result.summary.words
+        if not self.next and len(self._answers) == self._taken:
+            self.done.set_result([self._answers[number] for number in range(self._taken)])
 
 
 class Batcher:
-    def __init__(self, jobs: int, first: Sequence[Chunk]) -> None:
-        """Each worker answers `first`, so that its models are open before any request comes."""
-        self._short, self._long = self._queues = [deque[_Job](), deque[_Job]()]
+    def __init__(self, jobs: int, first: Sequence[ModelSource]) -> None:
+        """Each worker opens the models in `first` at once, and others when they are needed."""
+        self._short, self._long = self._queues = [deque[Job](), deque[Job]()]
         self._has_work, self._workers = asyncio.Event(), [_new_worker() for _ in range(jobs)]
         try:
             for worker in self._workers:
-                for chunk in first:
-                    worker([chunk])
+                for model in first:
+                    worker(partial(_open, model))
         except BaseException:
             self.close()
             raise
 
-    def submit(self, chunks: Iterator[Chunk]) -> "asyncio.Future[list[str]]":
-        """Each chunk's text. Cancelling the future drops the chunks that still wait."""
-        job = _Job(chunks)
+    def submit(self, chunks: Iterator[Chunk]) -> Job:
+        """Cancelling its future drops the chunks that still wait."""
+        job = Job(chunks)
         (self._long if job.next and job.next.words >= _BATCH_WORDS else self._short).append(job)
         self._has_work.set()
-        return job.done
+        return job
 
     async def run(self) -> None:
         await asyncio.gather(*map(self._keep_busy, range(len(self._workers))))
@@ -77,10 +81,10 @@ class Batcher:
                 self._has_work.clear()
                 await self._has_work.wait()
 
-    def _next_batch(self) -> list[tuple[_Job, int, Chunk]]:
+    def _next_batch(self) -> list[tuple[Job, int, Chunk]]:
         """The two queues take turns. A batch has at most one chunk of each job."""
         self._queues.reverse()
-        queue, batch, words = self._queues[0], list[tuple[_Job, int, Chunk]](), 0
+        queue, batch, words = self._queues[0], list[tuple[Job, int, Chunk]](), 0
         for job in list(queue):
             if job.done.done() or not job.next:
                 queue.remove(job)
@@ -93,12 +97,14 @@ class Batcher:
         return batch
 
     async def _answer(
-        self, worker: int, batch: list[tuple[_Job, int, Chunk]], may_retry: bool = True
+        self, worker: int, batch: list[tuple[Job, int, Chunk]], may_retry: bool = True
     ) -> None:
         """A batch that fails is halved, until the fault is one request's alone."""
-        results: Sequence[str | Exception]
+        results: Sequence[Answer | Exception]
         try:
-            results = await asyncio.to_thread(self._workers[worker], [part[2] for part in batch])
+            results = await asyncio.to_thread(
+                self._workers[worker], partial(answer, [part[2] for part in batch])
+            )
         except Exception as error:
             if isinstance(error, WorkerDied):
                 with suppress(OSError):
@@ -115,9 +121,14 @@ class Batcher:
 
 
 def _kind(chunk: Chunk) -> object:
-    return chunk.task.source, chunk.task.options
+    task = chunk.task
+    return id(task) if task.is_for_page else (task.options, task.tagger, task.parser)
+
+
+def _open(model: ModelSource) -> None:
+    opened(model)
 
 
 def _new_worker() -> Worker:
     """A SIGTERM for the whole group must not take the workers from the requests that are left."""
-    return Worker(answer, blocked=[signal.SIGTERM])
+    return Worker(blocked=[signal.SIGTERM])

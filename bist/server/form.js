@@ -1,5 +1,6 @@
 // The server's form. It fills the viewer, whose scripts come before this.
-const LOOKS_LIKE_CONLLU = /^1\t([^\t\n]*\t){8}/m;
+let running = null; // the controller of the parse under way
+let shown = null; // the result on the page, with the text that it is of
 
 function report(status, fault = "") {
   control("status").textContent = status;
@@ -22,47 +23,106 @@ async function textIn(file) {
   }
 }
 
-async function analysed(text) {
-  if (!text.trim()) throw new Error("There is no text yet.");
+async function post(path, data, fields, signal) {
   const body = new FormData();
-  body.set("data", new Blob([text]));
+  body.set("data", new Blob([data]));
   checkSize(body.get("data"));
-  body.set("model", control("model").value);
-  if (!LOOKS_LIKE_CONLLU.test(text)) body.set("tokenizer", "normalized_spaces");
-  const response = await fetch("analyse", { method: "POST", body }).catch(() => {
-    throw new Error("The server does not answer. Is it still running?");
+  for (const [name, value] of Object.entries(fields)) body.set(name, value);
+  const response = await fetch(path, { method: "POST", body, signal }).catch((error) => {
+    throw signal?.aborted ? error : new Error("The server does not answer. Is it still running?");
   });
-  if (!response.ok) throw new Error(`The server refused: ${await response.text()}`);
-  return response.json();
+  if (!response.ok) throw new Error(await response.text());
+  return response;
 }
 
-function show({ result, figures, csv, note }) {
-  main.innerHTML = figures; // the server has escaped all text in it
-  control("conllu").onclick = () => download("parse.conllu", "text/plain", result);
-  control("csv").onclick = () => download("parse.csv", "text/csv", "\ufeff" + csv);
-  control("result").hidden = false;
+// The answer is lines of JSON. All but the last say how many words are done.
+async function analysed(text, fields, signal) {
+  if (!text.trim()) throw new Error("There is no text yet.");
+  const reader = (await post("analyse", text, fields, signal)).body.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let part; !(part = await reader.read()).done; ) {
+    rest += part.value;
+    if (!part.value.includes("\n")) continue;
+    const lines = rest.split("\n");
+    rest = lines.pop();
+    report(`Parsing\u2026 ${JSON.parse(lines.at(-1)).done.toLocaleString("en")} words so far`);
+  }
+  const answer = JSON.parse(rest);
+  if (answer.fault) throw new Error(answer.fault);
+  return answer;
+}
+
+function showFigures(markup, arrange = () => {}) {
+  main.innerHTML = markup; // the server has escaped all text in it
+  arrange([...main.children]);
   history.replaceState({ search: "", doubt: false }, "", location.pathname);
   load();
-  report(note && `${note} The downloads have all.`);
 }
 
-control("file").addEventListener("change", async ({ target }) => {
+function show(answer, text) {
+  shown = answer && { ...answer, text };
+  control("result").hidden = !answer;
+  control("stale").hidden = true;
+  control("matches").textContent = "";
+  showFigures(answer?.figures ?? "", (all) => shown && (shown.lines = all.map((f) => f.querySelector(".line").textContent)));
+  if (!answer) return;
+  control("made").textContent = answer.made;
+  control("warnings").replaceChildren(...answer.warnings.map((warning) => element("li", warning)));
+  control("again").hidden = !answer.isGiven;
+}
+
+async function parse(fields = {}) {
+  const text = control("text").value;
+  const busy = (isBusy) => {
+    control("parse").disabled = control("again").disabled = isBusy;
+    control("cancel").hidden = control("progress").hidden = !isBusy;
+  };
+  busy(true);
+  show(null);
+  report("Parsing\u2026");
+  running = new AbortController();
   try {
-    if (target.files.length) control("text").value = await textIn(target.files[0]);
+    show(await analysed(text, { model: control("model").value, ...fields }, running.signal), text);
     report("");
   } catch (error) {
-    report("", error.message);
+    running.signal.aborted ? report("Cancelled.") : report("", error.message);
   }
-});
+  busy(false);
+}
 
-document.querySelector("form").addEventListener("submit", async (event) => {
-  event.preventDefault();
-  control("parse").disabled = true;
-  report("Parsing\u2026");
+async function find() {
+  const request = control("request").value;
   try {
-    show(await analysed(control("text").value));
+    if (!request.trim()) return show(shown, shown.text), report("");
+    const { figures, places, count, warnings } = await (await post("query", shown.drawn, { request })).json();
+    showFigures(figures, (all) => all.forEach((f, n) => (f.querySelector(".line").textContent = shown.lines[places[n]])));
+    control("matches").textContent = [`${count} match(es)`, ...warnings].join("; ");
+    report("");
+  } catch (error) {
+    control("matches").textContent = error.message;
+  }
+}
+
+const markStale = () => (control("stale").hidden = !shown || shown.text === control("text").value);
+
+control("file").addEventListener("change", async ({ target }) => {
+  const [file] = target.files;
+  if (!file) return;
+  show(null);
+  try {
+    control("text").value = await textIn(file);
+    report(`${file.name} is ready to parse.`);
   } catch (error) {
     report("", error.message);
   }
-  control("parse").disabled = false;
+  target.value = ""; // or the same file, once edited, could not be chosen again
 });
+
+control("text").addEventListener("input", markStale);
+control("input").onsubmit = (event) => (event.preventDefault(), parse());
+control("querying").onsubmit = (event) => (event.preventDefault(), find());
+control("again").onclick = () => parse({ again: "" });
+control("cancel").onclick = () => running.abort();
+control("example").onclick = () => ((control("request").value = control("request").placeholder), find());
+control("conllu").onclick = () => download("parse.conllu", "text/plain", shown.result);
+control("csv").onclick = () => download("parse.csv", "text/csv", "\ufeff" + shown.csv);

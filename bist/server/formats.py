@@ -9,42 +9,52 @@ from typing import NamedTuple
 from bist.core.sentence import MISC, Sentence, blank_row
 from bist.core.word import EMPTY, NO_SPACE, TOKEN_RANGE, misc_value, with_misc
 from bist.formats import text
-from bist.formats.conll import Block, split_blocks
+from bist.formats.conll import Block, split_blocks, with_makers
 from bist.formats.text import Passage
-from bist.parsing.reading import Item
-from bist.server.protocol import Task
+from bist.parsing.choosing import Chooser
+from bist.parsing.pipeline import ItemText
+from bist.parsing.summary import Summary
+from bist.parsing.windows import Window
+from bist.server.protocol import Served, Task
 
 SOURCE = "data"  # as messages name it
 
 _CHUNK_WORDS = 1500
 _NUMBER = "\0"  # stands for a sent_id until all chunks are done; no data holds it
-_SPACES = {"s": " ", "t": "\t", "r": "\r", "n": "\n", "p": "|", "\\": "\\"}
 
 
 class Chunk(NamedTuple):
     """As much of a request as is parsed before others get their turn."""
 
     task: Task
-    items: list[Item]
+    window: Window
     words: int  # about
     text: str = ""  # for the tokenizer: its passages with all space around them
     offset: int = 0
 
 
-def chunks_of(task: Task, data: str) -> Iterator[Chunk]:
+class Answer(NamedTuple):
+    texts: list[ItemText]  # a chunk's
+    summary: Summary  # of its whole batch
+
+
+def chunks_of(task: Task, model: Served, data: str) -> Iterator[Chunk]:
     """At least one. A long request is read only as its turns come."""
-    items, words, start = list[Item](), 0, 0
-    for item in _items(task, data):
+    window, words, start = Window([], [], SOURCE), 0, 0
+    for item, choice in filter(
+        None, Chooser(model.source, model.runtime, task.options)(_items(task, data))
+    ):
         if words >= _CHUNK_WORDS:
             end = item.offset if isinstance(item, Passage) else 0
-            yield Chunk(task, items, words, data[start:end], start)
-            items, words, start = [], 0, end
-        items.append(item)
+            yield Chunk(task, window, words, data[start:end], start)
+            window, words, start = Window([], [], SOURCE), 0, end
+        window.items.append(item)
+        window.choices.append(choice)
         if isinstance(item, Passage):
             words += 1 + len(item.text) // 5
         else:
             words += len(item.lines if isinstance(item, Block) else item)
-    yield Chunk(task, items, words, data[start:] if task.input == "text" else "", start)
+    yield Chunk(task, window, words, data[start:] if task.input == "text" else "", start)
 
 
 def _items(task: Task, data: str) -> Iterator[Passage | Block | Sentence]:
@@ -52,7 +62,10 @@ def _items(task: Task, data: str) -> Iterator[Passage | Block | Sentence]:
         return filter(None, text.split_lines([data], SOURCE))
     if task.input == "text":
         return filter(None, text.split_paragraphs([data], text.LONG_PARAGRAPH))
-    lines = (line.rstrip("\n") for line in io.StringIO(data.removeprefix("\ufeff"), newline=None))
+    lines = (
+        line.rstrip("\n")
+        for line in io.StringIO(re.sub("^\ufeff(?=[^ \t\r\n])", "", data), newline=None)
+    )
     if task.input == "conllu":
         # Its check of a sentence's size comes after each list of lines.
         lists = iter(lambda: [line for _, line in zip(range(1000), lines, strict=False)], [])
@@ -65,11 +78,13 @@ def _given_words(lines: Iterable[str], is_horizontal: bool) -> Iterator[Sentence
     forms, comments = list[str](), ["# newdoc", "# newpar"]
     for number, line in enumerate(_then_blank(lines), 1):
         if is_horizontal:
-            forms = [word.replace("\xa0", " ") for word in re.findall(r"[^ \t]+", line)]
-        elif line.strip():
+            forms = re.findall(r"[^ \t]+", line)
+        elif line.strip(" \t"):
             forms.append(line.partition("\t")[0])
             continue
-        if forms := [form for form in map(text.tidy, forms) if form]:
+        if forms := [
+            text.tidy(form) or form or EMPTY for form in forms
+        ]:  # white space may be a word
             rows = [blank_row(place, form) for place, form in enumerate(forms, 1)]
             other_lines = [(0, c) for c in (*comments, f"# sent_id = {_NUMBER}")]
             yield Sentence(rows, other_lines, SOURCE, number - len(rows) * (not is_horizontal))
@@ -94,11 +109,12 @@ def note_spacing(chunk: Chunk, sentences: Sequence[Sentence]) -> None:
 
     for (sentence, token), (start, end), following in zip(tokens, spans, starts, strict=False):
         after, spaces = between(end, following), {}
-        misc = NO_SPACE if NO_SPACE in token.misc or not after else EMPTY
+        is_joined = not after or (token.is_joined and not chunk.task.keeps_spaces)
+        misc = NO_SPACE if is_joined else EMPTY
         if chunk.task.keeps_spaces:
-            spaces["SpacesAfter"] = after * (after != " ")
-            spaces["SpacesBefore"] = between(chunk.offset, start) * (start == spans[0][0])
-            spaces["SpacesInToken"] = (own := between(start, end)) * (own != token.form)
+            spaces["SpacesAfter"] = "" if after == " " else after
+            spaces["SpacesBefore"] = between(chunk.offset, start) if start == spans[0][0] else ""
+            spaces["SpacesInToken"] = "" if (own := between(start, end)) == token.form else own
         for key, gap in spaces.items():
             misc = with_misc(misc, key, text.spelled_spaces(gap)) if gap else misc
         if chunk.task.ranges:
@@ -128,8 +144,8 @@ def written(task: Task, sentence: Sentence) -> str:
     if task.output == "plaintext":
         if "normalized_spaces" not in task.output_options:
             return "".join(_as_written(token.form, token.misc) for token in sentence.tokens())
-        return "\n" * opens + sentence.changed(comments={"text": None}).text + "\n"
-    start = "\n" * (opens and "paragraphs" in task.output_options)
+        return ("\n" if opens else "") + sentence.changed(comments={"text": None}).text + "\n"
+    start = "\n" if opens and "paragraphs" in task.output_options else ""
     if task.output == "vertical":
         return start + "\n".join(sentence.forms) + "\n\n"
     return start + " ".join(form.replace(" ", "\xa0") for form in sentence.forms) + "\n"
@@ -138,16 +154,15 @@ def written(task: Task, sentence: Sentence) -> str:
 def _as_written(form: str, misc: str) -> str:
     def spaces(key: str) -> str:
         entries = (entry for entry in misc.split("|") if entry.startswith(key + "="))
-        spelled = next(entries, "")[len(key) + 1 :]
-        return re.sub(r"\\(.)", lambda found: _SPACES.get(found[1], found[0]), spelled)
+        return text.unspelled_spaces(next(entries, "")[len(key) + 1 :])
 
-    after = spaces("SpacesAfter") or " " * (misc_value(misc, "SpaceAfter") != "No")
+    after = spaces("SpacesAfter") or ("" if misc_value(misc, "SpaceAfter") == "No" else " ")
     return spaces("SpacesBefore") + (spaces("SpacesInToken") or form) + after
 
 
-def result_of(task: Task, parts: Iterable[str]) -> str:
-    """From each chunk's text."""
-    numbers = count(1)
+def result_of(task: Task, answers: Iterable[Answer]) -> str:
+    texts, numbers = (text for answer in answers for text in answer.texts), count(1)
+    parts = with_makers((own.made_by if task.output == "conllu" else "", own.text) for own in texts)
     result = "".join(re.sub(_NUMBER, lambda _: str(next(numbers)), part) for part in parts)
     is_exact = task.output == "plaintext" and "normalized_spaces" not in task.output_options
     return result if is_exact else result.removeprefix("\n")

@@ -4,19 +4,26 @@ import email.policy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from email.parser import BytesParser
-from pathlib import Path
+from itertools import compress
 from typing import Any, NamedTuple
-from unicodedata import normalize
 from urllib.parse import parse_qsl
 
-from bist.analysis.columns import predicted
 from bist.core.errors import BistError, quote
-from bist.formats.modelfile import PACKAGED, model_path, read_model
-from bist.parsing.models import ModelSource
+from bist.languages.known import languages_of, stated_language
+from bist.languages.names import NAMES
+from bist.morphology.columns import predicted
+from bist.parsing.models import AUTO, ModelSource, Runtime, is_packaged
 from bist.parsing.options import Options
 
 _INPUTS = "conllu", "horizontal", "vertical"
 _OUTPUTS = "conllu", "horizontal", "vertical", "plaintext"
+_STEPS = "tokenizer", "tagger", "parser"
+_OPTIONS = {
+    "tokenizer": ("presegmented", "ranges", "normalized_spaces"),
+    "input": ("v1", "v2"),
+    "output": ("v2", "paragraphs", "normalized_spaces"),
+}
+_YES = {"", "1", "yes", "true", "on"}  # what clients send to ask for a step
 _MOST_PARAMETERS = 100
 _LICENCE = "https://creativecommons.org/licenses/by-sa/4.0/"
 
@@ -31,37 +38,38 @@ class Refusal(BistError):
 
 class Served(NamedTuple):
     name: str
-    source: ModelSource
+    source: ModelSource | None  # None goes by the language
+    runtime: Runtime
     components: list[str]
     languages: list[str]
 
     @classmethod
-    def of(cls, source: ModelSource) -> "Served":
-        """A file's folder names it, if it is called model.bist as training leaves it."""
-        model, path = read_model(model_path(source.name)), Path(source.name)
-        name = path.parent.name or path.stem if path.stem == "model" else path.stem
-        has = {"tokenizer": model.settings.splitter, "tagger": predicted(model.settings)}
-        components = [*(step for step in has if has[step]), "parser"]
-        return cls(name, source, components, model.vocabulary.languages)
+    def of(cls, name: str, runtime: Runtime) -> "Served":
+        if name == AUTO:
+            return cls(name, None, runtime, list(_STEPS), [])
+        model = (source := ModelSource.of(name, runtime)).read()
+        has = model.settings.get("splitter"), predicted(model.settings), True
+        return cls(source.title, source, runtime, list(compress(_STEPS, has)), languages_of(model))
 
     @property
     def acknowledgements(self) -> list[str]:
-        return ["https://universaldependencies.org", _LICENCE] * (self.source.name in PACKAGED)
+        is_ours = not self.source or is_packaged(self.source.name)
+        return ["https://universaldependencies.org", _LICENCE] if is_ours else []
 
 
 @dataclass(frozen=True)
 class Task:
-    """All of a request but its text. Those of one `source` and `options` can share a batch."""
+    """All of a request but its text and its model."""
 
-    source: ModelSource
     options: Options
     input: str  # one of UDPipe's formats, or "text" for the tokenizer
-    tagger: bool
-    parser: bool
-    output: str
+    tagger: bool = True
+    parser: bool = True
+    output: str = "conllu"
     ranges: bool = False
     keeps_spaces: bool = True
     output_options: frozenset[str] = frozenset()
+    is_for_page: bool = False  # then it is parsed as the command would, and shares no batch
 
 
 def parameters_of(query: bytes, content_type: str, body: bytes) -> dict[str, str]:
@@ -105,7 +113,7 @@ def data_of(parameters: Mapping[str, str]) -> str:
         raise BistError("the parameter 'data' is missing")
     if "\0" in parameters["data"]:
         raise BistError("the data holds a NUL character; it must be UTF-8 text")
-    return normalize("NFC", parameters["data"])
+    return parameters["data"]
 
 
 def chosen_model(name: str, models: Sequence[Served]) -> tuple[Served, str | None]:
@@ -113,28 +121,26 @@ def chosen_model(name: str, models: Sequence[Served]) -> tuple[Served, str | Non
     by_name = [m for m in models if name in (m.name, "")]
     if found := by_name or [m for m in models if m.name.startswith(name + "-")]:
         return found[0], None
-    if found := [m for m in models if name in m.languages]:
-        return found[0], name
+    language = stated_language(name)  # also of english-ewt-ud-2.15, eng or en_ewt
+    by_size = sorted((m for m in models if language in m.languages), key=lambda m: len(m.languages))
+    if found := by_size or [m for m in models if not m.source and language in NAMES]:
+        return found[0], language
     raise BistError(
         f"there is no model {quote(name)}; there are {', '.join(m.name for m in models)}"
     )
 
 
 def task_of(parameters: Mapping[str, str], model: Served, language: str | None) -> Task:
-    steps = {s for s in ("tokenizer", "tagger", "parser") if parameters.get(s, "none") != "none"}
+    steps = {s for s in _STEPS if parameters.get(s, "none") != "none"}
     if missing := sorted(steps.difference(model.components)):
         raise BistError(f"the model {model.name} has no {missing[0]}")
     output, output_options = _format("output", parameters, _OUTPUTS)
-    if "v1" in output_options:
-        raise BistError("output=conllu=v1 is not offered")
+    chosen = frozenset().union(*(_options(step, parameters[step]) for step in steps))
     options = Options(language=language, confidence="confidence" in parameters)
-    task = Task(model.source, options, "text", "tagger" in steps, "parser" in steps, output)
+    task = Task(options, "text", "tagger" in steps, "parser" in steps, output)
     task = replace(task, output_options=output_options)
     if "tokenizer" not in steps:
         return replace(task, input=_format("input", parameters, _INPUTS)[0])
-    chosen = _options(parameters["tokenizer"])
-    if "joint_with_parsing" in chosen:
-        raise BistError("tokenizer=joint_with_parsing is not offered")
     return replace(
         task,
         options=replace(options, input_format="lines" if "presegmented" in chosen else "text"),
@@ -149,8 +155,19 @@ def _format(
     name, _, options = (parameters.get(key) or offered[0]).partition("=")
     if name not in offered:
         raise BistError(f"the {key} format {quote(name)} is not offered; use {', '.join(offered)}")
-    return name, _options(options)
+    return name, _options(key, options)
 
 
-def _options(text: str) -> frozenset[str]:
-    return frozenset(option.partition("=")[0].strip() for option in text.split(";"))
+def _options(key: str, text: str) -> frozenset[str]:
+    found, offered = (
+        {option.partition("=")[0].strip() for option in text.split(";")},
+        _OPTIONS.get(key, ()),
+    )
+    if unknown := sorted(
+        option for option in found.difference(offered) if option.lower() not in _YES
+    ):
+        advice = (
+            f"it takes {', '.join(offered)}, joined by semicolons" if offered else "it takes none"
+        )
+        raise BistError(f"the {key}'s option {quote(unknown[0])} is not offered; {advice}")
+    return frozenset(found)

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from dataclasses import asdict, fields, replace
 from typing import Any
 
-from bist.analysis.columns import predicted
+from bist.contextual.record import TransformerRecord
 from bist.core.errors import BistError, quote
-from bist.core.settings import ADDABLE_PARTS, GRAPH, PACKAGES, PRESETS, Settings, flag
-from bist.formats.modelfile import StoredModel
+from bist.core.settings import GRAPH, PACKAGES, flag
+from bist.formats.stored import StoredModel
+from bist.morphology.columns import predicted
+from bist.training.files import TrainingFiles
 from bist.training.fitting import FITTED
-from bist.training.inputs import Inputs
+from bist.training.settings import ADDABLE_PARTS, PRESETS, Settings
 
 logger = logging.getLogger(__name__)
 
@@ -18,21 +20,22 @@ MAY_CHANGE_ON_RESUME = "epochs", "patience"
 _ADAPTING_RATE = 0.002
 
 
-def settled_by(checkpoint: Settings) -> dict[str, Any]:
+def settled_by(checkpoint: StoredModel) -> dict[str, Any]:
     """What a resumed run takes from its checkpoint unless a flag says otherwise.
 
-    That is what was fitted to the data, and whatever a preset has gained since format 2.
+    That is what was fitted to the data, and what a preset has gained since it was stored.
     """
-    names = [setting.name for setting in fields(Settings) if setting.metadata["since"] > 2]
-    return {name: getattr(checkpoint, name) for name in (*names, *FITTED * checkpoint.fit)}
+    settings = asdict(Settings.of(checkpoint.settings))
+    names = settings.keys() - checkpoint.settings.keys() | {*(FITTED if settings["fit"] else ())}
+    return {name: settings[name] for name in names}
 
 
-def warn_of_empty(inputs: Inputs) -> Inputs:
+def warn_of_empty(files: TrainingFiles) -> TrainingFiles:
     """An empty name is what an unset variable of the shell leaves."""
-    for name in "dev", "extrn", "init", "contextual":
-        if getattr(inputs, name) in ("", [""]):
+    for name in "dev", "extrn", "init":
+        if getattr(files, name) in ("", [""]):
             logger.warning("%s is empty, and is ignored", flag(name))
-    return replace(inputs, dev=list(filter(None, inputs.dev)))
+    return replace(files, dev=list(filter(None, files.dev)))
 
 
 def chosen_settings(
@@ -53,11 +56,12 @@ def chosen_settings(
         implied = {"as_written": contextual} | (
             {} if wanted.get("tagger") else {"agreement": False}
         )
-        return Settings.from_mapping(wanted | implied | given)
-    inherited = asdict(initial.settings)
+        return Settings.given(wanted | implied | given)
+    inherited = asdict(old := Settings.of(initial.settings))
     network = {s.name: inherited[s.name] for s in fields(Settings) if s.metadata["network"]}
+    network["languages"] = given.get("languages", old.languages or wanted.get("languages", False))
     network |= {part: True for part in ADDABLE_PARTS if wanted.get(part)}
-    network["xpos"] &= "xpos" in given or initial.settings.tags != "xpos"
+    network["xpos"] &= "xpos" in given or old.tags != "xpos"
     for name, value in network.items():
         if given.get(name, value) not in (value, "auto"):
             shown = "the parser" if name == "parser" else flag(name)
@@ -66,28 +70,26 @@ def chosen_settings(
         logger.warning(f"--preset {preset}: with --init, these stay the model's: {', '.join(kept)}")
     for name in ("seed", "partial", *MAY_CHANGE_ON_RESUME):
         del inherited[name]
-    if any(getattr(initial.settings, part) for part in ADDABLE_PARTS):  # it came from `full`
+    if any(getattr(old, part) for part in ADDABLE_PARTS):  # it came from `full`
         inherited |= {"fit": True, "decay": True}
     if (inherited | wanted)["fit"]:  # the preset's rate is for starting at random
         wanted["word_dropout"] = given.get("word_dropout", Settings.word_dropout)
         wanted["learning_rate"] = given.get("learning_rate", _ADAPTING_RATE)
-    return Settings.from_mapping(inherited | wanted | network)
+    return Settings.given(inherited | wanted | network)
 
 
 def warn_of_idle_flags(
-    settings: Settings, inputs: Inputs, model: StoredModel, given: dict[str, Any]
+    settings: Settings, files: TrainingFiles, model: StoredModel, given: dict[str, Any]
 ) -> None:
     """Name each setting that was given but can have no effect."""
-    if inputs.device != "cpu" and not model.transformer:
-        logger.warning("--device has no effect without --contextual")
-    for name, why in dict(_idle(settings, inputs, model)).items():
+    for name, why in dict(_idle(settings, files, model)).items():
         if name in given and given[name] != getattr(Settings, name):
             shown = flag("no_" + name if given[name] is False else name)
             logger.warning("%s has no effect %s", shown, why)
 
 
-def _idle(s: Settings, inputs: Inputs, model: StoredModel) -> Iterator[tuple[str, str]]:
-    has_mlp = s.parser != GRAPH or not s.biaffine or s.labels or predicted(s)
+def _idle(s: Settings, files: TrainingFiles, model: StoredModel) -> Iterator[tuple[str, str]]:
+    has_mlp = s.parser != GRAPH or not s.biaffine or s.labels or predicted(vars(s))
     rules = [
         (s.loss != "hinge", "with --loss cross-entropy", ["cost_augmentation", "clamp"]),
         (s.nonprojective and not s.tree_margin, "with --nonprojective", ["clamp"]),
@@ -98,13 +100,17 @@ def _idle(s: Settings, inputs: Inputs, model: StoredModel) -> Iterator[tuple[str
         (not s.bilstm, "with --no-bilstm", ["lstm_layers"]),
         (not has_mlp, "with --biaffine and --no-labels", ["hidden2"]),
         (s.batch_sentences == 1, "on speed with --batch-sentences 1", ["group_by_length"]),
-        (not inputs.extrn, "without --extrn", ["extrn_limit"]),
+        (not files.extrn, "without --extrn", ["extrn_limit"]),
         (not model.vocabulary.vector_words, "without pretrained vectors", ["tune_vectors"]),
-        (not inputs.dev, "without --dev", ["convention"]),
+        (not files.dev, "without --dev", ["convention"]),
         (not s.splitter, "without --splitter", ["splitter_epochs", "splitter_dim"]),
         (not s.languages, "with the files of one language", ["languages"]),
-        (not inputs.silver, "without --silver", ["silver_words", "silver_min_count"]),
-        (not model.transformer, "without --contextual", ["contextual_layers", "contextual_dim"]),
+        (not files.silver, "without --silver", ["silver_words", "silver_min_count"]),
+        (
+            not model.has(TransformerRecord),
+            "without --contextual",
+            ["contextual_layers", "contextual_dim", "as_written"],
+        ),
     ]
     for applies, why, names in rules:
         if applies:

@@ -2,34 +2,43 @@
 
 import hashlib
 import logging
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from bist.analysis.affixes import with_affixes
-from bist.analysis.columns import with_classes
 from bist.analysis.given import require_tags
+from bist.analysis.spelling import Alphabet
+from bist.constraints.attachments import with_attachments
+from bist.constraints.grammar import with_patterns
 from bist.contextual.cache import mean_and_deviation, with_cached_context
+from bist.contextual.record import TransformerRecord
 from bist.contextual.transformer import Transformer
 from bist.core.errors import BistError
-from bist.core.example import Example, count_words
+from bist.core.example import Example, by_language, count_words
 from bist.core.sentence import Sentence
-from bist.core.settings import Settings
+from bist.core.settings import GRAPH
 from bist.core.trees import NO_HEAD, is_projective
 from bist.core.vocab import RESERVED, Vocabulary, normalise, vector_key
-from bist.formats.files import FilePath, source_name
-from bist.formats.lexicon import read_lexicon
-from bist.formats.modelfile import CONTEXT_SCALE, StoredModel
+from bist.formats.files import source_name
+from bist.formats.stored import CONTEXT_SCALE, StoredModel
 from bist.formats.vectors import read_vectors
+from bist.languages.known import language_in_name, languages_of
+from bist.morphology.learning import with_lexicon, with_morphology
+from bist.morphology.lexicon_files import lexicon_lines, read_lexicon
+from bist.parsing.models import Runtime
+from bist.splitting.examples import with_word_list
+from bist.splitting.running_text import Text, text_to_learn
 from bist.training import adapting, fitting
-from bist.training.inputs import Inputs, language_of
-from bist.training.running_text import Text, text_to_learn
+from bist.training.files import TrainingFiles
+from bist.training.form_augmentation import ContractionAugmentation
+from bist.training.languages import languages_in, settled, with_languages
+from bist.training.settings import Settings
 from bist.training.sources import Balanced, ExampleSource, Gold, GoldAndSilver
 from bist.training.treebank import FileRecord, file_record, gold_examples, learnable, read_treebank
-from bist.training.usage import with_lexicon, with_usages
-from bist.training.variants import Contractions
 
 logger = logging.getLogger(__name__)
 
@@ -50,116 +59,143 @@ class Dev:
 
 @dataclass(frozen=True)
 class TrainingData:
+    settings: Settings
     start: StoredModel  # the arrays that it lacks start at random
     source: ExampleSource
     about: dict[str, Any]  # what the model remembers of it
     dev: Dev
     texts: list[Text]  # for the splitter
     transformer: Transformer | None
-    contractions: Contractions
+    contractions: ContractionAugmentation
 
 
 def read_training_data(
-    settings: Settings, inputs: Inputs, init: StoredModel | None, fixed: Collection[str] = ()
+    settings: Settings,
+    files: TrainingFiles,
+    init: StoredModel | None,
+    runtime: Runtime,
+    fixed: Collection[str] = (),
 ) -> TrainingData:
     """`init` is a model to go on from. The settings in `fixed` are not fitted to the data."""
-    files: Records = {"train": [], "dev": [], "extrn": [], "init": []}
-    names = ", ".join(map(source_name, inputs.train))
-    languages = _languages(settings, inputs, init)
-    settings = replace(settings, languages=any(languages.values()))
-    gold, texts = _read_train(settings, inputs, languages, files["train"], init)
-    texts = text_to_learn(texts)
+    records: Records = defaultdict(list, {"train": [], "dev": [], "extrn": [], "init": []})
+    names = ", ".join(map(source_name, files.train))
+    by_file, texts = _read_gold(settings, files, records, init)
+    gold, texts = list(chain.from_iterable(by_file)), text_to_learn(texts)
+    settings = replace(settings, languages=len(by_language(gold)) > 1)
     if settings.splitter and not texts:
         settings = _without_spacing(settings, init, names, "splitter" in fixed)
-    start = (
-        adapting.without_misfits(init, gold) if init else StoredModel(settings, Vocabulary(), {})
+    old = adapting.without_misfits(init, gold) if init else StoredModel({}, Vocabulary(), {})
+    settings = fitting.for_columns(
+        gold, settings, Settings.of(old.settings) if init else None, names
     )
-    settings = fitting.for_columns(gold, settings, start.settings if init else None, names)
-    examples = _learnable(gold, settings, names)
-    vocabulary = with_usages(
-        with_classes(start.vocabulary.grown(examples), settings, gold), settings, gold
-    )
-    if init:
-        adapting.report_new(start.vocabulary, vocabulary, settings)
-    known_words = len(start.vocabulary.words)
-    start = replace(start, settings=settings, vocabulary=vocabulary, training={})
-    dev = _read_dev(start, inputs, files["dev"])
-    for path in inputs.lexicon:
-        start = _with_lexicon(start, path, files.setdefault("lexicon", []))
-    if inputs.extrn:
-        start = _with_vectors(start, inputs.extrn, inputs.encoding, gold, files["extrn"])
-    if transformer := _transformer(start, inputs, is_new=not init):
-        examples = with_cached_context(transformer, examples)
-        dev = replace(dev, examples=with_cached_context(transformer, dev.examples))
-        arrays = {CONTEXT_SCALE: mean_and_deviation(examples)} | start.arrays
-        start = replace(start, arrays=arrays, transformer=transformer.record)
+    by_file = [list(learnable(own, settings)) for own in by_file]
+    examples = list(chain.from_iterable(by_file))
+    _report(gold, examples, names)
 
-    source: ExampleSource = Balanced(examples) if len(vocabulary.languages) > 1 else Gold(examples)
-    vocabulary, forms = start.vocabulary, dict.fromkeys(f for e in examples for f in e.forms)
-    if inputs.silver:
-        source = both = GoldAndSilver(examples, inputs, settings, transformer)
-        vocabulary, files["silver"] = both.with_frequent_words(vocabulary), both.records
-        forms |= dict.fromkeys(both.forms)
+    # The old calibration is of other weights.
+    vocabulary, forms = (
+        old.vocabulary.grown(examples),
+        Counter(f for e in examples for f in e.forms),
+    )
+    start = StoredModel(asdict(settings), vocabulary, old.arrays, sections=old.sections)
+    transformer = _transformer(old, settings, runtime, is_new=not init)
+    start = _with_parts(start, settings, gold, has_transformer=bool(transformer))
+    start = _with_word_files(start, files, texts, records)
+    if init:
+        adapting.report_new(old, start)
+    dev = _read_dev(start, settings, files, records["dev"], transformer)
+    if files.extrn:
+        start = _with_vectors(start, settings, files, gold, records["extrn"])
+    if transformer:
+        examples = [e for own in by_file for e in with_cached_context(transformer, own)]
+        arrays = {CONTEXT_SCALE: mean_and_deviation(examples)} | start.arrays
+        start = replace(start, arrays=arrays).with_section(transformer.record)
+
+    source: ExampleSource = Balanced(examples) if settings.languages else Gold(examples)
+    vocabulary, alphabet = start.vocabulary, start.section(Alphabet).grown(forms)
+    if files.silver:
+        source = both = GoldAndSilver(examples, files, settings, transformer)
+        frequent, records["silver"] = both.frequent_forms(vocabulary), both.records
+        vocabulary, alphabet = vocabulary.with_words(frequent), alphabet.grown(frequent)
+        forms += both.forms
     if settings.affix_dim:
-        limit = _AFFIXES_OF_SEVERAL_LANGUAGES if len(vocabulary.languages) > 1 else _AFFIXES
-        vocabulary = replace(vocabulary, affixes=with_affixes(vocabulary.affixes, forms, limit))
+        limit = _AFFIXES_OF_SEVERAL_LANGUAGES if settings.languages else _AFFIXES
+        alphabet = alphabet.with_affixes(forms, limit)
+    if settings.char_dim or settings.affix_dim:
+        start = start.with_section(alphabet)
     if settings.word_limit:
-        vocabulary = vocabulary.with_commonest_words(known_words, settings.word_limit)
+        vocabulary = vocabulary.with_commonest_words(len(old.vocabulary.words), settings.word_limit)
     if settings.fit:
         settings = fitting.for_size(settings, source.words, bool(init), fixed)
     fitting.report_limits(settings, bool(dev.files))
-    about = {"data": files, "sentences": len(examples), "encoding": inputs.encoding}
-    start = replace(start, settings=settings, vocabulary=vocabulary)
-    return TrainingData(start, source, about, dev, texts, transformer, Contractions(gold))
+    about = {"data": dict(records), "sentences": len(examples), "encoding": files.encoding}
+    start = replace(start, settings=asdict(settings), vocabulary=vocabulary)
+    contractions = ContractionAugmentation(gold)
+    return TrainingData(settings, start, source, about, dev, texts, transformer, contractions)
 
 
-def _languages(settings: Settings, inputs: Inputs, init: StoredModel | None) -> dict[FilePath, str]:
-    """Each training file's; or "" for all, if the model is to have no languages."""
-    found = {path: language_of(path) for path in inputs.train}
-    named = set(found.values()) - {""}
-    if not settings.languages or len(named) < (1 if init and init.vocabulary.languages else 2):
-        return dict.fromkeys(found, "")
-    if unnamed := [path for path, language in found.items() if not language]:
-        cause = (
-            "the other files name their languages, so this one must too, as in de_mine-train.conllu"
-        )
-        raise BistError(f"{source_name(unnamed[0])}: {cause}")
-    logger.info("languages (%d): %s", len(named), " ".join(sorted(named)))
-    return found
+def _with_parts(
+    model: StoredModel, settings: Settings, gold: list[Example], has_transformer: bool
+) -> StoredModel:
+    """Beyond the paper: each part counts what it needs in the treebanks."""
+    model = with_morphology(with_languages(model, gold), gold)
+    if settings.constraints:
+        model = with_patterns(model, gold)
+    if settings.agreement and settings.parser == GRAPH and not has_transformer:  # which knows more
+        model = with_attachments(model, gold)
+    return model
 
 
-def _read_train(
-    settings: Settings,
-    inputs: Inputs,
-    languages: dict[FilePath, str],
-    records: list[FileRecord],
-    init: StoredModel | None,
-) -> tuple[list[Example], list[Text]]:
-    gold, texts = list[Example](), list[Text]()
+def _read_gold(
+    settings: Settings, files: TrainingFiles, records: Records, init: StoredModel | None
+) -> tuple[list[list[Example]], list[Text]]:
+    """Each file's examples; and the text of those that may teach the splitter."""
+    paths, by_file, texts, languages = [*files.train, *files.related], [], list[Text](), []
     has_one_root = not init or init.vocabulary.single_root
-    for path in inputs.train:
-        sentences = list(read_treebank(path, inputs, records, settings.partial))
-        examples = gold_examples(sentences, settings, languages[path])
-        for sentence, example in zip(sentences, examples, strict=True):
+    for number, path in enumerate(paths, 1 - len(files.train)):
+        related = max(number, 0)
+        own = records["related" if related else "train"]
+        sentences = list(read_treebank(path, files, own, settings.partial))
+        by_file.append([e._replace(related=related) for e in gold_examples(sentences, settings)])
+        languages.append(languages_in(path, sentences, settings, init))
+        for sentence, example in zip(sentences, by_file[-1], strict=True):
             if has_one_root and example.heads.count(0) > 1:
                 cause = "a sentence with several roots, so parses may have several too"
                 logger.warning("%s", sentence.error(cause))
                 has_one_root = False
-        gold += examples
-        if settings.splitter:
-            texts.append(Text.of(sentences, languages[path]))
-    return gold, texts
+        for code in dict.fromkeys(languages[-1]) if settings.splitter and not related else ():
+            texts.append(
+                Text.of(
+                    [s for s, c in zip(sentences, languages[-1], strict=True) if c == code], code
+                )
+            )
+    kept_as = settled(list(zip(paths, languages, strict=True)), settings)
+    for examples, codes in zip(by_file, languages, strict=True):
+        examples[:] = [
+            e._replace(language=kept_as(c)) for e, c in zip(examples, codes, strict=True)
+        ]
+    return by_file, [text._replace(language=kept_as(text.language)) for text in texts]
 
 
-def _read_dev(model: StoredModel, inputs: Inputs, records: list[FileRecord]) -> Dev:
-    dev, languages = Dev(), model.vocabulary.languages
-    for path in inputs.dev:
-        dev.files.append(sentences := list(read_treebank(path, inputs, records)))
-        require_tags(sentences, model.settings.tags)
-        language = languages[0] if len(languages) == 1 else language_of(path) * bool(languages)
-        dev.examples.extend(
-            Example.of(s, model.settings)._replace(language=language) for s in sentences
+def _read_dev(
+    model: StoredModel,
+    settings: Settings,
+    files: TrainingFiles,
+    records: list[FileRecord],
+    transformer: Transformer | None,
+) -> Dev:
+    dev, known = Dev(), languages_of(model) or [""]
+    for path in files.dev:
+        dev.files.append(sentences := list(read_treebank(path, files, records)))
+        require_tags(sentences, settings.tags)
+        codes = (
+            languages_in(path, sentences, settings, model) if known[1:] else known * len(sentences)
         )
+        examples = [
+            Example.of(s, settings)._replace(language=c)
+            for s, c in zip(sentences, codes, strict=True)
+        ]
+        dev.examples.extend(with_cached_context(transformer, examples) if transformer else examples)
     if dev.files:
         logger.info("dev: %d sentences, %d words", len(dev.examples), count_words(dev.examples))
     return dev
@@ -169,7 +205,7 @@ def _without_spacing(
     settings: Settings, init: StoredModel | None, names: str, is_asked: bool
 ) -> Settings:
     cause = "the treebank records no spacing (# text or SpaceAfter=No) for a splitter to learn"
-    if init and init.settings.splitter:
+    if init and init.settings.get("splitter"):
         logger.info("splitter: the treebank records no spacing, so the model's stays as it is")
         return settings
     if is_asked:
@@ -178,10 +214,10 @@ def _without_spacing(
     return replace(settings, splitter=False)
 
 
-def _learnable(gold: list[Example], settings: Settings, names: str) -> list[Example]:
+def _report(gold: list[Example], examples: list[Example], names: str) -> None:
     if not any(max(example.heads) != NO_HEAD for example in gold):
         raise BistError(f"{names}: there are no trees: the HEAD column holds no numbers")
-    if not (examples := list(learnable(gold, settings))):
+    if not examples:
         raise BistError(f"{names}: no sentence is projective; use --nonprojective")
     logger.info(
         "train: %d sentences, %d words, %d labels, %d non-projective sentences (%d skipped)",
@@ -191,33 +227,42 @@ def _learnable(gold: list[Example], settings: Settings, names: str) -> list[Exam
         sum(NO_HEAD not in e.heads and not is_projective(e.heads) for e in gold),
         len(gold) - len(examples),
     )
-    return examples
 
 
-def _with_lexicon(start: StoredModel, path: FilePath, records: list[FileRecord]) -> StoredModel:
-    usages, digest = start.vocabulary.usages, hashlib.sha256()
-    if not start.settings.lemmas:
+def _with_word_files(
+    model: StoredModel, files: TrainingFiles, texts: list[Text], records: Records
+) -> StoredModel:
+    if files.lexicon and not model.settings["lemmas"]:
         raise BistError("--lexicon needs --lemmas, and a treebank that has lemmas")
-    language = next(iter(usages)) if len(usages) == 1 else language_of(path)
-    if language not in usages:
-        cause = "with several languages, its name must tell which it is for, as in de_words-all.tsv"
-        raise BistError(f"{source_name(path)}: {cause}")
-    grown = with_lexicon(usages[language], read_lexicon(path, digest), start.settings)
-    records.append(file_record(path, digest.hexdigest()))
-    return replace(start, vocabulary=replace(start.vocabulary, usages=usages | {language: grown}))
+    if files.word_list and not texts:
+        raise BistError("--word-list needs --splitter, and a treebank that records its spacing")
+    known = languages_of(model) or [""]
+    for role in "lexicon", "word_list":
+        for path in getattr(files, role):
+            language, digest = language_in_name(path) if known[1:] else known[0], hashlib.sha256()
+            if language not in known:
+                cause = "with several languages, its name must tell which it is for"
+                raise BistError(f"{source_name(path)}: {cause}, as in de_words-all.tsv")
+            if role == "lexicon":
+                model = with_lexicon(model, language, read_lexicon(path, digest))
+            else:
+                model = with_word_list(model, language, lexicon_lines(path, digest), texts)
+            records[role].append(file_record(path, digest.hexdigest()))
+    return model
 
 
 def _with_vectors(
     start: StoredModel,
-    path: FilePath,
-    encoding: str,
+    settings: Settings,
+    files: TrainingFiles,
     gold: Sequence[Example],
     records: list[FileRecord],
 ) -> StoredModel:
+    path = files.extrn or ""
     forms = [vector_key(form) for example in gold for form in example.forms]
     wanted, digest = {*forms, *map(normalise, forms)}, hashlib.sha256()
     vectors = read_vectors(
-        path, wanted, start.settings.extrn_limit, encoding, digest, start.settings.fold
+        path, wanted, settings.extrn_limit, files.encoding, digest, settings.fold
     )
     records.append(file_record(path, digest.hexdigest()))
     vocabulary = replace(start.vocabulary, vector_words=vectors.words)
@@ -231,15 +276,15 @@ def _with_vectors(
     return replace(start, vocabulary=vocabulary, arrays=arrays)
 
 
-def _transformer(start: StoredModel, inputs: Inputs, is_new: bool) -> Transformer | None:
-    if start.transformer:
-        return Transformer.of(start, inputs.contextual, inputs.device)
-    if inputs.contextual and not is_new:
-        raise BistError("--init: the model reads no transformer, so it cannot take --contextual")
-    if not inputs.contextual:
+def _transformer(
+    old: StoredModel, settings: Settings, runtime: Runtime, is_new: bool
+) -> Transformer | None:
+    if old.has(TransformerRecord):
+        return Transformer.of(old, runtime.contextual, runtime.device)
+    if not runtime.contextual:
         return None
-    logger.info("contextual: loading %s", inputs.contextual)
-    settings = start.settings
-    return Transformer(
-        inputs.contextual, settings.contextual_layers, settings.as_written, "", inputs.device
-    )
+    if not is_new:
+        raise BistError("--init: the model reads no transformer, so it cannot take --contextual")
+    logger.info("contextual: loading %s", runtime.contextual)
+    layers, as_written = settings.contextual_layers, settings.as_written
+    return Transformer(runtime.contextual, layers, as_written, device=runtime.device)

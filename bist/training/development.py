@@ -1,23 +1,32 @@
 """Scoring a network and a splitter on dev, and calibrating confidence there."""
 
+import logging
+from collections import Counter
+from dataclasses import replace
 from statistics import mean
 from typing import NamedTuple
 
 import numpy as np
 
-from bist.analysis.analyser import Analyser
-from bist.analysis.columns import clear_predicted, predicted
 from bist.analysis.confidence import calibrate
 from bist.analysis.engine import Engine
-from bist.analysis.splitter import Splitter
-from bist.core.sentence import DEPREL, HEAD, Sentence
+from bist.core.example import by_language
+from bist.core.sentence import DEPREL, HEAD, LEMMA, Sentence
 from bist.evaluation.alignment import Part, Segmentation, align
 from bist.evaluation.full import segmentation_counts
 from bist.evaluation.scores import Scores, evaluate, label_scores, percent
-from bist.formats.modelfile import StoredModel
+from bist.formats.stored import StoredModel
 from bist.formats.text import Passage, sentence_of
+from bist.languages.names import language_name
+from bist.morphology.columns import clear_predicted, predicted
+from bist.morphology.paradigms import Morphology
+from bist.parsing.analyser import Analyser
+from bist.splitting.running_text import Text, paragraphs_of, text_of
+from bist.splitting.splitter import Splitter
 from bist.training.data import Dev
-from bist.training.running_text import Text, paragraphs_of, text_of
+from bist.training.settings import Settings
+
+logger = logging.getLogger(__name__)
 
 
 class DevResult(NamedTuple):
@@ -30,12 +39,13 @@ class DevResult(NamedTuple):
 def score_on_dev(model: StoredModel, engine: Engine, dev: Dev) -> DevResult | None:
     if not (sentences := dev.sentences):
         return None
-    settings, parse = model.settings, [sentence.copy() for sentence in sentences]
+    settings, parse = Settings.of(model.settings), [sentence.copy() for sentence in sentences]
     analyses = Analyser(model, engine)(dev.examples, confidence=True)
     for sentence, analysis in zip(parse, analyses, strict=True):
-        clear_predicted(sentence, settings)  # given tags would stay, and seem to be right
+        clear_predicted(sentence, model.settings)  # given tags would stay, and seem to be right
         analysis.misc.clear()
-        analysis.write(sentence)
+        analysis.write_columns(sentence.rows)
+        analysis.write_tree(sentence.rows)
 
     def agreement(column: int) -> np.ndarray:
         gold, found = (
@@ -45,7 +55,7 @@ def score_on_dev(model: StoredModel, engine: Engine, dev: Dev) -> DevResult | No
 
     scores = evaluate(sentences, parse, settings.convention)
     figures = {"dev_uas": scores.uas, "dev_las": scores.las}
-    for column in predicted(settings):
+    for column in predicted(model.settings):
         right = agreement(column.place)
         figures[f"dev_{column.name}"] = percent(int(right.sum()), len(right))
     if settings.fit:
@@ -53,6 +63,29 @@ def score_on_dev(model: StoredModel, engine: Engine, dev: Dev) -> DevResult | No
     evidence = np.concatenate([a.evidence for a in analyses if a.evidence is not None])
     labels = agreement(DEPREL) | (not settings.labels)
     return DevResult(parse, scores, figures, calibrate(evidence, agreement(HEAD), labels))
+
+
+def without_harmful_lexicons(model: StoredModel, engine: Engine, dev: Dev) -> StoredModel:
+    """Beyond the paper: a language keeps its lexicon only if that does not lose lemmas on dev."""
+    without, pairs = model, list(zip(dev.sentences, dev.examples, strict=True))
+    known = {code: model.section(Morphology, code) for code in by_language(dev.examples)}
+    known = {
+        code: replace(own, lexicon_precision={})
+        for code, own in known.items()
+        if own.lexicon_precision
+    }
+    for code, own in known.items():
+        without = without.with_section(own, code)
+    pairs, gains = [pair for pair in pairs if pair[1].language in known], Counter[str]()
+    for sign, tried in ((1, model), (-1, without)) if pairs else ():
+        analyses = Analyser(tried, engine)([example for _, example in pairs], constraints=False)
+        for (sentence, example), analysis in zip(pairs, analyses, strict=True):
+            right = map(str.__eq__, sentence.column(LEMMA), analysis.columns[LEMMA])
+            gains[example.language] += sign * sum(right)
+    for code in (code for code, gain in gains.items() if gain < 0):
+        logger.info("the lexicon of %s loses lemmas on dev, so it is not used", language_name(code))
+        model = model.with_section(known[code], code)
+    return model
 
 
 def score_splitter(splitter: Splitter, files: list[list[Sentence]]) -> dict[str, float]:

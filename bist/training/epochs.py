@@ -1,17 +1,18 @@
 """The epochs of a run, from its start or from a checkpoint."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol
 
 from bist.core.arrays import Floats
-from bist.core.settings import ADDABLE_PARTS
-from bist.formats.modelfile import StoredModel, malformed_model_errors
+from bist.formats.stored import StoredModel, malformed_model_errors
+from bist.languages.known import languages_of
 from bist.nn.network import Network
 from bist.training.data import TrainingData
 from bist.training.development import score_on_dev
 from bist.training.history import TIMINGS, Record, has_stalled, report, trained
 from bist.training.loop import Epoch, Trainer
+from bist.training.settings import ADDABLE_PARTS, Settings
 from bist.training.splitter import train_splitter
 
 
@@ -47,9 +48,11 @@ def first_epoch(
 
 
 def _score_initial(initial: StoredModel, data: TrainingData) -> Record:
-    new = data.start.settings
-    settings = replace(initial.settings, convention=new.convention, fit=new.fit)
-    result = score_on_dev(replace(initial, settings=settings), Network(initial), data.dev)
+    new, dev = data.settings, data.dev
+    settings = replace(Settings.of(initial.settings), convention=new.convention, fit=new.fit)
+    if not (known := languages_of(initial))[1:]:  # it may call its one language otherwise
+        dev = replace(dev, examples=[e._replace(language="".join(known)) for e in dev.examples])
+    result = score_on_dev(replace(initial, settings=asdict(settings)), Network(initial), dev)
     assert result
     record: Record = {"epoch": 0, **result.figures}
     if any(getattr(new, part) != getattr(settings, part) for part in ADDABLE_PARTS):
@@ -60,7 +63,7 @@ def _score_initial(initial: StoredModel, data: TrainingData) -> Record:
 
 def run_epochs(data: TrainingData, progress: Progress, store: EpochStore) -> list[Record]:
     """The whole history, once all epochs are done."""
-    settings, history = progress.model.settings, list(progress.history)
+    settings, history = data.settings, list(progress.history)
     with malformed_model_errors(progress.model_file):
         trainer = Trainer(progress.model, data, progress.unaveraged)
     for number in range(len(trained(history)) + 1, settings.epochs + 1):

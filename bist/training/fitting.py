@@ -4,16 +4,19 @@ import logging
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from bist.analysis.columns import predicted
 from bist.core.errors import BistError
 from bist.core.example import Example, count_words
 from bist.core.sentence import TAG_COLUMNS
-from bist.core.settings import Settings, flag
+from bist.core.settings import flag
 from bist.core.word import EMPTY
+from bist.morphology.columns import predicted
+from bist.training.settings import Settings
 
 logger = logging.getLogger(__name__)
 
 FITTED = "epochs", "update_every", "splitter_epochs", "learning_rate", "word_dropout"
+
+_ENOUGH_TO_ADAPT = 3000  # words
 
 
 def share_filled(gold: Sequence[Example], column: str) -> float:
@@ -25,7 +28,7 @@ def for_columns(
     gold: list[Example], settings: Settings, known: Settings | None, names: str
 ) -> Settings:
     """The settings without what this data cannot teach. `known` are those of a model to adapt."""
-    for column in predicted(settings):
+    for column in predicted(vars(settings)):
         if share_filled(gold, column.name):
             continue
         if known and getattr(known, column.switch):
@@ -34,7 +37,7 @@ def for_columns(
             raise BistError(f"{names}: the UPOS column is empty, so use {flag('no_tagger')}")
         else:
             logger.info("%s: the column is empty, so it is left out", column.title)
-            settings = Settings.from_mapping(vars(settings) | {column.switch: False})
+            settings = Settings.given(vars(settings) | {column.switch: False})
     if settings.labels and (missing := sum(e.labels.count("") for e in gold)):
         if not known and not any(any(example.labels) for example in gold):
             logger.warning("%s: DEPREL is empty, so only heads are learned", names)
@@ -60,17 +63,17 @@ def _with_tag_column(settings: Settings, gold: list[Example], names: str) -> Set
 def for_size(settings: Settings, words: int, is_adapted: bool, fixed: Collection[str]) -> Settings:
     """Little data needs many epochs, of small and bold updates. `words` are those of an epoch."""
     epochs = 42 * (3000 / words) ** 0.2 / (2 if is_adapted else 1)
-    scarcity = min(max((30_000 - words) / 25_000, 0), 1) * (not is_adapted)
+    scarcity = min(max((30_000 - words) / 25_000, 0), 1) if not is_adapted else 0
+    # A few sentences, learned at the full rate, would undo what a model knows.
+    caution = min(1.0, (words / _ENOUGH_TO_ADAPT) ** 0.5) if is_adapted else 1.0
     fitted = {
         "update_every": round(min(max(1.6 * words**0.5, 50), 1600)),
         "epochs": round(min(max(epochs, 5), 80)),
         "splitter_epochs": round(min(max(20 * (200_000 / words) ** 0.5, 5), 20)),
-        "learning_rate": round(settings.learning_rate * (1 + 0.75 * scarcity), 6),
+        "learning_rate": round(settings.learning_rate * caution * (1 + 0.75 * scarcity), 6),
         "word_dropout": round(settings.word_dropout * (1 + 7 * scarcity), 2),
     }
-    settings = Settings.from_mapping(
-        vars(settings) | {k: v for k, v in fitted.items() if k not in fixed}
-    )
+    settings = Settings.given(vars(settings) | {k: v for k, v in fitted.items() if k not in fixed})
     shown = words, settings.epochs, settings.update_every
     logger.info("for %d words: %d epochs, and an update every %d losses", *shown)
     return settings
@@ -78,7 +81,7 @@ def for_size(settings: Settings, words: int, is_adapted: bool, fixed: Collection
 
 def report_limits(settings: Settings, has_dev: bool) -> None:
     """Better said before hours of training than found out after them."""
-    filled = {column.title for column in predicted(settings)}
+    filled = {column.title for column in predicted(vars(settings))}
     lacking = [title for title in ("LEMMA", "UPOS", "XPOS", "FEATS") if title not in filled]
     limits = {
         "split running text by itself": not settings.splitter,

@@ -6,18 +6,16 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from bist.contextual.record import TransformerRecord
 from bist.core.errors import BistError
-from bist.core.settings import Settings, flag
-from bist.formats.modelfile import (
-    UNAVERAGED,
-    StoredModel,
-    header_errors,
-    read_model,
-    write_model,
-)
+from bist.core.settings import flag
+from bist.formats.modelfile import write_model
 from bist.formats.output import check_writable, write_text
+from bist.formats.stored import UNAVERAGED, StoredModel, header_errors
+from bist.parsing.models import read_model
 from bist.training.choices import MAY_CHANGE_ON_RESUME
 from bist.training.history import TIMINGS, Record, beats, best, is_rising, trained
+from bist.training.settings import Settings
 
 if TYPE_CHECKING:
     from bist.training.loop import Epoch
@@ -112,19 +110,23 @@ class RunFolder:
 
 
 def _changes(checkpoint: StoredModel, start: StoredModel, about: dict[str, Any]) -> list[str]:
-    before, now = asdict(checkpoint.settings), asdict(start.settings)
+    before, now = asdict(Settings.of(checkpoint.settings)), start.settings
     changed = [
         f"{flag(name)} (was {before[name]}, now {now[name]})"
         for name in now
-        if before[name] != now[name] and name not in MAY_CHANGE_ON_RESUME
+        if before[name] != now[name] and name not in (*MAY_CHANGE_ON_RESUME, "languages")
     ]
     for role in dict.fromkeys([*about["data"], *checkpoint.training["data"]]):
         old, new = checkpoint.training["data"].get(role, []), about["data"].get(role, [])
         if len(old) != len(new) or not all(map(_is_same, old, new)):
-            changed.append(f"the data of --{role} ({', '.join(f['name'] for f in new) or 'none'})")
-    if len({m.transformer and m.transformer.fingerprint for m in (checkpoint, start)}) > 1:
+            changed.append(
+                f"the data of {flag(role)} ({', '.join(f['name'] for f in new) or 'none'})"
+            )
+    if len({m.section(TransformerRecord).fingerprint for m in (checkpoint, start)}) > 1:
         changed.append("--contextual")
-    return changed + ["--encoding"] * (about["encoding"] != checkpoint.training["encoding"])
+    if about["encoding"] != checkpoint.training["encoding"]:
+        changed.append("--encoding")
+    return changed
 
 
 def _is_same(old: dict[str, str], new: dict[str, str]) -> bool:

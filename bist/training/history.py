@@ -3,7 +3,7 @@
 import logging
 from typing import Any
 
-from bist.core.settings import Settings
+from bist.training.settings import Settings
 
 logger = logging.getLogger(__name__)
 

@@ -1,33 +1,30 @@
 """Beyond the paper: a teacher's labels for an even sample of any amount of text, made once."""
 
 import hashlib
-import json
 import logging
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
-from itertools import count
 from pathlib import Path
-
-from tqdm import tqdm
 
 from bist.core.errors import BistError
 from bist.core.sentence import HEAD, Sentence
-from bist.core.settings import Settings
 from bist.core.word import EMPTY
-from bist.formats.conll import read_conll
+from bist.formats.conll import Block
 from bist.formats.documents import BadRow
 from bist.formats.files import STANDARD_STREAM, Digest, FilePath
-from bist.formats.output import locked_folder, write_text
+from bist.formats.output import locked_folder
+from bist.formats.sources import sources_of
 from bist.formats.text import Passage
-from bist.parsing.items import Unreadable
-from bist.parsing.models import ModelSource, OpenModel
+from bist.parsing.choosing import Choice
+from bist.parsing.models import ModelSource
 from bist.parsing.options import Options
-from bist.parsing.pipeline import Parsed, in_worker, parse_window
-from bist.parsing.reading import Reader, sources_of
+from bist.parsing.parts import Parts
+from bist.parsing.pipeline import sentences_in
+from bist.parsing.reading import Item, Reader
+from bist.parsing.running import Cores, in_order
 from bist.parsing.windows import Window
-from bist.parsing.workers import ordered_map
 from bist.training.history import duration
 from bist.training.sources import GOLDEN_RATIO
 
@@ -36,84 +33,78 @@ logger = logging.getLogger(__name__)
 _PART_CHARACTERS = 60_000  # a kill loses no more than this for each job
 _PARTS_A_PASS = 200  # whose text is in memory
 _LONGEST_SENTENCE = 80  # words; longer ones are mostly lists, or sentences that were run together
-_RECORD = "made-of.json"
-_REPORTS = 10
+_CHARACTERS_A_WORD = 6
 
 
 class Texts:
     """The passages of all files, dealt into parts of which each is a sample of the whole."""
 
-    def __init__(self, files: Sequence[FilePath], options: Options, teacher: Settings) -> None:
-        self._sources, self._options = sources_of(files), options
-        for file, _ in self._sources:
-            if file == STANDARD_STREAM or (
-                Path(str(file)).exists() and not Path(str(file)).is_file()
-            ):
-                raise BistError(f"{file}: --text is read several times, so it cannot be a pipe")
-        self._teacher, digest = teacher, hashlib.sha256()
+    def __init__(self, files: Sequence[FilePath], options: Options, outdir: FilePath) -> None:
+        """What lies within `outdir` is the run's own, even if a folder of text holds that."""
+        self._options, own = options, Path(outdir).resolve()
+        found = (
+            s
+            for s in sources_of(files, options.encoding)
+            if s.file in files or own not in Path(str(s.file)).resolve().parents
+        )
+        self._sources = [source._replace(name="") for source in found]
+        for path in (Path(str(source.file)) for source in self._sources):
+            if str(path) == STANDARD_STREAM or (path.exists() and not path.is_file()):
+                raise BistError(f"{path}: --text is read several times, so it cannot be a pipe")
+        digest = hashlib.sha256()
         self.characters = sum(len(passage.text) for passage in self._passages(digest))
         if not self.characters:
             raise BistError(f"{files[0]}: there is no text")
         self.parts, self.checksum = -(-self.characters // _PART_CHARACTERS), digest.hexdigest()
 
     def _passages(self, digest: Digest | None = None) -> Iterator[Passage]:
-        for source in self._sources:
-            kind = self._options.format_of(source.file, default="text")
-            reader = Reader(replace(self._options, input_format=kind), self._teacher)
-            for item in reader.files([source], digest):
-                if isinstance(item, BadRow) and not self._options.skip_invalid:
-                    raise BistError(item.message)
-                if isinstance(item, BadRow) and digest:  # the first pass
-                    logger.warning("%s; left out", item.message)
-                elif isinstance(item, Passage) and item.text:
-                    yield item
+        for item in (
+            item
+            for source in self._sources
+            for item in Reader(self._options).files([source], digest)
+        ):
+            if isinstance(item, Block):
+                raise BistError("--text takes text; give labelled CoNLL-U to train --silver")
+            if isinstance(item, BadRow) and not self._options.skip_invalid:
+                raise BistError(item.message)
+            if isinstance(item, BadRow) and digest:  # the first pass
+                logger.warning("%s; left out", item.message)
+            elif isinstance(item, Passage) and item.text:
+                yield item
 
-    def windows(self, first: int) -> Iterator[Window]:
-        """A window for each part from this one on."""
-        for start in range(first, self.parts, _PARTS_A_PASS):
-            end = min(start + _PARTS_A_PASS, self.parts)
-            parts: dict[int, list[str]] = {number: [] for number in range(start, end)}
+    def windows(self, teacher: ModelSource) -> Iterator[Window]:
+        for start in range(0, self.parts, _PARTS_A_PASS):
+            parts: dict[int, list[str]] = {
+                n: [] for n in range(self.parts)[start : start + _PARTS_A_PASS]
+            }
             for number, passage in enumerate(self._passages()):
                 parts.get(int(number * GOLDEN_RATIO % 1 * self.parts), []).append(passage.text)
             for texts in parts.values():
-                passages = enumerate(dict.fromkeys(texts), 1)
+                items: list[Item] = [
+                    Passage(t, n, opens="paragraph") for n, t in enumerate(dict.fromkeys(texts), 1)
+                ]
                 yield Window(
-                    [Passage(t, line, opens="paragraph") for line, t in passages], "--text"
+                    items, [Choice(teacher, self._options.language)] * len(items), "--text"
                 )
-
-
-def _label(model: OpenModel, options: Options, window: Window) -> Parsed[str]:
-    parsed = parse_window(model, options, window)
-    sentences = (s for own in parsed.result if not isinstance(own, Unreadable) for s in own)
-    text = "".join(s.to_conll() for s in sentences if s.rows[0][HEAD] != EMPTY)
-    return Parsed(text, parsed.summary, [])
 
 
 def label(
     teacher: ModelSource, texts: Texts, options: Options, words: int, folder: Path, jobs: int
-) -> Iterator[Sentence]:
+) -> Generator[Sentence, None, None]:
     """About so many words. Those that the folder holds are not labelled again."""
-    with locked_folder(folder):
-        _claim(folder, {"teacher": teacher.checksum, "text": texts.checksum, **asdict(options)})
-        paths = (folder / f"{number:05}.conllu.gz" for number in count())
-        made, found = list[Path](), 0
-        while found < words and (path := next(paths)).exists():
-            made.append(path)
-            found += sum(map(len, read_conll(path)))
-        if found:
-            logger.info("labels: %s holds %d words already", folder, found)
-        if found < words:
-            options = replace(options, skip_invalid=True, max_words=_LONGEST_SENTENCE)
-            step = partial(in_worker, _label, teacher, options)
-            windows = texts.windows(len(made))
-            results = map(step, windows) if jobs == 1 else ordered_map(step, windows, jobs)
-            with _Progress(found, words, texts.parts - len(made)) as progress:
-                for parsed in results:
-                    write_text(path := folder / f"{len(made):05}.conllu.gz", [parsed.result])
-                    made.append(path)
-                    if progress.add(parsed.summary.words) >= words:
-                        break
-    return first_words((s for path in made for s in read_conll(path)), words)
+    options = replace(options, skip_invalid=True, max_words=_LONGEST_SENTENCE)
+    parts, found, started = Parts(folder, options, with_spans=True), 0, time.monotonic()
+    total = min(words, texts.characters // _CHARACTERS_A_WORD)
+    with locked_folder(folder), Cores(jobs) as cores:
+        for window, result in in_order(cores, texts.windows(teacher), partial(parts.work, cores)):
+            for sentence in sentences_in(window, result()[0]):
+                if sentence.rows[0][HEAD] != EMPTY:
+                    found += len(sentence)
+                    yield replace(sentence, made_by="")
+                if found >= words:
+                    return
+            left = (time.monotonic() - started) * max(0, total - found) / max(found, 1)
+            logger.info("labelled %d of about %d words; %s left", found, total, duration(left))
 
 
 def first_words(sentences: Iterator[Sentence], words: int) -> Iterator[Sentence]:
@@ -121,37 +112,3 @@ def first_words(sentences: Iterator[Sentence], words: int) -> Iterator[Sentence]
         yield sentence
         if (words := words - len(sentence)) <= 0:
             return
-
-
-def _claim(folder: Path, record: dict[str, object]) -> None:
-    text, path = json.dumps(record, indent=0) + "\n", folder / _RECORD
-    if path.exists() and any(folder.glob("*.gz")):
-        lines = zip(path.read_text("utf-8").splitlines(), text.splitlines(), strict=False)
-        if changed := [new.split('"')[1].replace("_", "-") for old, new in lines if old != new]:
-            cause = f"these labels were made with another --{changed[0]}"
-            raise BistError(f"{folder}: {cause}; delete them, or name another --outdir")
-    write_text(path, [text])
-
-
-class _Progress(tqdm):  # type: ignore[misc]
-    """A bar on a terminal, and a few lines for a log."""
-
-    def __init__(self, found: int, words: int, parts_left: int) -> None:
-        super().__init__(
-            desc="labelling", total=words, initial=found, unit=" words", leave=False, disable=None
-        )
-        self._first, self._found, self._words = found, found, words
-        self._parts, self._parts_left, self._started = 0, parts_left, time.monotonic()
-
-    def add(self, words: int) -> int:
-        self._found, self._parts = self._found + words, self._parts + 1
-        new = self._found - self._first
-        self.total = total = min(self._words, self._first + new * self._parts_left // self._parts)
-        self.update(words)
-        steps = (_REPORTS * n // max(total, 1) for n in (self._found - words, self._found))
-        if self.disable and new and (self._parts == 1 or len(set(steps)) > 1):
-            left = (time.monotonic() - self._started) * max(0, total - self._found) / new
-            logger.info(
-                "labelled %d of about %d words; %s left", self._found, total, duration(left)
-            )
-        return self._found

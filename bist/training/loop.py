@@ -10,14 +10,14 @@ from tqdm import tqdm
 from bist.core.arrays import Floats
 from bist.core.errors import BistError
 from bist.core.example import Example, count_words
-from bist.formats.modelfile import StoredModel
+from bist.formats.stored import StoredModel
 from bist.nn import backend
 from bist.nn.network import Network
 from bist.training.data import TrainingData
 from bist.training.development import DevResult, score_on_dev
+from bist.training.form_augmentation import in_other_case
 from bist.training.optimiser import SNAPSHOTS_PER_EPOCH, Optimiser
 from bist.training.schedule import LazyUpdate
-from bist.training.variants import in_other_case
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Trainer:
         self, start: StoredModel, data: TrainingData, unaveraged: dict[str, Floats]
     ) -> None:
         """To resume, `start` is the last epoch's model and `unaveraged` is that epoch's."""
-        self.start, self.data, self.settings = start, data, start.settings
+        self.start, self.data, self.settings = start, data, data.settings
         self.network = Network(replace(start, arrays=unaveraged or start.arrays), self._rng(0))
         rates = self.settings.learning_rate, self.settings.beta2
         self.optimiser = Optimiser(self.network.weights, *rates, self.settings.average)

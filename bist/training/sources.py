@@ -3,19 +3,19 @@
 import logging
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 import numpy as np
 
 from bist.contextual.transformer import Transformer
 from bist.core.errors import BistError
-from bist.core.example import Example, count_words
-from bist.core.settings import Settings
+from bist.core.example import Example, balanced_shares, count_words
 from bist.core.vocab import Vocabulary, normalise
 from bist.formats.conll import parse_block, read_blocks
 from bist.formats.files import source_name
-from bist.training.inputs import Inputs
+from bist.training.files import TrainingFiles
+from bist.training.settings import Settings
 from bist.training.treebank import FileRecord, gold_examples, learnable, read_treebank
 
 logger = logging.getLogger(__name__)
@@ -44,12 +44,6 @@ class Gold:
         yield _shuffled(self.examples, rng)
 
 
-def balanced_shares(sizes: Mapping[str, int]) -> dict[str, float]:
-    """How often an epoch has each language's data: the words go by the square root of its size."""
-    scale = sum(sizes.values()) / sum(size**0.5 for size in sizes.values())
-    return {language: scale / size**0.5 for language, size in sizes.items()}
-
-
 class Balanced:
     """Beyond the paper: several languages, of which an epoch favours the small ones."""
 
@@ -73,19 +67,19 @@ class GoldAndSilver:
     def __init__(
         self,
         gold: list[Example],
-        inputs: Inputs,
+        files: TrainingFiles,
         settings: Settings,
         transformer: Transformer | None = None,
     ) -> None:
         """This reads the silver files once, to check them and to count their words."""
-        self._gold, self._inputs, self._settings = gold, inputs, settings
+        self._gold, self._inputs, self._settings = gold, files, settings
         self._add_context = transformer.with_context if transformer else list
         self.records: list[FileRecord] = []
         self.forms, self._silver_words = Counter[str](), 0
-        for path in inputs.silver:
+        for path in files.silver:
             if path == "-" or (os.path.exists(path) and not os.path.isfile(path)):
                 raise BistError(f"{source_name(path)}: --silver cannot be a pipe")
-            for sentence in read_treebank(path, inputs, self.records):
+            for sentence in read_treebank(path, files, self.records):
                 self.forms.update(Example.of(sentence, settings).forms)
                 self._silver_words += len(sentence)
                 if len(self.forms) > _MAX_COUNTED_FORMS:  # the rare ones would not be kept
@@ -95,13 +89,13 @@ class GoldAndSilver:
         counts = self._silver_words, 100 * self._share
         logger.info("silver: %d model-labelled words, %.0f%% of them in each epoch", *counts)
 
-    def with_frequent_words(self, vocabulary: Vocabulary) -> Vocabulary:
+    def frequent_forms(self, vocabulary: Vocabulary) -> dict[str, int]:
         counts = Counter[str]()
         for form, count in self.forms.items():
             counts[normalise(form)] += count
         enough, known = self._settings.silver_min_count, vocabulary.word_ids
         kept = {w for w, count in counts.items() if count >= enough or w in known}
-        return vocabulary.with_words({f: n for f, n in self.forms.items() if normalise(f) in kept})
+        return {form: n for form, n in self.forms.items() if normalise(form) in kept}
 
     def chunks(self, epoch: int, rng: np.random.Generator) -> Iterator[list[Example]]:
         gold, chunk = _shuffled(self._gold, rng), list[Example]()

@@ -6,16 +6,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from bist.analysis.languages import Identifier
-from bist.analysis.splitter import Splitter, piece_batch
 from bist.core.vocab import UNKNOWN
-from bist.formats.modelfile import StoredModel
+from bist.formats.stored import StoredModel
+from bist.languages.identifier import Identifier
 from bist.nn import backend
 from bist.nn.splitter import SplitterNetwork
+from bist.splitting.examples import SplitterExamples
+from bist.splitting.features import piece_batch
+from bist.splitting.splitter import Splitter
 from bist.training.data import TrainingData
 from bist.training.development import score_splitter
 from bist.training.optimiser import Optimiser
-from bist.training.splitter_examples import SplitterExamples
 
 logger = logging.getLogger(__name__)
 
@@ -26,22 +27,18 @@ _FEATURE_DROPOUT = 0.1
 def train_splitter(data: TrainingData) -> tuple[StoredModel, dict[str, float]]:
     """The model with the splitter of the best epoch, and that one's dev scores."""
     start, dev = data.start, data.dev.files
-    settings, rng = start.settings, np.random.default_rng(start.settings.seed)
-    word_list = data.transformer.tokeniser.word_list() if data.transformer else []
-    examples = SplitterExamples(
-        start.vocabulary, data.texts, word_list, random.Random(settings.seed)
-    )
-    model = replace(start, vocabulary=examples.vocabulary)
+    settings, rng = data.settings, np.random.default_rng(data.settings.seed)
+    subwords = data.transformer.tokeniser.word_list() if data.transformer else []
+    examples = SplitterExamples(start, data.texts, subwords, random.Random(settings.seed))
+    model = examples.model
     network, is_adapted = SplitterNetwork(model, rng), bool(start.splitter_arrays())
     rate = _ADAPTING_RATE if is_adapted else _RATE
     optimiser = Optimiser(network.weights, rate, _BETA2, True)
-    identify = Identifier(model.vocabulary.usages) if settings.languages else None
-    splitter = Splitter(model.vocabulary, network, identify)
+    identify = Identifier(model) if settings.languages else None
+    splitter = Splitter(model, network, identify)
     best, best_scores = start, {}
     if is_adapted:
-        best_scores = score_splitter(
-            Splitter(start.vocabulary, SplitterNetwork(start), identify), dev
-        )
+        best_scores = score_splitter(Splitter(start, SplitterNetwork(start), identify), dev)
     backend.seed_dropout(rng)
     for epoch in range(1, settings.splitter_epochs + 1):
         batches = examples.batches()

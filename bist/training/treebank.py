@@ -5,18 +5,18 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from bist.analysis.columns import COLUMNS
 from bist.analysis.engine import search_class
 from bist.analysis.given import given_labels
 from bist.core.errors import BistError
 from bist.core.example import Example
 from bist.core.sentence import TAG_COLUMNS, Sentence, check_length
-from bist.core.settings import Settings
 from bist.core.trees import NO_HEAD, Tree
 from bist.core.word import EMPTY
 from bist.formats.conll import parse_block, read_blocks
 from bist.formats.files import FilePath, source_name
-from bist.training.inputs import Inputs
+from bist.morphology.columns import COLUMNS
+from bist.training.files import TrainingFiles
+from bist.training.settings import Settings
 
 FileRecord = dict[str, str]
 
@@ -27,25 +27,25 @@ def file_record(path: FilePath, sha256: str) -> FileRecord:
 
 
 def read_treebank(
-    path: FilePath, inputs: Inputs, records: list[FileRecord], partial: bool | None = None
+    path: FilePath, files: TrainingFiles, records: list[FileRecord], partial: bool | None = None
 ) -> Iterator[Sentence]:
     """Yield checked trees, then add the file to `records`. A pipe can be read only this once.
 
     `partial` is None for data that --partial does not concern.
     """
     count, source, digest = 0, source_name(path), hashlib.sha256()
-    sentences = (parse_block(block, source) for block in read_blocks(path, inputs.encoding, digest))
-    advice = "" if partial is None else "; to learn from the arcs that are given, use --partial"
+    sentences = (parse_block(block, source) for block in read_blocks(path, files.encoding, digest))
+    advice = "" if partial is None else "to learn from the arcs that are given, use --partial"
     for count, sentence in enumerate(filter(None, sentences), 1):
-        check_length(sentence, inputs.max_words)
+        check_length(sentence, files.max_words)
         heads = sentence.tree(partial=True)
         if not partial and NO_HEAD in heads:
             if count == 1 and set(heads) == {NO_HEAD}:
                 raise sentence.error(
-                    f"the file has no trees: its HEAD column holds no numbers{advice}"
+                    "the file has no trees: its HEAD column holds no numbers", None, advice
                 )
             raise sentence.error(
-                f"HEAD is '_', not a number: this is no tree{advice}", heads.index(NO_HEAD)
+                "HEAD is '_', not a number: this is no tree", heads.index(NO_HEAD), advice
             )
         yield sentence
     if not count:
@@ -53,9 +53,7 @@ def read_treebank(
     records.append(file_record(path, digest.hexdigest()))
 
 
-def gold_examples(
-    sentences: Iterable[Sentence], settings: Settings, language: str = ""
-) -> list[Example]:
+def gold_examples(sentences: Iterable[Sentence], settings: Settings) -> list[Example]:
     """One file's sentences, without their tags for now. Interning keeps a large treebank small."""
     examples = []
     wanted = [c for c in COLUMNS if c.name in TAG_COLUMNS or getattr(settings, c.switch)]
@@ -68,7 +66,6 @@ def gold_examples(
                 heads=sentence.given_heads(partial=True),
                 labels=_interned(given_labels(sentence)),
                 cells={column.name: _interned(column.read(sentence)) for column in wanted},
-                language=language,
             )
         )
     if settings.xpos and not settings.partial:
@@ -87,7 +84,8 @@ def _with_empty_xpos(example: Example) -> Example:
     if not any(xpos := example.given("xpos")) or all(xpos):
         return example
     cells = [
-        cell or EMPTY * bool(upos) for cell, upos in zip(xpos, example.given("upos"), strict=True)
+        cell or (EMPTY if upos else "")
+        for cell, upos in zip(xpos, example.given("upos"), strict=True)
     ]
     return example._replace(cells={**example.cells, "xpos": cells})
 
@@ -96,7 +94,7 @@ def _with_empty_features(example: Example, settings: Settings) -> Example:
     """An empty FEATS means that a word has none, but only if someone has looked at the word."""
     words = zip(*map(example.given, ("feats", "upos", "xpos")), example.heads, strict=True)
     feats = [
-        cell or EMPTY * bool(upos or xpos or (head != NO_HEAD and not settings.tagger))
+        cell or (EMPTY if upos or xpos or (head != NO_HEAD and not settings.tagger) else "")
         for cell, upos, xpos, head in words
     ]
     return example._replace(cells={**example.cells, "feats": feats})

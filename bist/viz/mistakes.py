@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from tempfile import TemporaryFile
 from urllib.parse import quote
 
-from bist.evaluation.comparison import Compared
+from bist.evaluation.comparison import Compared, with_numbers
 from bist.evaluation.mistakes import GROUPINGS, Report, Tally, headline
 from bist.viz import page
 from bist.viz.svg import escape
@@ -17,7 +17,7 @@ def mistakes_page(parse: Iterable[Compared], convention: str, title: str) -> Ite
     tally, left_out = Tally(convention), list[str]()
 
     def with_errors() -> Iterator[Compared]:
-        for compared in parse:
+        for compared in with_numbers(parse):
             tally.add(compared)
             if compared.missed or any(not word or word.is_wrong for word in compared.gold or ()):
                 yield compared

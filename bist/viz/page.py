@@ -3,9 +3,11 @@
 import json
 from collections.abc import Iterable, Iterator
 from importlib.resources import files
+from itertools import accumulate
 from urllib.parse import quote
 
-from bist.evaluation.comparison import Compared
+from bist.core.sentence import Sentence
+from bist.evaluation.comparison import Compared, with_numbers
 from bist.evaluation.doubt import doubt
 from bist.evaluation.mistakes import grouped
 from bist.viz.svg import escape
@@ -30,7 +32,7 @@ _CONTROLS = """<header>
 <p>Search for words, lemmas, tags, labels, a sentence's id, or a piece of its text. Terms that name
 their field, as in <code>lemma:case label:obl</code>, must hold on one word. The fields are
 <code>form</code>, <code>lemma</code>, <code>upos</code>, <code>xpos</code>, <code>feats</code> and
-<code>label</code>.</p></details>
+<code>label</code>. For constructions of several words, use the command <code>bist query</code>.</p></details>
 <details id="least"><summary>The least sure arcs</summary><ol></ol></details>
 """
 _ERRORS = '<label><input id="errors" type="checkbox" autocomplete="off"> Only errors</label>\n'
@@ -60,7 +62,7 @@ def controls(has_gold: bool) -> str:
         f'<li><i class="{style}" style="color:{STYLES[style][0]}"></i> {meaning}</li>'
         for style, meaning in list(_KEY.items())[: 4 if has_gold else 2]
     )
-    return _CONTROLS.format(errors=_ERRORS * has_gold, key="".join(key))
+    return _CONTROLS.format(errors=_ERRORS if has_gold else "", key="".join(key))
 
 
 def within(sentences: Iterable[Compared], limit: int, left_out: list[str]) -> Iterator[Compared]:
@@ -77,12 +79,12 @@ def within(sentences: Iterable[Compared], limit: int, left_out: list[str]) -> It
 
 def figures(sentences: Iterable[Compared]) -> Iterator[str]:
     anchors: set[str] = set()
-    for number, compared in enumerate(sentences, 1):
-        anchor = quote(compared.sentence.sent_id or "", safe="") or str(number)
+    for compared in with_numbers(sentences):
+        anchor = quote(compared.name, safe="")
         while anchor in anchors:
-            anchor += f"-{number}"
+            anchor += f"-{compared.number}"
         anchors.add(anchor)
-        yield _figure(compared, number, f"s-{anchor}")
+        yield _figure(compared, f"s-{anchor}")
 
 
 def error_name(*parts: str) -> str:
@@ -90,7 +92,7 @@ def error_name(*parts: str) -> str:
     return "_".join("=".join(parts).split())
 
 
-def _figure(compared: Compared, number: int, anchor: str) -> str:
+def _figure(compared: Compared, anchor: str) -> str:
     sentence, drawing = compared.sentence, Drawing(compared)
     wrong, kinds = sum(map(bool, drawing.corrections)), dict[int, list[str]]()
     for word, gold, groups in grouped(compared):
@@ -102,6 +104,7 @@ def _figure(compared: Compared, number: int, anchor: str) -> str:
             (w.id, w.form, w.lemma, w.upos, w.xpos, w.feats, w.head, w.label, w.confidence)
             for w in drawing.words
         ],
+        "spans": _spans(sentence),
         "errors": wrong + len(compared.missed),
         "kinds": kinds or None,
         "doubt": doubt(sentence),
@@ -111,21 +114,34 @@ def _figure(compared: Compared, number: int, anchor: str) -> str:
         for key, value in data.items()
         if value is not None
     )
-    note = f"line {sentence.line}"
+    note = ""
     if compared.gold:
         note += f", {wrong} of {len(sentence)} arcs wrong"
     if compared.missed:
         note += ", gold words missing: " + " ".join(
             w.sentence[w.place].form for w in compared.missed
         )
-    name = escape(sentence.sent_id or f"Sentence {number}")
+    name = escape(sentence.sent_id or f"Sentence {compared.number}")
     direction = "rtl" if is_right_to_left(sentence) else "ltr"
     return (
-        f'<figure id="{anchor}"{attributes}><figcaption><a href="#{anchor}"><bdi>{name}</bdi></a> '
-        f'<span class="faint">{escape(note)}</span><p dir="{direction}">{escape(sentence.text)}</p>'
+        f'<figure id="{anchor}" tabindex="-1"{attributes}><figcaption><a href="#{anchor}"><bdi>{name}</bdi></a> '
+        f'<span class="faint"><span class="line">line {sentence.line}</span>{escape(note)}</span><p dir="{direction}">{escape(sentence.text)}</p>'
         f"</figcaption>{''.join(_layouts(compared, drawing, direction))}"
         "<details><summary>Lemmas, features and confidence</summary></details></figure>\n"
     )
+
+
+def _spans(sentence: Sentence) -> list[int]:
+    """Each word's start and end in the text, as JavaScript counts; both 0 if it is not there."""
+    text, (spaced, spans), found = sentence.text, written(sentence), list[int]()
+    places = [place for place, character in enumerate(text) if not character.isspace()]
+    if "".join(text.split()) != "".join(spaced.split()):
+        return [0, 0] * len(sentence)
+    before = list(accumulate((not character.isspace() for character in spaced), initial=0))
+    units = list(accumulate((1 + (character > "\uffff") for character in text), initial=0))
+    for first, end in ((before[start], before[end]) for start, end in spans):
+        found += [units[places[first]], units[places[end - 1] + 1]] if first < end else [0, 0]
+    return found
 
 
 def _layouts(compared: Compared, widest: Drawing, direction: str) -> Iterator[str]:

@@ -27,7 +27,9 @@ function holds(figure, word, field, value) {
 }
 
 // A piece of text may start within a word only in a script without spaces.
-const LETTER = "(?![\\p{sc=Han}\\p{scx=Hira}\\p{scx=Kana}\\p{sc=Thai}\\p{sc=Laoo}\\p{sc=Khmr}\\p{sc=Mymr}])[\\p{L}\\p{N}]";
+const UNSPACED = "[\\p{sc=Han}\\p{scx=Hira}\\p{scx=Kana}\\p{sc=Thai}\\p{sc=Laoo}\\p{sc=Khmr}\\p{sc=Mymr}]";
+const LETTER = `(?!${UNSPACED})[\\p{L}\\p{N}]`;
+const BESIDE_UNSPACED = new RegExp(`(?<=${UNSPACED}) ?(?=.)|(?<=[^\\\\]) ?(?=${UNSPACED})`, "gu"); // a space may or may not stand there
 const BORDER = `(?:(?<!${LETTER})|(?!${LETTER}))`;
 
 function parseQuery(text) {
@@ -39,19 +41,20 @@ function parseQuery(text) {
     else if (FIELDS.has(field)) query.named.push([field, value]);
     else query.unnamed.push(term);
   }
-  query.phrase = new RegExp(BORDER + query.whole.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&") + BORDER, "gu");
+  const escaped = query.whole.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
+  query.phrase = new RegExp(BORDER + escaped.replace(BESIDE_UNSPACED, " *") + BORDER, "gu");
   return query;
 }
 
-// Where each word stands in the text. One that is not written out has the place of the gap it fills.
-function spansOf(figure, text) {
-  let end = 0;
-  return wordsOf(figure).map((word) => {
-    const form = plain(word[FORM]);
-    const start = text.indexOf(form, end);
-    if (start < 0 || text.slice(end, start).trim().includes(" ")) return [end + 1, end + 2];
-    return [start, (end = start + form.length)];
-  });
+const spansOf = (figure) => (figure.spans ??= JSON.parse(figure.dataset.spans));
+
+// What a search that finds nothing may have meant.
+function misunderstood(search) {
+  const [, field] = search.match(/(?:^| )([a-z]+):\S/i) ?? [];
+  if (/[{}]|->/.test(search)) return "This search does not understand patterns";
+  if (/^["\u201c'].*["\u201d']$/.test(search.trim())) return "Quotation marks are searched for as text: leave them out";
+  if (field && !FIELDS.has(field) && !ALIASES.has(field) && field !== "id") return `There is no field "${field}", only ${[...FIELDS.keys()].slice(0, -1).join(", ")} and id`;
+  return /(^| )\w+=/.test(search) ? 'The sign = is not understood: write a field as in "lemma:time" or "feats:Case=Nom"' : "";
 }
 
 // The ids of the words that are hits, or null if the sentence is not found.
@@ -62,12 +65,12 @@ function hitsOf(figure, { named, unnamed, ids, whole, phrase }) {
   const text = (figure.plainText ??= plain(textOf(figure)));
   const found = unnamed.map((term) => words.filter((w) => UNNAMED.some((f) => holds(figure, w, f, term))));
   if (named.length) found.push([MISSED.slice(), ...words].filter((w) => named.every((t) => holds(figure, w, ...t))));
-  const pieces = text.includes(whole) ? [...text.matchAll(phrase)] : [];
+  const pieces = text.includes(whole[0]) ? [...text.matchAll(phrase)] : [];
   if (pieces.length && (unnamed.length > 1 || !found[0]?.length)) {
-    const spans = spansOf(figure, text);
-    const overlaps = ([start, end]) => pieces.some(({ index }) => start < index + whole.length && index < end);
-    return words.filter((_, index) => overlaps(spans[index])).map((word) => word[ID]);
+    const spans = spansOf(figure);
+    const overlaps = (_, n) => pieces.some((piece) => spans[2 * n] < piece.index + piece[0].length && piece.index < spans[2 * n + 1]);
+    return words.filter(overlaps).map((word) => word[ID]);
   }
-  const isFound = found.every((some) => some.length) && (!ids.length || ids.includes(figure.plainName));
+  const isFound = found.every((some) => some.length) && (!ids.length || ids.includes(figure.plainName.replace(/^sentence /, "")));
   return isFound ? found.flat().map((word) => word[ID]) : null;
 }

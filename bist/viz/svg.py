@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 
 INK, FAINT, RED, BLUE = "#1f2328", "#656d76", "#cf222e", "#0b5cad"
-AMBER, GREEN = "#9a6700", "#1a7f37"
+AMBER, GREEN, PURPLE = "#9a6700", "#1a7f37", "#8250df"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -34,16 +34,15 @@ def text(
     more: str = "",
 ) -> str:
     """`more` holds further attributes."""
-    style = f'font-size="{size}" fill="{colour}"' + f' text-anchor="{anchor}"' * (
-        anchor != "middle"
-    )
+    style = f'font-size="{size}" fill="{colour}"'
+    style += "" if anchor == "middle" else f' text-anchor="{anchor}"'
     if anchor == "middle" and not content.isascii() and "style" not in more:  # it may run leftward
         style += ' style="unicode-bidi:plaintext"'
     return f'<text x="{x:.0f}" y="{y:.0f}" {style}{more}>{escape(content)}</text>'
 
 
 def path(steps: str, colour: str, dashes: str = "", more: str = "") -> str:
-    style = f' stroke-dasharray="{dashes}"' * bool(dashes)
+    style = f' stroke-dasharray="{dashes}"' if dashes else ""
     return f'<path d="{steps}" fill="none" stroke="{colour}"{style}{more}/>'
 
 

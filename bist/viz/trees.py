@@ -21,6 +21,7 @@ STYLES = {  # the colour, and a pattern for those who cannot tell colours apart
     "doubtful": (svg.AMBER, "2 3"),
     "wrong": (svg.RED, "5 3"),
     "gold": (svg.GREEN, ""),
+    "matched": (svg.PURPLE, ""),
 }
 
 
@@ -42,29 +43,35 @@ def correction(gold: GoldWord | None) -> str:
         return "no gold word"
     if not gold.is_wrong:
         return ""
-    head = gold.sentence[gold.place].head or 0
+    head, label = gold.sentence[gold.place].head or 0, gold.sentence[gold.place].label
     if gold.head is None and head <= len(gold.sentence):
-        return f"gold: \u201c{gold.sentence[head - 1].form[:20]}\u201d {gold.label}"
-    return f"gold: {head if gold.head is None else gold.head} {gold.label}"
+        return f"gold: \u201c{gold.sentence[head - 1].form[:20]}\u201d {label}"
+    return f"gold: {head if gold.head is None else gold.head} {label}"
 
 
 class Drawing:
     """Words on lines, with each arc above all shorter arcs that it overlaps; gold arcs go below."""
 
     def __init__(self, compared: Compared, line_width: int = LINE_WIDTH) -> None:
-        sentence, gold, _ = compared
+        sentence, gold, self._marks = compared.sentence, compared.gold, compared.marks
         self.words, self._mirrored = list(sentence), is_right_to_left(sentence)
         self.corrections = list(map(correction, gold)) if gold else [""] * len(sentence)
         self._multiword = [token for token in sentence.tokens() if len(token.words) > 1]
         self._arcs = [
-            _arc(w, bool(wrong)) for w, wrong in zip(self.words, self.corrections, strict=True)
+            _arc(w, bool(wrong), w.id in compared.marked_arcs)
+            for w, wrong in zip(self.words, self.corrections, strict=True)
         ]
         self._gold_arcs = [
             _Arc(word.id, right.head, "", "gold")
             for word, right in zip(self.words, gold or (), strict=False)
             if right and right.is_wrong and right.head is not None and not right.right_head
         ]
-        self._widths = list(map(_column_width, self.words, self._arcs, self.corrections))
+        self._room = line_width - _GAP
+        self._widths = list(map(self._column_width, self.words, self._arcs, self.corrections))
+        for form, words, _ in self._multiword:  # its form stands under its words
+            lacking = self._width(form, _SMALL_SIZE) + _GAP - sum(self._widths[w] for w in words)
+            for word in words:
+                self._widths[word] += max(0, lacking) / len(words)
         lines = list(self._lines(line_width))
         self._edge = _EDGE if lines[1:] else 0
         longest = max(sum(self._widths[number - 1] for number in line) for line in lines)
@@ -77,11 +84,28 @@ class Drawing:
     def svg(self, y: float = 0) -> str:
         return svg.picture(self.width, self.height, self._paths + self._texts, y)
 
+    def _fitted(self, text: str, size: int) -> str:
+        """One that is wider than a line, such as an address, loses its end."""
+        widths = accumulate(svg.text_width(character, size) for character in text)
+        if svg.text_width(text, size) <= self._room:
+            return text
+        return text[: sum(width <= self._room - size for width in widths)] + "\u2026"
+
+    def _width(self, text: str, size: int) -> float:
+        return svg.text_width(self._fitted(text, size), size)
+
+    def _column_width(self, word: Word, arc: _Arc, corrected: str) -> float:
+        small = arc.label, _number_and_tag(word), corrected, self._marks.get(word.id, "")
+        return _GAP + max(
+            self._width(word.form, _FORM_SIZE), *(self._width(t, _SMALL_SIZE) for t in small)
+        )
+
     def _lines(self, line_width: int) -> Iterator[range]:
-        joined = {word + 1 for token in self._multiword for word in token.words[1:]}
+        """A multiword token stays on one line, if it fits one."""
+        whole = {t.words[0] + 1: sum(self._widths[w] for w in t.words) for t in self._multiword}
         first, used = 1, 0.0
         for number, width in enumerate(self._widths, 1):
-            if used and used + width > line_width and number not in joined:
+            if used and used + whole.get(number, width) > line_width:
                 yield range(first, number)
                 first, used = number, 0.0
             used += width
@@ -100,7 +124,7 @@ class Drawing:
             n: self.width - x if self._mirrored else x for n, x in enumerate(along, line.start - 1)
         }
 
-        above, below = self._levels(self._arcs, line), self._levels(self._gold_arcs, line)
+        above, below = self._levels(self._arcs, line, xs), self._levels(self._gold_arcs, line, xs)
         base = self.height + _MARGIN + _LEVEL * max(above.values(), default=0) + 6
         for arc, level in above.items():
             self._draw_arc(arc, line, xs, base, -_LEVEL * level)
@@ -108,48 +132,94 @@ class Drawing:
             more = f' data-word="{word.id}"'
             if self._mirrored and not any(map(str.isalpha, word.form)):  # so that brackets turn
                 more += ' style="direction:rtl;unicode-bidi:embed"'
-            self._texts.append(svg.text(xs[word.id], base + 18, word.form, _FORM_SIZE, more=more))
+            colour, form = svg.INK, self._fitted(word.form, _FORM_SIZE)
+            if word.id in self._marks:
+                colour, more = svg.PURPLE, more + ' class="matched" text-decoration="underline"'
+            self._texts.append(
+                svg.text(xs[word.id], base + 18, form, _FORM_SIZE, colour, more=more)
+            )
             self._small(xs[word.id], base + 34, _number_and_tag(word), svg.FAINT)
         y = base + 40
-        if tokens := [token for token in self._multiword if token.words.stop in line]:
+        if tokens := [
+            token
+            for token in self._multiword
+            if token.words.start + 1 in line or token.words.stop in line
+        ]:
             for form, words, _ in tokens:
-                left, right = sorted((xs[words.start + 1], xs[words.stop]))
+                own = [word + 1 for word in words if word + 1 in line]
+                left, right = sorted((xs[own[0]], xs[own[-1]]))
                 self._paths.append(
                     svg.path(f"M{left - 12:.0f} {y - 2:.0f}v5H{right + 12:.0f}v-5", svg.FAINT)
                 )
-                self._small((left + right) / 2, y + 16, form, svg.INK)
+                if 2 * len(own) > len(words) or (2 * len(own) == len(words) and words.stop in line):
+                    start = (
+                        xs[own[0]] + (1 if self._mirrored else -1) * self._widths[own[0] - 1] / 2
+                    )
+                    half = sum(self._widths[number - 1] for number in own) / 2
+                    self._small(start + (-half if self._mirrored else half), y + 16, form, svg.INK)
             y += 20
-        if wrong := [number for number in line if self.corrections[number - 1]]:
-            for number in wrong:
-                self._small(xs[number], y + 10, self.corrections[number - 1], svg.RED)
-            y += 16
+        for notes, colour in (
+            (self._marks, svg.PURPLE),
+            (dict(enumerate(self.corrections, 1)), svg.RED),
+        ):
+            if noted := [number for number in line if notes.get(number)]:
+                for number in noted:
+                    self._small(xs[number], y + 10, notes[number], colour)
+                y += 16
         for arc, level in below.items():
             self._draw_arc(arc, line, xs, y, _LEVEL * level)
         self.height = y + _LEVEL * max(below.values(), default=0) + _MARGIN
 
     def _small(self, x: float, y: float, text: str, colour: str) -> None:
-        self._texts.append(svg.text(x, y, text, _SMALL_SIZE, colour))
+        self._texts.append(svg.text(x, y, self._fitted(text, _SMALL_SIZE), _SMALL_SIZE, colour))
 
-    def _levels(self, arcs: list[_Arc], line: range) -> dict[_Arc, int]:
-        """The height of each arc that leads to a word of this line."""
+    def _levels(self, arcs: list[_Arc], line: range, xs: dict[int, float]) -> dict[_Arc, int]:
+        """The height of each arc that leads to a word of this line. No two labels may touch."""
         arcs = [arc for arc in arcs if arc.word in line and 0 <= arc.head <= len(self.words)]
         spans = {
             arc: sorted(_clipped(end, line) for end in (arc.word, arc.head))
             for arc in arcs
             if arc.head
         }
-        over_gap, levels = dict.fromkeys(range(line.start - 1, line.stop), 0), {}
+        over_gap, levels = dict.fromkeys(range(line.start - 1, line.stop), 0), dict[_Arc, int]()
+        taken = list[tuple[int, float, float]]()  # each label's level, middle and half width
+
+        def place(arc: _Arc, level: int) -> None:
+            own = [
+                (x, self._width(text, _SMALL_SIZE) / 2 + 2)
+                for x, text, _ in self._labels(arc, line, xs)
+            ]
+            while any(at == level and abs(x - y) < a + b for x, a in own for at, y, b in taken):
+                level += 1
+            levels[arc] = level
+            taken.extend((level, *label) for label in own)
+
         for arc, (start, end) in sorted(spans.items(), key=lambda item: item[1][1] - item[1][0]):
-            levels[arc] = 1 + max((over_gap[gap] for gap in range(start, end)), default=0)
+            place(arc, 1 + max((over_gap[gap] for gap in range(start, end)), default=0))
             over_gap.update(dict.fromkeys(range(start, end), levels[arc]))
         top = max(levels.values(), default=0) + 1
-        return levels | {arc: top for arc in arcs if not arc.head}
+        for arc in (arc for arc in arcs if not arc.head):
+            place(arc, top)
+        return levels
+
+    def _labels(
+        self, arc: _Arc, line: range, xs: dict[int, float]
+    ) -> Iterator[tuple[float, str, str]]:
+        """Its label and, from another line, its head's number: each a middle, a text and a colour."""
+        x = xs[arc.word]
+        if arc.head and arc.head not in line:
+            edge = xs[_clipped(arc.head, line)]
+            yield edge + (10 if x > edge else -10), str(arc.head), svg.FAINT
+        if arc.label:
+            half = self._width(arc.label, _SMALL_SIZE) / 2
+            middle = (xs[arc.head] + x) / 2 if arc.head in line else x
+            yield min(max(middle, half), self.width - half), arc.label, STYLES[arc.style][0]
 
     def _draw_arc(
         self, arc: _Arc, line: range, xs: dict[int, float], base: float, rise: int
     ) -> None:
         (colour, dashes), up = STYLES[arc.style], 1 if rise < 0 else -1
-        x, top, label = xs[arc.word], base + rise, arc.label
+        x, top = xs[arc.word], base + rise
         start = xs[_clipped(arc.head, line)] if arc.head else x
         bend = 6 if x > start else -6
         path = f"M{start:.0f} {top:.0f}"
@@ -158,34 +228,27 @@ class Drawing:
             path = f"M{start:.0f} {base:.0f}V{top + 6 * up:.0f}q0 {-6 * up} {bend} {-6 * up}"
         if arc.head:
             path += f"H{x - bend:.0f}q{bend} 0 {bend} {6 * up}"
-            if arc.head not in line:
-                self._small(start + 2 * bend, top - 3, str(arc.head), svg.FAINT)
-        more = f' class="{arc.style}"' * bool(arc.style) + f' data-word="{arc.word}"'
+        more = (f' class="{arc.style}"' if arc.style else "") + f' data-word="{arc.word}"'
+        more += ' stroke-width="3"' if arc.style == "matched" else ""
         self._paths.append(svg.path(f"{path}V{base - 4 * up:.0f}", colour, dashes, more))
         self._paths.append(f'<path d="M{x:.0f} {base:.0f}l-4 {-8 * up}h8z" fill="{colour}"/>')
-        if label:
-            self._small((start + x) / 2 if arc.head in line else x, top - 3, label, colour)
+        for middle, text, own_colour in self._labels(arc, line, xs):
+            self._small(middle, top - 3, text, own_colour)
 
 
 def _clipped(number: int, line: range) -> int:
     return min(max(number, line.start - 1), line.stop)
 
 
-def _arc(word: Word, is_wrong: bool) -> _Arc:
+def _arc(word: Word, is_wrong: bool, is_matched: bool) -> _Arc:
     is_doubtful = word.confidence is not None and word.confidence < DOUBTFUL
-    style = "wrong" if is_wrong else "doubtful" if is_doubtful else ""
+    style = "matched" if is_matched else "wrong" if is_wrong else "doubtful" if is_doubtful else ""
     label = f"{word.label} {word.confidence:.2f}" if is_doubtful else word.label
     return _Arc(word.id, -1 if word.head is None else word.head, label, style)
 
 
 def _number_and_tag(word: Word) -> str:
     return f"{word.id} {next((tag for tag in (word.upos, word.xpos) if tag != EMPTY), '')}".strip()
-
-
-def _column_width(word: Word, arc: _Arc, corrected: str) -> float:
-    small = arc.label, _number_and_tag(word), corrected
-    widths = [svg.text_width(text, _SMALL_SIZE) for text in small]
-    return _GAP + max(svg.text_width(word.form, _FORM_SIZE), *widths)
 
 
 def tree_svg(sentence: Sentence) -> str:

@@ -26,7 +26,7 @@ function draw(figure) {
   if (!figure.isDrawn) {
     const picture = () => new XMLSerializer().serializeToString(unfold(figure.querySelector(".wide")));
     const save = () => download(`${nameOf(figure)}.svg`, "image/svg+xml", picture());
-    const printAlone = () => (figure.classList.add("alone"), print());
+    const printAlone = () => (notePlace(), figure.classList.add("alone"), print());
     const buttons = [element("button", "Save SVG", { onclick: save }), element("button", "Print", { onclick: printAlone })];
     figure.querySelector("figcaption p").before(...buttons);
   }
@@ -40,11 +40,9 @@ function mark(figure) {
   const text = textOf(figure);
   const parts = [];
   let done = 0;
-  if (hits.size && plain(text).length === text.length) {
-    spansOf(figure, plain(text)).forEach(([start, end], index) => {
-      if (!hits.has(index + 1) || start < done) return;
-      parts.push(text.slice(done, start), element("mark", text.slice(start, (done = end))));
-    });
+  for (const word of [...hits].sort((a, b) => a - b)) {
+    const [start, end] = spansOf(figure).slice(2 * word - 2, 2 * word);
+    if (word && done <= start && start < end) parts.push(text.slice(done, start), element("mark", text.slice(start, (done = end))));
   }
   if (parts.length || figure.querySelector("mark")) figure.querySelector("figcaption p").replaceChildren(...parts, text.slice(done));
 }
@@ -99,7 +97,8 @@ function apply({ search, errors, doubt }) {
   }
   const shown = [...main.children].filter((figure) => !figure.hidden);
   shown.slice(0, 20).forEach(draw);
-  control("count").textContent = `${shown.length} of ${figures.length} sentences`;
+  const advice = shown.length ? "" : misunderstood(search);
+  control("count").textContent = `${shown.length} of ${figures.length} sentences${advice && `. ${advice}. The command bist query finds constructions.`}`;
   history.replaceState(state(), "");
 }
 
@@ -109,20 +108,32 @@ function toFirstResult() {
 }
 
 // A link is #find=QUERY, #ID or #ID/WORD.
-function follow() {
+function follow(isFresh = false) {
   const hash = location.hash.slice(1);
   const [id, word] = hash.split("/");
   const figure = figures.find((each) => each.id === id);
-  if (history.state) return apply(history.state);
+  const isBack = history.state && !isFresh;
+  if (history.state && (isBack || !figure)) return apply(history.state);
   if (hash.startsWith("find=")) {
     apply({ ...state(), search: new URLSearchParams(hash).get("find") });
     return main.scrollIntoView();
   }
-  apply(figure?.hidden ? { ...state(), search: "", errors: false } : state());
+  apply(history.state ?? state());
   if (!figure) return;
+  if (figure.hidden) apply({ ...state(), search: "", errors: false });
   if (word) figure.hits = [+word];
   draw(figure);
-  figure.scrollIntoView();
+  figure.focus({ preventScroll: true });
+  const arcs = word ? [...figure.querySelectorAll(`path[data-word="${+word}"]`)] : [];
+  const arc = arcs.find((each) => getComputedStyle(each.closest(".tree")).display !== "none");
+  keepInView(() => (arc ? arc.scrollIntoView({ block: "center" }) : figure.scrollIntoView()));
+}
+
+// The figures nearby get their real heights only as they come into view, which moves all others.
+function keepInView(scroll, frames = 12) {
+  cancelAnimationFrame(keepInView.next);
+  scroll();
+  if (frames) keepInView.next = requestAnimationFrame(() => keepInView(scroll, frames - 1));
 }
 
 function load() {
@@ -131,27 +142,47 @@ function load() {
   figures.forEach((figure) => watcher.observe(figure));
   isSorted = control("least").open = false;
   control("least").hidden = control("doubt").parentNode.hidden = !figures.some((figure) => figure.dataset.doubt);
-  follow();
+  follow(true);
 }
 
-header.addEventListener("input", () => (apply(state()), toFirstResult()));
+header.addEventListener("input", () => {
+  const { search } = state();
+  history.replaceState(state(), "", location.pathname + (search && `#find=${encodeURIComponent(search)}`));
+  apply(state());
+  toFirstResult();
+});
+for (const name of ["wheel", "touchstart", "keydown", "pointerdown"]) addEventListener(name, () => cancelAnimationFrame(keepInView.next));
+// On a reload the browser would go back to a height at which the sentence no longer stands.
+addEventListener("beforeunload", () => location.hash.startsWith("#s-") && (history.scrollRestoration = "manual"));
+addEventListener("hashchange", () => (history.scrollRestoration = "auto"));
 new ResizeObserver(() => document.documentElement.style.setProperty("--header", `${header.offsetHeight}px`)).observe(header);
 main.addEventListener("toggle", tabulate, true);
 control("least").addEventListener("toggle", ({ target }) => target.open && listLeastSure());
-addEventListener("hashchange", follow);
+addEventListener("hashchange", () => follow());
 addEventListener("click", ({ target }) => {
   // The address does not change when its own link is followed again.
   if (target.closest("a")?.href === location.href) (history.replaceState(null, ""), follow());
 });
 addEventListener("resize", () => figures.filter((figure) => figure.isDrawn).forEach(draw));
 addEventListener("keydown", (event) => {
-  if (event.key !== "/" || event.target.matches("textarea, input[type=search]")) return;
+  if (event.key !== "/" || event.target.matches("textarea, input[type=search], input[type=text]")) return;
   event.preventDefault();
   control("search").focus({ preventScroll: scrollY > main.offsetTop });
 });
+let place = null; // the figure at the top of the window, and its distance from there
+function notePlace() {
+  const figure = [...main.children].find((each) => each.getBoundingClientRect().bottom > 0);
+  place ??= figure && { figure, top: figure.getBoundingClientRect().top };
+}
 addEventListener("beforeprint", () => {
+  notePlace();
   const trees = main.querySelector(".alone") ? ".alone .wide" : "figure:not([hidden]) .wide";
   main.querySelectorAll(trees).forEach(unfold);
 });
-addEventListener("afterprint", () => main.querySelector(".alone")?.classList.remove("alone"));
+addEventListener("afterprint", () => {
+  main.querySelector(".alone")?.classList.remove("alone");
+  const { figure, top } = place ?? {};
+  if (figure) keepInView(() => scrollBy(0, figure.getBoundingClientRect().top - top));
+  place = null;
+});
 load();

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from bist.core.errors import BistError, quote
-from bist.evaluation.comparison import WHOLE_LABELS, Compared, compare_words
+from bist.evaluation.comparison import WHOLE_LABELS, Compared, compare_words, with_numbers
 from bist.evaluation.sides import Treebank
 from bist.formats.conll import sentences_of
 from bist.formats.files import File, is_named, source_name
@@ -45,6 +45,7 @@ def view(
     sentences: Iterable[Compared] = map(Compared, sentences_of(parse, encoding))
     if gold:
         sentences = compare_words(gold, parse, convention or WHOLE_LABELS, encoding)
+    sentences = with_numbers(sentences)
     if ids:
         sentences = _chosen(sentences, [ids] if isinstance(ids, str) else ids)
     sentences, left_out = islice(sentences, min(limit or sys.maxsize, sys.maxsize)), list[str]()
@@ -53,20 +54,22 @@ def view(
     else:
         title = Path(source_name(named[0])).name if is_named(parse) else "Trees"
         sentences = page.within(sentences, page.PAGE_WORDS, left_out)
-        write_text(output, _page(sentences, title, bool(gold), left_out))
+        write_text(output, page_of(sentences, title, bool(gold), left_out))
     for note in left_out:
         logger.warning("%s Choose others with --id.", note)
 
 
 def _chosen(sentences: Iterable[Compared], ids: Sequence[str]) -> list[Compared]:
     wanted = set(ids)
-    found = [compared for compared in sentences if compared.sentence.sent_id in wanted]
-    if missing := wanted - {compared.sentence.sent_id for compared in found}:
-        raise BistError(f"--id: no sentence has the sent_id {quote(min(missing))}")
+    found = [compared for compared in sentences if compared.name in wanted]
+    if missing := wanted - {compared.name for compared in found}:
+        raise BistError(
+            f"--id: no sentence has the sent_id, or without one the number, {quote(min(missing))}"
+        )
     return found
 
 
-def _page(
+def page_of(
     sentences: Iterable[Compared], title: str, has_gold: bool, left_out: list[str]
 ) -> Iterator[str]:
     opening = f"{page.page_start(title)}{page.controls(has_gold)}<main>\n"

@@ -7,23 +7,22 @@ import numpy as np
 import pytest
 
 import bist
-from bist.analysis.agreement import Tagger, Tagging
-from bist.analysis.attachments import Attachments, attachments_of
 from bist.analysis.batch import Batch
-from bist.analysis.columns import with_classes
-from bist.analysis.dictionary import Dictionary
-from bist.analysis.grammar import Grammar
-from bist.analysis.lemmas import Lemmatiser
+from bist.constraints.attachments import Attachments, attachments_of
+from bist.constraints.grammar import Grammar
 from bist.core.edits import edit_between
 from bist.core.example import Example
-from bist.core.settings import Settings
 from bist.core.trees import Tree
-from bist.core.usage import Entry
 from bist.core.vocab import Vocabulary
 from bist.experiments.sample import sample_sentences
-from bist.formats.lexicon import Listed, read_lexicon
 from bist.formats.modelfile import write_model
-from bist.training.usage import with_lexicon, with_usages
+from bist.morphology.agreement import Tagger, Tagging
+from bist.morphology.dictionary import Dictionary
+from bist.morphology.learning import with_lexicon
+from bist.morphology.lemmas import Lemmatiser
+from bist.morphology.lexicon_files import Listed, read_lexicon
+from bist.morphology.paradigms import Entry
+from bist.training.settings import Settings
 from tests.helpers import examples_of, is_tree, random_network, stored, stored_model
 
 SETTINGS = Settings(tagger=True, xpos=True, feats=True, lemmas=True, agreement=True)

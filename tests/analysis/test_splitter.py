@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import bist
-from bist.analysis.pieces import Cutter
+from bist.splitting.pieces import Cutter
 from tests.helpers import run, stored_model, succeed, train_tiny, validator_faults, written_sample
 
 ODD = [

@@ -7,8 +7,9 @@ from barchybrid.features import Features
 from barchybrid.lifting import lift, lower
 from barchybrid.oracle import ANY_LABEL, Oracle
 from barchybrid.transitions import LEFT, MISSING, RIGHT, SHIFT, Configuration
-from bist.core.settings import MAX_STACK_ITEMS, Settings
+from bist.core.settings import MAX_STACK_ITEMS
 from bist.core.trees import NO_HEAD, Tree
+from bist.training.settings import Settings
 from tests.helpers import all_trees, is_projective, is_tree
 
 

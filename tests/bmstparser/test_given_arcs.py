@@ -6,9 +6,9 @@ import pytest
 import bist
 from bist.analysis.batch import Batch
 from bist.core.example import Example
-from bist.core.settings import Settings
 from bist.core.trees import NO_HEAD
 from bist.core.vocab import Vocabulary
+from bist.training.settings import Settings
 from bmstparser.search import Search
 from tests.helpers import INPUTS, all_trees, fail, is_projective, is_tree, sentence_of, stored_model
 

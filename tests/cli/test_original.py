@@ -8,7 +8,7 @@ import pytest
 import bist
 from bist.cli import original
 from bist.core.settings import PACKAGES
-from bist.formats.modelfile import read_model
+from bist.parsing.models import read_model
 from tests.helpers import INPUTS, TINY_FLAGS, fail, stored_model, succeed
 
 MODEL_NAMES = {"graph": "neuralfirstorder.model", "transition": "barchybrid.model"}

@@ -14,10 +14,11 @@ from bist.analysis.batch import Batch
 from bist.contextual import subwords
 from bist.contextual.transformer import Transformer, with_vectors
 from bist.core.example import Example
-from bist.core.settings import Settings
 from bist.experiments.sample import sample_sentences
-from bist.formats.modelfile import StoredModel, read_model
-from bist.training.variants import in_other_case
+from bist.formats.stored import StoredModel
+from bist.parsing.models import read_model
+from bist.training.form_augmentation import in_other_case
+from bist.training.settings import Settings
 from tests.helpers import arcs_of, train_tiny
 
 PIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *"abcdefghijklmnopqrstuvwxyz.![]"]

@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 
 import bist
 from bist import BistError
-from bist.analysis.columns import clear_predicted
-from bist.formats.modelfile import FORMAT_VERSION, read_model, write_model
+from bist.formats.modelfile import FORMAT_VERSION, write_model
+from bist.morphology.columns import clear_predicted
+from bist.parsing.models import read_model
 from tests.helpers import INPUTS, ROOT, is_tree, stored_model, succeed
 
 STORED = sorted((ROOT / "tests" / "models").glob("format*/*.bist"))

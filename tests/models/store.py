@@ -10,7 +10,8 @@ from tempfile import TemporaryDirectory
 
 import bist
 from bist.experiments.sample import sample_sentences, write_sample
-from bist.formats.modelfile import FORMAT_VERSION, read_model, write_model
+from bist.formats.modelfile import FORMAT_VERSION, write_model
+from bist.parsing.models import read_model
 from tests.helpers import PARSERS, train_tiny, written_sample
 
 if __name__ == "__main__":

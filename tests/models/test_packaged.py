@@ -9,7 +9,7 @@ import spacy
 
 import bist
 from bist.core.settings import PACKAGES
-from bist.formats.modelfile import DEFAULT_MODELS, model_path, read_model
+from bist.parsing.models import DEFAULT_MODELS, model_path, read_model
 from tests.helpers import INPUTS, arcs_of, succeed
 
 

@@ -8,13 +8,13 @@ from bist.analysis.batch import Batch
 from bist.analysis.inputs import Lookups
 from bist.analysis.packing import Packing, batches_by_length
 from bist.experiments.sample import sample_sentences
-from bist.formats.modelfile import read_model
 from bist.nn import backend
 from bist.nn.backend import dy, from_numpy, new_graph, to_numpy
 from bist.nn.encoder import EncodedBatch
 from bist.nn.layers import BiLSTM
 from bist.nn.network import Network
 from bist.nn.weights import Weights
+from bist.parsing.models import read_model
 from bmstparser.scorer import BatchScorer
 from tests.helpers import (
     all_trees,

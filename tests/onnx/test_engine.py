@@ -7,13 +7,15 @@ import pytest
 
 import bist
 from bist.analysis.batch import Batch
-from bist.analysis.columns import predicted
-from bist.analysis.splitter import piece_batch
 from bist.core.settings import GRAPH
-from bist.formats.modelfile import CONTEXT_SCALE, read_model, write_model
+from bist.formats.modelfile import write_model
+from bist.formats.stored import CONTEXT_SCALE
+from bist.morphology.columns import predicted
 from bist.nn.network import Network
 from bist.nn.splitter import SplitterNetwork
 from bist.onnx.network import OnnxNetwork, OnnxSplitter
+from bist.parsing.models import read_model
+from bist.splitting.features import piece_batch
 from bmstparser import onnx_scorer
 from tests.helpers import (
     examples_of,

@@ -10,7 +10,8 @@ import pytest
 import bist
 from bist import BistError
 from bist.experiments.sample import sample_sentences
-from bist.formats.modelfile import read_model, write_model
+from bist.formats.modelfile import write_model
+from bist.parsing.models import read_model
 from tests.helpers import PARSERS, ROOT, arcs_of, fail, stored_model
 
 WORDS = [("we", "PRP"), ("missed", "VBD"), ("the", "DT"), ("ferry", "NN"), (".", ".")]

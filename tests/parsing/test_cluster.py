@@ -11,12 +11,11 @@ import psutil
 import pytest
 
 import bist
-from bist.formats.modelfile import read_model
-from bist.parsing import cluster, connection
+from bist.parsing import cluster
 from bist.parsing import corpus as corpus_module
-from bist.parsing.connection import connect
+from bist.parsing.cluster import connect
 from bist.parsing.corpus import Job, output_names
-from bist.parsing.models import ModelSource
+from bist.parsing.models import ModelSource, read_model
 from bist.parsing.options import Options
 from tests.helpers import INPUTS, run, start, stored_model, wait_until
 

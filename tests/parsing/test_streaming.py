@@ -11,12 +11,13 @@ import pytest
 
 import bist
 from bist import BistError
-from bist.core.settings import PACKAGES, Settings
+from bist.core.settings import PACKAGES
 from bist.experiments.sample import sample_sentences
+from bist.formats.sources import Source
 from bist.parsing.options import Options
-from bist.parsing.reading import Reader, Source
+from bist.parsing.reading import Reader
 from bist.parsing.windows import WINDOW_WORDS, cut_windows
-from bist.parsing.workers import ordered_map
+from bist.training.settings import Settings
 from tests import helpers
 from tests.helpers import INPUTS, fail, is_tree, sentence_of, stored_model, succeed
 

@@ -5,13 +5,11 @@ import re
 
 import pytest
 
-from bist.analysis.splitter import Split
 from bist.core.written import WrittenToken
 from bist.formats.text import given_tokens
-from bist.training.alterations import Alterations
+from bist.splitting.running_text import Spelled, Text, text_of
+from bist.splitting.splitter import Split
 from bist.training.development import score_splitter
-from bist.training.oddities import Oddities
-from bist.training.running_text import Spelled, Text, text_of
 from tests.helpers import sentence_of, written_sample
 
 EXTRA = [

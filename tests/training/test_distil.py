@@ -5,7 +5,7 @@ import json
 import pytest
 
 import bist
-from bist.formats.modelfile import read_model
+from bist.parsing.models import read_model
 from bist.training import labelling
 from tests.helpers import TINY, TINY_FLAGS, stored_model, succeed, written_sample
 

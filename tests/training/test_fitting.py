@@ -3,14 +3,12 @@
 import pytest
 
 import bist
-from bist.analysis import columns
 from bist.core.sentence import DEPS
-from bist.core.settings import Settings
-from bist.formats.modelfile import read_model
+from bist.parsing.models import read_model
 from bist.training import history
 from bist.training.fitting import for_size
-from bist.training.inputs import Inputs
 from bist.training.run import prepare
+from bist.training.settings import Settings
 from bist.training.treebank import gold_examples
 from tests.helpers import stored_model, train_tiny, written_sample
 

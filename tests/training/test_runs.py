@@ -9,13 +9,13 @@ import pytest
 
 import bist
 from bist import BistError
-from bist.analysis.columns import predicted
-from bist.core.settings import Settings
 from bist.experiments.sample import sample_sentences
 from bist.formats import modelfile
-from bist.formats.modelfile import read_model
+from bist.morphology.columns import predicted
+from bist.parsing.models import read_model
 from bist.training import development, history
 from bist.training.optimiser import Optimiser
+from bist.training.settings import Settings
 from tests.helpers import sentence_of, stored_model, succeed, train_tiny, written_sample
 
 

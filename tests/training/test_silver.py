@@ -2,11 +2,10 @@ import numpy as np
 
 import bist
 from bist.core.example import Example
-from bist.core.settings import Settings
 from bist.experiments.sample import sample_sentences
-from bist.formats.modelfile import read_model
+from bist.parsing.models import read_model
 from bist.training import sources
-from bist.training.inputs import Inputs
+from bist.training.settings import Settings
 from tests.helpers import sentence_of, succeed, train_tiny
 
 

@@ -9,16 +9,17 @@ import pytest
 import bist
 from bist import BistError
 from bist.core.example import Example
-from bist.core.settings import PACKAGES, Settings
+from bist.core.settings import PACKAGES
 from bist.core.vocab import RESERVED, ROOT, UNKNOWN, Vocabulary, normalise
 from bist.core.word_dropout import drop_words
 from bist.experiments.sample import sample_sentences
-from bist.formats.modelfile import read_model
 from bist.nn.network import Network
+from bist.parsing.models import read_model
 from bist.training import development
 from bist.training.loop import Trainer
 from bist.training.optimiser import Optimiser
 from bist.training.schedule import LazyUpdate
+from bist.training.settings import Settings
 from tests.helpers import (
     INPUTS,
     TINY_FLAGS,

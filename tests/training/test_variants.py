@@ -3,7 +3,6 @@
 import numpy as np
 
 from bist.core.example import Example
-from bist.training.variants import Contractions
 
 
 def example_of(text):

@@ -1,0 +1,1 @@
+"""Beyond the paper: tags, features and lemmas."""

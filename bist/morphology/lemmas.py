@@ -1,0 +1,126 @@
+"""Lemmas: from the treebank's dictionary, or else the best of the edit rules and the lexicon."""
+
+import math
+from dataclasses import replace
+from functools import cache, lru_cache, partial
+from itertools import repeat, starmap
+
+from bist.analysis.batch import Batch
+from bist.analysis.engine import BatchScores
+from bist.core.arrays import Floats, numbered
+from bist.core.edits import Edit, best_fitting, edit_between, lower
+from bist.formats.stored import StoredModel
+from bist.languages.lexicon import lexicon_of
+from bist.morphology.dictionary import Dictionary
+from bist.morphology.paradigms import Morphology
+
+_RULES_TRIED = 8
+# All in the network's log probabilities, and checked on English and Hungarian dev data.
+_NO_RIVAL = -4.0  # a best rule so far ahead of all others is taken at once, for speed
+_FLOOR = -9.0  # no rule counts as less likely
+_KNOWN, _KNOWN_TO_A_LEXICON = 5.0, 14.0  # for a result that is a lemma of that part of speech
+_LISTED = 8.0  # for a lemma that the dictionary has for this form, in whatever case
+_ANALOGY, _NO_ANALOGY = 1.5, 0.03  # the weight of the words that end alike, and its smoothing
+# For the lexicon's lemma of this form, and for any of its lemmas; both times a power of its precision.
+_OFFERED, _REAL, _SHARPNESS = 10.0, 5.0, 2.0
+_SHORTEST = 3  # letters of a lemma that is not known
+
+
+class _Language:
+    """One language's dictionary and lexicon."""
+
+    def __init__(self, known: Morphology, code: str) -> None:
+        self.dictionary, self.rules_alone = Dictionary(known), known.rules_alone
+        self._lexicon, self._precision = lexicon_of(code), known.lexicon_precision
+
+    def is_plain(self, lemma: str, form: str, upos: str) -> bool:
+        """Whether neither has anything against it."""
+        dictionary = self.dictionary
+        if (len(lemma) < _SHORTEST and lemma != form) or dictionary.listed(form, upos):
+            return False
+        if self._lexicon and upos in self._precision:
+            return lower(self._lexicon.lemma(form)) == lower(lemma)
+        return not dictionary.has_lexicon(upos) or dictionary.is_lemma(lemma, upos)
+
+    def best(self, form: str, upos: str, feats: str, scores: dict[str, float]) -> str:
+        """`scores` has the lemmas of the likely rules. Others may join them."""
+        dictionary, listed = self.dictionary, self.dictionary.listed(form, upos)
+        lexicon = self._lexicon if upos in self._precision else None
+        offered = lexicon.lemma(form) if lexicon else ""
+        if not listed and not offered and scores.keys() == {form}:  # as most names and numbers
+            return form
+        shares = dictionary.analogies(form, upos, feats)
+        for lemma in (*listed, *shares, form):
+            scores.setdefault(lemma, _FLOOR)
+        if offered and lower(offered) not in map(lower, scores):
+            scores[_cased_like(offered, max(scores, key=scores.__getitem__))] = _FLOOR
+        in_any_case = set(map(lower, listed))
+        bonus = _KNOWN_TO_A_LEXICON if dictionary.has_lexicon(upos) else _KNOWN
+
+        def merit(lemma: str) -> float:
+            is_listed, is_known = lower(lemma) in in_any_case, dictionary.is_lemma(lemma, upos)
+            is_offered = lower(lemma) == lower(offered)
+            if not lemma or (
+                len(lemma) < min(len(form), _SHORTEST - is_known) and not (is_listed or is_offered)
+            ):
+                return -math.inf  # it would lose its stem
+            total = scores[lemma] + bonus * is_known + _LISTED * is_listed
+            total += _ANALOGY * math.log(shares.get(lemma, 0) + _NO_ANALOGY)
+            if lexicon:
+                is_real = lower(lexicon.lemma(lemma)) == lower(lemma)
+                total += self._precision[upos] ** _SHARPNESS * (
+                    _OFFERED * is_offered + _REAL * is_real
+                )
+            return total
+
+        return max(scores, key=merit)
+
+
+def _cased_like(lemma: str, other: str) -> str:
+    """The treebank's conventions decide the case."""
+    return lemma[0].upper() + lemma[1:] if other[:1].isupper() else lower(lemma)
+
+
+class Lemmatiser:
+    def __init__(self, model: StoredModel, rules: list[Edit]) -> None:
+        self._rules, self._rule_ids, model = rules, numbered(rules), replace(model, arrays={})
+        self._language = cache(lambda code: _Language(model.section(Morphology, code), code))
+        self._seen = lru_cache(1 << 14)(
+            lambda code, *word: self._language(code).dictionary.lemmas(*word)
+        )
+
+    def __call__(self, batch: Batch, scores: BatchScores, cells: dict[str, list[str]]) -> list[str]:
+        tags = (cells.get(name) or repeat("") for name in ("upos", "feats"))
+        words = list(zip(batch.languages, batch.forms, *tags, strict=False))
+        found = list(starmap(self._seen, words))
+        lemmas = [seen[0] if len(seen) == 1 else "" for seen in found]
+        if not (undecided := [index for index, lemma in enumerate(lemmas) if not lemma]):
+            return lemmas
+        rows = scores.column("lemmas", batch.words[undecided]).array()
+        rows = rows - rows.max(axis=1, keepdims=True)
+        rivals = ((rows > _NO_RIVAL).sum(axis=1) - 1).tolist()
+        bests = (self._rules[best] for best in rows.argmax(axis=1).tolist())
+        for index, row, best, has_rival in zip(undecided, rows, bests, rivals, strict=True):
+            code, form, upos, feats = words[index]
+            language = self._language(code)
+            if found[index]:
+                lemmas[index] = max(found[index], key=partial(self._score, row, form))
+            elif language.rules_alone:
+                lemmas[index] = best.apply(form) or best_fitting(self._rules, row, form)
+            elif not has_rival and language.is_plain(sure := best.apply(form), form, upos):
+                lemmas[index] = sure
+            else:
+                lemmas[index] = language.best(form, upos, feats, self._likely(row, form))
+        return lemmas
+
+    def _score(self, row: Floats, form: str, lemma: str) -> float:
+        rule = self._rule_ids.get(edit_between(form, lemma))
+        return _FLOOR if rule is None else float(row[rule])
+
+    def _likely(self, row: Floats, form: str) -> dict[str, float]:
+        """What the likeliest rules make of the form, each with its score."""
+        likely, scores = (row > _FLOOR).nonzero()[0], dict[str, float]()
+        ranked = sorted(zip((-row[likely]).tolist(), likely.tolist(), strict=True))
+        for score, rule in ranked[:_RULES_TRIED]:
+            scores.setdefault(self._rules[rule].apply(form), -score)
+        return scores

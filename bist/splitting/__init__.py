@@ -1,0 +1,1 @@
+"""Beyond the paper: running text to tokens, sentences and multiword tokens."""
