@@ -19,6 +19,8 @@ from bist.parsing.summary import Summary
 _LATE = {
     "FullScore": "evaluation.full",
     "LabelScores": "evaluation.scores",
+    "Match": "querying.match",
+    "query": "querying.corpus",
     "Scores": "evaluation.scores",
     "analyse_errors": "evaluation.mistakes",
     "distil": "training.distil",
@@ -34,6 +36,8 @@ if TYPE_CHECKING:
     from bist.evaluation.full import FullScore, evaluate_full
     from bist.evaluation.mistakes import analyse_errors
     from bist.evaluation.scores import LabelScores, Scores, evaluate
+    from bist.querying.corpus import query
+    from bist.querying.match import Match
     from bist.training.distil import distil
     from bist.training.run import train
     from bist.viz.viewer import view
@@ -64,6 +68,7 @@ __all__ = [
     "Document",
     "FullScore",
     "LabelScores",
+    "Match",
     "Parser",
     "Scores",
     "Sentence",
@@ -75,6 +80,7 @@ __all__ = [
     "evaluate_full",
     "least_sure",
     "load",
+    "query",
     "read_conll",
     "table",
     "train",

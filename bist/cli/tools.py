@@ -2,7 +2,7 @@
 
 import sys
 
-from bist.cli import common, corpora, models, parsers, scoring
+from bist.cli import common, corpora, models, parsers, querying, scoring
 from bist.core.version import VERSION
 
 
@@ -22,7 +22,7 @@ def _dispatch() -> None:
         arguments.set_defaults(function=function)
         return arguments
 
-    for group in parsers, corpora, scoring, models:
+    for group in parsers, querying, corpora, scoring, models:
         group.add_commands(command)
     own = commands.choices.get(sys.argv[1] if sys.argv[1:] else "")
     # Only a command's own parser lets files and flags take turns.

@@ -25,15 +25,17 @@ class Heading:
     line: int = 0  # of its row, in a table of documents
 
     def comments(self) -> list[str]:
-        pairs = (
-            (re.sub("[ =]", "_", one_line(name)), one_line(v)) for name, v in self.meta.items()
-        )
+        pairs = ((comment_name(name), one_line(value)) for name, value in self.meta.items())
         meta = (f"# {META}{name} = {value}" for name, value in pairs if value)
         return [f"# newdoc id = {one_line(self.id)}", *meta]
 
     def id_prefix(self) -> str:
         """Different documents' sentences get different ids from this."""
         return _NOT_IN_AN_ID.sub(lambda found: quote(found[0], safe=""), one_line(self.id)) + ":"
+
+
+def comment_name(field: Any) -> str:
+    return re.sub("[ =]", "_", one_line(field))
 
 
 def one_line(value: Any) -> str:

@@ -267,13 +267,17 @@ class DocumentTracker:
         found = dict(map(key_and_value, comments))
         if not self._count or "newdoc" in found or "newdoc id" in found:
             self._count += 1
-            default = f"{self._name}:{self._count}" if self._name else f"doc{self._count}"
+            default = (
+                f"{self._name}:{self._count}".removesuffix(":1")
+                if self._name
+                else f"doc{self._count}"
+            )
             self.heading = Heading(found.get("newdoc id") or default)
         if meta := {key[len(META) :]: v for key, v in found.items() if key.startswith(META)}:
             self.heading = Heading(self.heading.id, {**self.heading.meta, **meta})
         language = found.get("lang", "")
         if model := found.get(MODEL):  # one that is not called after a language may serve others
-            self._models |= dict.fromkeys(
+            self._models = self._models | dict.fromkeys(
                 [language] if model.startswith(language + " ") else [language, ""], model
             )
         self.made_by = self._models.get(language) or self._models.get("", "")

@@ -135,7 +135,7 @@ def _set_misc(sentence: Sentence, words: range, misc: str) -> None:
             sentence.other_lines[place] = before, line.rpartition("\t")[0] + "\t" + misc
 
 
-def written(task: Task, sentence: Sentence) -> str:
+def formatted(task: Task, sentence: Sentence) -> str:
     if task.output == "conllu":
         return sentence.to_conll()
     if not sentence:

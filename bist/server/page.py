@@ -5,7 +5,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import groupby, islice
 from typing import Any
 
 from bist.core.errors import BistError
@@ -26,8 +26,11 @@ from bist.parsing.models import ModelSource, is_packaged
 from bist.parsing.options import Options
 from bist.parsing.pipeline import sentences_in
 from bist.parsing.summary import Summary
+from bist.querying.corpus import matches_in, mentions_of, unseen
+from bist.querying.match import marked
+from bist.querying.syntax import parse_request
 from bist.server.formats import Answer, Chunk
-from bist.server.protocol import Served, chosen_model
+from bist.server.protocol import Served, Task, chosen_model
 from bist.viz import page
 from bist.viz.svg import escape
 
@@ -157,14 +160,17 @@ def _shown(sentences: list[Sentence], conllu: str, made: str, warnings: list[str
 
 def found(request: str, conllu: str) -> Shown:
     """The sentences that match, marked, each with its place among all."""
-    sentences = list(_given(conllu))
-    matches = list(islice(query(request, sentences), _DRAWN_WORDS))
-    places = {sentence.line: place for place, sentence in enumerate(sentences)}
-    marked = list(marked_sentences(matches))
-    unseen = Request.parse(request).unseen_in(conllu)
+    parsed, sentences = parse_request(request), list(with_documents(_given(conllu)))
+    matches = islice(matches_in(parsed, sentences), _DRAWN_WORDS)
+    by_line = {line: list(own) for line, own in groupby(matches, lambda match: match.sentence.line)}
+    places = [place for place, sentence in enumerate(sentences) if sentence.line in by_line]
+    figures = (
+        marked(own[0].sentence, ((m.ids, m.arcs) for m in own))._replace(number=place + 1)
+        for place, own in zip(places, by_line.values(), strict=True)
+    )
     return {
-        "figures": "".join(page.figures(marked)),
-        "places": [places[own.sentence.line] for own in marked],
-        "count": len(matches),
-        "warnings": [absence.warning for absence in unseen],
+        "figures": "".join(page.figures(figures)),
+        "places": places,
+        "count": sum(map(len, by_line.values())),
+        "warnings": [mention.warning for mention in unseen(mentions_of(parsed), "\n" + conllu)],
     }

@@ -10,7 +10,7 @@ from bist.parsing.pipeline import ItemText, analyse_window, split_window, write_
 from bist.parsing.stages import opened
 from bist.parsing.summary import Summary
 from bist.parsing.windows import Window
-from bist.server.formats import SOURCE, Answer, Chunk, note_spacing
+from bist.server.formats import SOURCE, Answer, Chunk, formatted, note_spacing
 
 
 def answer(batch: Sequence[Chunk]) -> list[Answer]:
@@ -39,6 +39,6 @@ def answer(batch: Sequence[Chunk]) -> list[Answer]:
     for chunk, own in zip(batch, by_chunk, strict=True):
         if chunk.task.input == "text":
             note_spacing(chunk, list(chain.from_iterable(own)))
-        texts = [ItemText(s.made_by, written(chunk.task, s)) for found in own for s in found]
+        texts = [ItemText(s.made_by, formatted(chunk.task, s)) for found in own for s in found]
         answers.append(Answer(texts, summary))
     return answers

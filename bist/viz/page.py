@@ -7,6 +7,7 @@ from itertools import accumulate
 from urllib.parse import quote
 
 from bist.core.sentence import Sentence
+from bist.core.written import written
 from bist.evaluation.comparison import Compared, with_numbers
 from bist.evaluation.doubt import doubt
 from bist.evaluation.mistakes import grouped

@@ -48,15 +48,25 @@ def view(
     sentences = with_numbers(sentences)
     if ids:
         sentences = _chosen(sentences, [ids] if isinstance(ids, str) else ids)
-    sentences, left_out = islice(sentences, min(limit or sys.maxsize, sys.maxsize)), list[str]()
-    if kind == "svg":
-        write_text(output, stacked_svg(page.within(sentences, PICTURE_WORDS, left_out)))
-    else:
+    sentences, advice = (
+        islice(sentences, min(limit or sys.maxsize, sys.maxsize)),
+        "Choose others with --id.",
+    )
+    if kind == "html":
         title = Path(source_name(named[0])).name if is_named(parse) else "Trees"
-        sentences = page.within(sentences, page.PAGE_WORDS, left_out)
-        write_text(output, page_of(sentences, title, bool(gold), left_out))
+        return write_page(output, sentences, title, bool(gold), advice)
+    write_text(output, stacked_svg(page.within(sentences, PICTURE_WORDS, left_out := list[str]())))
     for note in left_out:
-        logger.warning("%s Choose others with --id.", note)
+        logger.warning("%s %s", note, advice)
+
+
+def write_page(
+    output: File, sentences: Iterable[Compared], title: str, has_gold: bool, advice: str
+) -> None:
+    drawn = page.within(sentences, page.PAGE_WORDS, left_out := list[str]())
+    write_text(output, _page(drawn, title, has_gold, left_out))
+    for note in left_out:
+        logger.warning("%s %s", note, advice)
 
 
 def _chosen(sentences: Iterable[Compared], ids: Sequence[str]) -> list[Compared]:
@@ -69,7 +79,7 @@ def _chosen(sentences: Iterable[Compared], ids: Sequence[str]) -> list[Compared]
     return found
 
 
-def page_of(
+def _page(
     sentences: Iterable[Compared], title: str, has_gold: bool, left_out: list[str]
 ) -> Iterator[str]:
     opening = f"{page.page_start(title)}{page.controls(has_gold)}<main>\n"

@@ -1,0 +1,1 @@
+"""Finding, counting and showing constructions in parsed sentences."""
