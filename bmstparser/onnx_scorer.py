@@ -50,13 +50,13 @@ def _projections(arrays: Arrays, shape: Shape) -> Function:
     )
     # In one product, the vectors are rounded only once.
     matrix, bias = map(np.concatenate, zip(*layers, strict=True))
-    joined = graph.affine(graph.input(2), matrix, bias)
-    as_head, as_dependent, *for_labels = (
-        graph("Slice", joined, [at], [at + hidden], [1]) for at in range(0, 4 * hidden, hidden)
-    )
+    joined = graph.affine(graph.input(2), matrix, bias, is_bounded=True)
+    as_head, as_dependent, *for_labels = graph.parts(joined, 4)
     if shape.biaffine:
         as_head, as_dependent = (graph.activation(x, shape) for x in (as_head, as_dependent))
-        as_dependent = graph.linear(as_dependent, "arcs.form", hidden, hidden)
+        as_dependent = graph.linear(
+            as_dependent, "arcs.form", hidden, hidden, is_bounded=shape.activation != "relu"
+        )
     return graph.compile(as_head, as_dependent, *for_labels)
 
 

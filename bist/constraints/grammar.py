@@ -44,9 +44,7 @@ class ConstraintSettings(Group):
 class Pattern(NamedTuple):
     kind: str
     first: str
-    second: str = (
-        ""  # an empty one counts the word itself, which gives a leaf its chance of a child
-    )
+    second: str = ""  # if empty, it counts the word itself: a leaf's chance of a child
 
 
 @dataclass(frozen=True)
@@ -142,7 +140,8 @@ class Grammar:
             defaultdict(set, _ruled_out(kinds[kind]))
             for kind in ("tag", "side", "parent", "siblings", "crossing")
         )
-        self._tags, self._parents, self._crossings = tags, parents, crossings
+        self.never_for_tag, self.never_towards, self.never_below = tags, sides, parents
+        self.never_beside, self._crossings = siblings, crossings
         self._rules = {
             label: (
                 own := relation(label),
@@ -153,8 +152,19 @@ class Grammar:
             for label in self.labels
         }
 
+    def is_unfit(self, tree: Tree, tags: Sequence[str], word: int) -> bool:
+        """Whether the word's relation is ruled out by its own tag, side or head. This is quick."""
+        own, head = relation(tree.labels[word]), tree.heads[word]
+        side = "right" if head <= word else "left"
+        return own in self.never_for_tag.get(tags[word], ()) or bool(
+            head
+            and (
+                side in self.never_towards[own]
+                or own in self.never_below[relation(tree.labels[head - 1])]
+            )
+        )
+
     def faults(self, tree: Tree, tags: Sequence[str]) -> list[Fault]:
-        """This runs on every sentence that is parsed, so it is one plain loop."""
         heads, labels = tree
         if not self.labels.issuperset(labels):
             known = [label if label in self.labels else "" for label in labels]
@@ -167,7 +177,7 @@ class Grammar:
         faults: list[Fault] = []
         no_rules = "", False, False, set[str]()
         rules = [self._rules.get(label, no_rules) for label in labels]
-        for_tags, for_parents = self._tags, self._parents
+        for_tags, for_parents = self.never_for_tag, self.never_below
         sisters: dict[int, list[int]] = defaultdict(list)
         for word, (own, never_left, never_right, excluded) in enumerate(rules):
             if own in for_tags.get(tags[word], ()):

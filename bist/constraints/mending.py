@@ -14,14 +14,16 @@ import numpy as np
 from bist.analysis.batch import Batch
 from bist.analysis.engine import FORBIDDEN, Found
 from bist.constraints.grammar import Fault, Grammar, grammar_of
-from bist.core.arrays import Floats
+from bist.constraints.screening import Screen
+from bist.core.arrays import Floats, distinct
 from bist.core.trees import NO_HEAD, Tree, find_cycle, nonprojective_words
 from bist.formats.stored import StoredModel
 from bist.morphology.agreement import Tagging, function_of
 from bist.morphology.paradigms import Tags
 
 _ARCS_TRIED = 10  # for each word
-_MOST_FAULTS = 40  # that are looked at in one sentence, since each try reads all of it
+# Each try reads the whole sentence. So many take about as long as it took to parse it.
+_MOST_TRIES, _MOST_WORDS_READ = 24, 4000
 
 
 class _Change(NamedTuple):
@@ -38,35 +40,47 @@ class Mender:
         self._model = replace(model, arrays={})
         self._rules = cache(self._rules_of)
 
-    def _rules_of(self, language: str) -> tuple[Grammar, Floats]:
+    def _rules_of(self, language: str) -> tuple[Grammar, Floats, Screen]:
         """With the cost of each label on an arc from a word: none, or too much."""
         vocabulary = self._vocabulary
         grammar = grammar_of(self._model, language)
         allowed = grammar.labels & set(vocabulary.word_labels)
         barred = [label not in allowed for label in vocabulary.labels]
-        return grammar, -FORBIDDEN * np.array(barred, np.float32)
+        return grammar, -FORBIDDEN * np.array(barred, np.float32), Screen(grammar)
 
     def __call__(self, batch: Batch, found: Found, tagging: Tagging | None) -> None:
         """Change the trees, their evidence and the tags in place."""
         tags = list(map(function_of, tagging.tags)) if tagging else [""] * len(batch.words)
-        first = 0
-        for number, own_tags in enumerate(batch.by_sentence(tags)):
-            grammar, _ = self._rules(batch.examples[number].language)
-            tree = found.trees[number]
-            faults, hopeless = grammar.faults(tree, own_tags), set[Fault]()
-            for _ in range(min(len(faults), _MOST_FAULTS)):
-                if not (fault := next((f for f in faults if f not in hopeless), None)):
+        by_sentence, (languages, places) = (
+            batch.by_sentence(tags),
+            distinct(example.language for example in batch.examples),
+        )
+        for place, language in enumerate(languages):
+            own, screen = np.flatnonzero(places == place).tolist(), self._rules(language)[2]
+            for odd in screen([found.trees[n] for n in own], [by_sentence[n] for n in own]):
+                self._mend(batch, found, tagging, own[odd], by_sentence[own[odd]])
+
+    def _mend(
+        self, batch: Batch, found: Found, tagging: Tagging | None, number: int, tags: list[str]
+    ) -> None:
+        grammar, tree = self._rules(batch.examples[number].language)[0], found.trees[number]
+        faults, tried = grammar.faults(tree, tags), set[Fault]()
+        tries = min(_MOST_TRIES, _MOST_WORDS_READ // len(tags))
+        first = int(batch.starts[number]) - number  # its first word among the batch's
+        while tries > 0 and (fault := next((f for f in faults if f not in tried), None)):
+            tried.add(fault)
+            tries -= 1
+            for change in sorted(self._changes(batch, found, tagging, number, first, fault)):
+                new_tree, new_tags = _changed(tree, tags, change)
+                if tries <= 0 or grammar.is_unfit(new_tree, new_tags, change.word):
+                    continue
+                if change.head != tree.heads[change.word] and not self._is_tree(new_tree.heads):
+                    continue
+                tries -= 1
+                if len(left := grammar.faults(new_tree, new_tags)) < len(faults):
+                    _note(change, tree, first, found.evidence, tagging)
+                    found.trees[number], tags, faults = (tree := new_tree), new_tags, left
                     break
-                hopeless.add(fault)
-                for change in sorted(self._changes(batch, found, tagging, number, first, fault)):
-                    new_tree, new_tags = _changed(tree, own_tags, change)
-                    if change.head != tree.heads[change.word] and not self._is_tree(new_tree.heads):
-                        continue
-                    if len(left := grammar.faults(new_tree, new_tags)) < len(faults):
-                        _note(change, tree, first, found.evidence, tagging)
-                        found.trees[number], own_tags, faults = (tree := new_tree), new_tags, left
-                        break
-            first += len(own_tags)
 
     def _is_tree(self, heads: list[int]) -> bool:
         return not (find_cycle([0, *heads]) or (self._is_projective and nonprojective_words(heads)))

@@ -111,6 +111,8 @@ class Lemmatiser:
                 lemmas[index] = sure
             else:
                 lemmas[index] = language.best(form, upos, feats, self._likely(row, form))
+            if not found[index] and not form.isupper() and lemmas[index] == form.capitalize():
+                lemmas[index] = form if form[0].isupper() else lemmas[index]  # as O'Neill
         return lemmas
 
     def _score(self, row: Floats, form: str, lemma: str) -> float:

@@ -31,39 +31,47 @@ class Graph:
         self._inputs.append(wire.variable(name, kind, rank))
         return name
 
-    def __call__(self, operator: str, *inputs: Any, outputs: int = 1, **attributes: Any) -> Value:
-        """Add a node, and return its last output. Inputs that are not values become constants."""
+    def __call__(self, operator: str, *inputs: Any, **attributes: Any) -> Value:
+        """Add a node, and return its output. Inputs that are not values become constants."""
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
-        results = [""] * (outputs - 1) + [f"node{len(self._nodes)}"]
-        self._nodes.append(wire.node(operator, names, results, **attributes))
-        return results[-1]
+        result = f"node{len(self._nodes)}"
+        self._nodes.append(wire.node(operator, names, [result], **attributes))
+        return result
+
+    def parts(self, x: Value, count: int) -> list[Value]:
+        """Its columns, in equal parts."""
+        results = [f"node{len(self._nodes)}.{part}" for part in range(count)]
+        self._nodes.append(wire.node("Split", [x], results, axis=1))
+        return results
 
     def _constant(self, value: Any) -> Value:
         name = f"constant{len(self._constants)}"
         self._constants.append(wire.constant(name, np.asarray(value)))
         return name
 
-    def exact_affine(self, x: Value, matrix: Floats, bias: Floats) -> Value:
+    def exact_affine(self, x: Value, matrix: Floats, bias: Floats | None = None) -> Value:
         """`matrix` is (outputs, inputs)."""
         if len(matrix) == 1:  # a product with one row is much faster than with one column
             return self("Reshape", self("Gemm", matrix, x, bias, transB=1), [-1, 1])
-        return self("Add", self("MatMul", x, matrix.T), bias)
+        product = self("MatMul", x, matrix.T)
+        return product if bias is None else self("Add", product, bias)
 
     def rounded_affine(
-        self, x: Value, matrix: Floats, bias: Floats, is_bounded: bool = False
+        self, x: Value, matrix: Floats, bias: Floats | None = None, is_bounded: bool = False
     ) -> Value:
         """The same in 8 bits. Each row has its own scale, so it does not depend on the others.
 
         An input that `is_bounded` lies between -1 and 1, and needs no scale.
         """
-        weights, scales, zeros = rounded(matrix.T)
+        scales = np.maximum(np.abs(matrix).max(axis=1), np.float32(1e-20)) / _LARGEST_WEIGHT
+        weights, zeros = np.rint(matrix.T / scales).astype(np.int8), np.zeros(len(scales), np.int8)
 
         def product(x: Value, *bias: Floats) -> Value:
             operands = self("QuantizeLinear", x, _STEP, _ZERO), weights, _STEP, scales, _ZERO, zeros
             return self("MatMulIntegerToFloat", *operands, *bias, domain=CONTRIBUTED)
 
         if is_bounded:
-            return product(x, bias)
+            return product(x) if bias is None else product(x, bias)
         largest = self("Add", self("ReduceMax", self("Abs", x), axes=[1]), np.float32(1e-12))
         return self("Add", self("Mul", product(self("Div", x, largest)), largest), bias)
 
@@ -96,10 +104,3 @@ def compiled(model: bytes | str, has_pool: bool = False) -> Function:
             raise
 
     return run
-
-
-def rounded(matrix: Floats) -> tuple[Any, Floats, Any]:
-    """(..., inputs, outputs) as small whole numbers, with each output's scale and zero point."""
-    scales = np.maximum(np.abs(matrix).max(axis=-2), np.float32(1e-20)) / _LARGEST_WEIGHT
-    whole = np.rint(matrix / scales[..., None, :]).astype(np.int8)
-    return whole, scales, np.zeros(scales.shape, np.int8)

@@ -1,18 +1,16 @@
 """The layers of `nn.layers` as parts of an ONNX graph, from a model's arrays."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from bist.core.arrays import Floats
 from bist.core.errors import MalformedModel
 from bist.core.settings import Shape
-from bist.onnx.graph import CONTRIBUTED, Graph, Value, rounded
+from bist.onnx.graph import Graph, Value
 
 _ACTIVATIONS = {"tanh": "Tanh", "sigmoid": "Sigmoid", "relu": "Relu", "tanh3": "Tanh"}
-_GATES = [0, 2, 1, 3]  # DyNet's order is i, f, o, g, and ONNX's is i, o, f, g
-_SATURATED = 30.0  # a bias at which a gate is wholly open
 
 
 class ArrayScores(NamedTuple):
@@ -55,17 +53,22 @@ class Layers(Graph):
         super().__init__()
         self.arrays = arrays
 
-    def affine(self, x: Value, matrix: Floats, bias: Floats, exact: bool = False) -> Value:
+    def affine(
+        self,
+        x: Value,
+        matrix: Floats,
+        bias: Floats | None = None,
+        exact: bool = False,
+        is_bounded: bool = False,
+    ) -> Value:
         """`matrix` is (outputs, inputs). An `exact` product is never rounded."""
-        is_rounded = self.arrays.rounded and not exact
-        return (self.rounded_affine if is_rounded else self.exact_affine)(x, matrix, bias)
+        if self.arrays.rounded and not exact:
+            return self.rounded_affine(x, matrix, bias, is_bounded)
+        return self.exact_affine(x, matrix, bias)
 
-    def linear(self, x: Value, name: str, inputs: int, outputs: int, exact: bool = False) -> Value:
-        weights = (
-            self.arrays(f"{name}.matrix", outputs, inputs),
-            self.arrays(f"{name}.bias", outputs),
-        )
-        return self.affine(x, *weights, exact)
+    def linear(self, x: Value, name: str, inputs: int, outputs: int, **how: bool) -> Value:
+        matrix = self.arrays(f"{name}.matrix", outputs, inputs)
+        return self.affine(x, matrix, self.arrays(f"{name}.bias", outputs), **how)
 
     def activation(self, x: Value, shape: Shape) -> Value:
         if shape.activation == "tanh3":
@@ -76,37 +79,12 @@ class Layers(Graph):
         self, x: Value, name: str, shape: Shape, outputs: int, exact: bool = False
     ) -> Value:
         x, hidden, hidden2 = self.activation(x, shape), shape.hidden, shape.hidden2
+        how = {"exact": exact, "is_bounded": shape.activation != "relu"}
         if hidden2:
-            x = self.activation(self.linear(x, f"{name}.second", hidden, hidden2, exact), shape)
-        return self.linear(x, f"{name}.output", hidden2 or hidden, outputs, exact)
+            x = self.activation(self.linear(x, f"{name}.second", hidden, hidden2, **how), shape)
+        return self.linear(x, f"{name}.output", hidden2 or hidden, outputs, **how)
 
     def mlp(self, x: Value, name: str, shape: Shape, inputs: int, outputs: int) -> Value:
-        return self.mlp_top(
-            self.linear(x, f"{name}.first", inputs, shape.hidden), name, shape, outputs
-        )
-
-    def bilstm(
-        self, x: Value, lengths: Value, name: str, inputs: int, units: int, final: bool = False
-    ) -> Value:
-        """(steps, sequences, inputs) to (steps, 2, sequences, units); if `final`, without steps."""
-
-        def by_gate(array: Floats) -> Floats:
-            return array.reshape(2, 4, units, -1)[:, _GATES].reshape(2, 4 * units, -1)
-
-        from_inputs = by_gate(self.arrays(f"{name}.input", 8 * units, inputs))
-        from_states = by_gate(self.arrays(f"{name}.state", 4 * units, units, 2).transpose(2, 0, 1))
-        bias = np.pad(
-            by_gate(self.arrays(f"{name}.bias", 8 * units))[..., 0], [(0, 0), (0, 4 * units)]
-        )
-        form: dict[str, Any] = {
-            "direction": "bidirectional",
-            "hidden_size": units,
-            "outputs": 1 + final,
-        }
-        if self.arrays.rounded:
-            (w, *w_scale), (r, *r_scale) = (
-                rounded(m.transpose(0, 2, 1)) for m in (from_inputs, from_states)
-            )
-            operands = x, w, r, bias, lengths, "", "", "", *w_scale, *r_scale
-            return self("DynamicQuantizeLSTM", *operands, domain=CONTRIBUTED, **form)
-        return self("LSTM", x, from_inputs, from_states, bias, lengths, **form)
+        is_bounded = inputs == 2 * shape.lstm_dim  # the encoder's vector, and nothing beside it
+        x = self.linear(x, f"{name}.first", inputs, shape.hidden, is_bounded=is_bounded)
+        return self.mlp_top(x, name, shape, outputs)

@@ -10,14 +10,17 @@ import numpy as np
 from bist.analysis.batch import Batch
 from bist.analysis.engine import PieceBatch, parser_class
 from bist.analysis.inputs import inputs_of
+from bist.analysis.packing import Packing
 from bist.core.arrays import Floats, Indices, distinct
 from bist.core.settings import Shape
 from bist.core.vocab import Vocabulary
 from bist.formats.stored import StoredModel
 from bist.morphology.columns import predicted
-from bist.onnx.encoder import Encoder, Recurrence, row_sums
+from bist.onnx.encoder import Encoder, row_sums
 from bist.onnx.graph import Function
 from bist.onnx.layers import Arrays, ArrayScores, Layers
+from bist.onnx.recurrence import BiLSTM
+from bist.onnx.wire import INDEX
 from bist.splitting.learned import PieceVocabulary, SplitterSettings
 from bist.splitting.splitter import EMBEDDING_SIZE
 
@@ -37,7 +40,7 @@ class _BatchScores(NamedTuple):
     heads: dict[str, Function]
 
     def column(self, name: str, tokens: Indices) -> ArrayScores:
-        return ArrayScores(self.heads[name](self.vectors[tokens])[0])
+        return ArrayScores(self.heads[name](self.vectors, tokens)[0])
 
 
 class OnnxNetwork:
@@ -53,7 +56,12 @@ class OnnxNetwork:
             graph, classes = Layers(arrays), len(column.classes(stored))
             sizes = self._encoder.size_for_heads, classes
             self._heads[column.name] = graph.compile(
-                graph.mlp(graph.input(2), column.switch, shape, *sizes)
+                graph.mlp(
+                    graph("Gather", graph.input(2), graph.input(1, INDEX)),
+                    column.switch,
+                    shape,
+                    *sizes,
+                )
             )
         arrays.check_all_used()
 
@@ -83,14 +91,14 @@ class _PieceScores(NamedTuple):
 
 
 class OnnxSplitter:
-    batch_budget = 3000
+    batch_budget = 6000
 
     def __init__(self, stored: StoredModel, rounded: bool) -> None:
         known, size = stored.section(PieceVocabulary), EMBEDDING_SIZE
         units = SplitterSettings.of(stored.settings).splitter_dim
         arrays = Arrays(stored.splitter_arrays(), rounded)
         self._table = arrays("splitter.features", len(known.features) + 1, size)
-        self._lstm = Recurrence(arrays, ["splitter.lstm"], size, units)
+        self._lstm = BiLSTM(arrays, "splitter.lstm", size, units)
         self._heads = {}
         for name, classes in ("ends", 3), ("expansions", len(known.expansions)):
             graph = Layers(arrays)
@@ -101,7 +109,6 @@ class OnnxSplitter:
         arrays.check_all_used()
 
     def scores(self, batch: PieceBatch) -> AbstractContextManager[_PieceScores]:
-        inputs = row_sums(self._table, batch.features)
-        return nullcontext(
-            _PieceScores(self._lstm(inputs, batch.pieces, batch.lengths), self._heads)
-        )
+        table = self._lstm.table_of(row_sums(self._table, batch.features))
+        states = self._lstm(table, batch.pieces, Packing(batch.lengths))
+        return nullcontext(_PieceScores(states, self._heads))

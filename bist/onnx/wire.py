@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-FLOAT, INDEX, LENGTH = "float32", "int64", "int32"
-_TYPES = {FLOAT: 1, "uint8": 2, "int8": 3, LENGTH: 6, INDEX: 7}
+FLOAT, INDEX = "float32", "int64"
+_TYPES = {FLOAT: 1, "uint8": 2, "int8": 3, INDEX: 7}
 _IR_VERSION = 8
 
 

@@ -16,6 +16,7 @@ from bist.splitting.learned import SEPARATOR, Tokenisation, plain_form
 
 _CLEAR = 2.0  # the log odds from which a word that the treebank seldom cuts is cut
 _RARE, _SELDOM = 2, 0.05  # occurrences of a rare word; and the share of those that is cut
+_APOSTROPHES = "'", "\u2019"
 _INITIAL = re.compile("[^\\W\\d_]['\u2019]")  # as in O'Neill
 
 
@@ -34,7 +35,7 @@ class Expander:
         """`scores` are those of all rules, by the end of each token that the network would cut."""
         found: list[TextToken] = []
         for token in tokens:
-            if found and found[-1].end == token.start and self._is_one_name(found[-1], token):
+            if found and found[-1].form[1:] in _APOSTROPHES and self._is_one_name(found[-1], token):
                 first = found.pop()
                 token = TextToken(first.form + token.form, first.start, token.end)
             if token.end in scores and " " not in token.form:
@@ -44,23 +45,23 @@ class Expander:
         return self._clitics(found, text) if self._clitics else found
 
     def _is_one_name(self, first: TextToken, second: TextToken) -> bool:
-        is_name = _INITIAL.fullmatch(first.form) and (first.form[0] + second.form[0]).isupper()
+        is_name = first.end == second.start and first.form.isupper() and second.form[0].isupper()
         return bool(is_name and self._own.cut and plain_form(first.form) not in self._own.elisions)
 
     def _words_of(self, form: str, scores: Floats) -> list[str]:
         whole, cut = self._own.cut.get(form, (0, 0))
-        if whole > cut and scores.max() < scores[0] + _CLEAR:
+        if whole > cut and (cut <= _RARE or scores.max() < scores[0] + _CLEAR):
             return [form]
         if self._own.keeps_known_words and not cut and self._is_known(form):
             return [form]
-        first, *rest = best_fitting(self._rules, scores, form).split(SEPARATOR)
-        whole, cut = self._own.cut.get(first, (0, 0))
-        if rest and cut > whole and "'" in first:  # as in I'd've
-            rule = Edit(
-                "lower", old_suffix=(end := first[first.rindex("'") :]), new_suffix=SEPARATOR + end
-            )
-            first = rule.apply(first) if rule in self._rules else first
-        return [*(first or form).split(SEPARATOR), *rest]
+        words = best_fitting(self._rules, scores, form).split(SEPARATOR)
+        return [part for word in words for part in self._parts(word)] if words[1:] else words
+
+    def _parts(self, word: str) -> list[str]:
+        """A clitic may follow another, as in I'd've."""
+        host, apostrophe, end = word.rpartition("'")
+        rule = Edit("lower", old_suffix=(clitic := apostrophe + end), new_suffix=SEPARATOR + clitic)
+        return [*self._parts(host), clitic] if host and end and rule in self._rules else [word]
 
     def _is_known(self, form: str) -> bool:
         if not form.isalpha():
