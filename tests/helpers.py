@@ -1,9 +1,11 @@
+import io
 import itertools
 import signal
 import subprocess
 import sys
 import time
-from dataclasses import replace
+from collections import Counter
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +13,7 @@ import numpy as np
 from udtools.validator import Validator
 
 import bist
+from bist.analysis.spelling import Alphabet
 from bist.core.example import Example
 from bist.core.sentence import FEATS, FORM, LEMMA, MISC, UPOS
 from bist.core.settings import PACKAGES
@@ -21,6 +24,7 @@ from bist.formats.stored import StoredModel
 from bist.nn import backend
 from bist.nn.network import Network
 from bist.parsing.analyser import Analyser
+from bist.training.data import with_parts
 from bist.training.settings import Settings
 from bist.training.treebank import gold_examples
 
@@ -92,33 +96,62 @@ def examples_of(sentences):
     return [e._replace(tags=e.cells["xpos"]) for e in gold_examples(sentences, settings)]
 
 
+def untrained(examples, **settings):
+    """A model without arrays, with all that its parts count in these examples."""
+    chosen = Settings(**{"tags": "xpos", "word_dropout": 0.0, **TINY, **settings})
+    forms = Counter(form for example in examples for form in example.forms)
+    model = StoredModel(asdict(chosen), Vocabulary().grown(examples), {})
+    model = with_parts(model, chosen, examples, has_transformer=False)
+    return model.with_section(Alphabet().grown(forms).with_affixes(forms, 100))
+
+
 def random_network(examples, **settings):
     """An untrained network, with biases that are not zero, so that a misplaced one shows."""
+    return network_of(untrained(examples, **settings))
+
+
+def network_of(start):
     backend.start()
-    chosen = Settings(**{"tags": "xpos", "word_dropout": 0.0, **TINY, **settings})
-    rng = np.random.default_rng(1)
-    vocabulary = with_classes(Vocabulary().grown(examples), chosen, examples)
-    affixes = with_affixes([], {form: 0 for e in examples for form in e.forms}, 100)
-    vocabulary = with_usages(replace(vocabulary, affixes=affixes), chosen, examples)
-    network = Network(StoredModel(chosen, vocabulary, {}), rng)
+    network = Network(start, rng := np.random.default_rng(1))
     arrays = network.weights.export()
     noisy = {name: a + rng.normal(0, 0.3, a.shape).astype(a.dtype) for name, a in arrays.items()}
     network.weights.assign(noisy)
+    network.start, network.vocabulary = start, start.vocabulary
     return network
 
 
 def stored(network):
-    return StoredModel(network.settings, network.vocabulary, network.weights.export())
+    return replace(network.start, arrays=network.start.arrays | network.weights.export())
 
 
 def parse_with(network, sentences):
     copies = [sentence.copy() for sentence in sentences]
-    examples = [Example.of(sentence, network.settings) for sentence in copies]
-    for sentence, analysis in zip(
-        copies, Analyser(stored(network), network)(examples), strict=True
-    ):
-        analysis.write(sentence)
+    examples = [Example.of(sentence, network.start.shape) for sentence in copies]
+    analyses = Analyser(stored(network), network)(examples)
+    for sentence, analysis in zip(copies, analyses, strict=True):
+        analysis.write_columns(sentence.rows)
+        analysis.write_tree(sentence.rows)
     return copies
+
+
+def annotated(sentence, heads, labels):
+    copy = sentence.copy()
+    for row, head, label in zip(copy.rows, heads, labels, strict=True):
+        row[6:8] = str(head), label
+    return copy
+
+
+def without_upos(sentence):
+    return sentence.changed({word.id: {"upos": None} for word in sentence})
+
+
+def parsed_text(parser, content, **options):
+    parser.parse_file(io.StringIO(content), output := io.StringIO(), **options)
+    return output.getvalue()
+
+
+def sentences_in(text):
+    return list(bist.read_conll(io.StringIO(text)))
 
 
 def take_gradients(network):
@@ -148,7 +181,7 @@ def sentence_of(heads, labels=None):
     """A sentence of the sample's words and tags with this tree."""
     rows = [[str(n), "ferry", "_", "NOUN", "NN", *"_____"] for n in range(1, len(heads) + 1)]
     labels = labels or ["dep" if head else "root" for head in heads]
-    return bist.Sentence(rows).annotated(heads, labels)
+    return annotated(bist.Sentence(rows), heads, labels)
 
 
 def written_sample(count, seed=1):

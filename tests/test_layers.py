@@ -6,11 +6,11 @@ from graphlib import TopologicalSorter
 from tests.helpers import ROOT
 
 LAYERS = [
-    *("core", "formats", "evaluation", "viz", "analysis", "contextual", "nn", "onnx"),
+    *("core", "formats", "evaluation", "viz", "querying", "analysis"),
+    *("languages", "morphology", "constraints", "splitting", "nn", "onnx", "contextual"),
     *("parsing", "training", "server", "cli", "experiments"),
 ]
 PARSERS = "barchybrid", "bmstparser"
-JUPYTER_PICTURE = "bist.core.sentence", "bist.viz.trees"
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
     for package in ("bist", *PARSERS)
@@ -28,7 +28,7 @@ def imports_of(module):
             assert not node.level
             names = (f"{node.module}.{alias.name}" for alias in node.names)
             found |= {name if name in MODULES else node.module for name in names}
-    return {name for name in found if (module, name) != JUPYTER_PICTURE}
+    return found
 
 
 IMPORTS = {module: imports_of(module) for module in MODULES}

@@ -9,7 +9,6 @@ from unicodedata import normalize
 
 from bist.core.document import Heading, one_line
 from bist.core.errors import BistError, error_at, quote
-from bist.core.folding import INVISIBLE
 from bist.core.trees import NO_HEAD, descendants, find_cycle
 from bist.core.word import EMPTY, NO_SPACE, TOKEN_RANGE, Word, misc_value
 
@@ -22,7 +21,6 @@ NUMBER = re.compile(r"[0-9]{1,9}")
 _RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})\t")
 _SPAN = re.compile(r"([0-9]{1,18}):([0-9]{1,18})")
 
-_INVISIBLE_GAP = re.compile(f"SpacesAfter=[{INVISIBLE}]+(\\||$)")
 
 numeral = cache(str)  # twice as fast, and every word needs two
 Span = tuple[int, int]
@@ -38,7 +36,7 @@ class Token(NamedTuple):
     @property
     def is_joined(self) -> bool:
         """Whether the next token follows without a space."""
-        return NO_SPACE in self.misc.split("|") or bool(_INVISIBLE_GAP.search(self.misc))
+        return NO_SPACE in self.misc.split("|")
 
 
 @dataclass(frozen=True)

@@ -171,8 +171,9 @@ def sentence_of(
     next_start: int | None,
     offsets: bool,
     made_by: str = "",
+    last_end: int | None = None,
 ) -> Sentence:
-    """`next_start` is where the passage's next sentence starts."""
+    """`next_start` is where the passage's next sentence starts, and `last_end` where the last ended."""
     rows: list[list[str]] = []
     spans: list[Span] = []
     ranges, text, base, is_ascii = [], [], passage.offset, passage.text.isascii()
@@ -184,7 +185,10 @@ def sentence_of(
             row[MISC] = NO_SPACE
         elif not is_ascii and (gap := passage.text[end:following]) != " ":
             is_joined, row[MISC] = _odd_gap(gap, following is None)
+        if not is_ascii and last_end and _is_invisible(gap := passage.text[last_end:start]):
+            row[MISC] = with_misc(row[MISC], "SpacesBefore", gap.replace("\ufeff", "") or None)
         text.append(form if is_joined else form + " ")
+        last_end = end
         if offsets:
             row[MISC] = with_misc(row[MISC], TOKEN_RANGE, f"{base + start}:{base + end}")
         if not words:
@@ -205,16 +209,21 @@ def sentence_of(
     )
 
 
+def _is_invisible(gap: str) -> bool:
+    return bool(gap) and not any(map(str.isspace, gap))
+
+
 def _odd_gap(gap: str, is_last: bool) -> tuple[bool, str]:
     """Whether it shows no space, and a MISC that keeps its invisible characters.
 
-    A byte-order mark is left over from joining files with cat, and is not kept.
+    SpacesAfter cannot go with SpaceAfter=No, so there the next token keeps them. A byte-order mark
+    is left over from joining files with cat, and is not kept.
     """
-    gap = gap.replace("\ufeff", "")
-    is_joined = not is_last and not any(map(str.isspace, gap))
-    if gap.strip():
-        return is_joined, "SpacesAfter=" + spelled_spaces(re.sub(r"\s+", " ", gap))
-    return is_joined, NO_SPACE if is_joined else EMPTY
+    if not is_last and _is_invisible(gap):
+        return True, NO_SPACE
+    if (gap := gap.replace("\ufeff", "")).strip():
+        return False, "SpacesAfter=" + spelled_spaces(re.sub(r"\s+", " ", gap))
+    return False, EMPTY
 
 
 def spelled_spaces(gap: str) -> str:

@@ -12,6 +12,7 @@ from bist.core.edits import Edit, best_fitting, edit_between, lower
 from bist.formats.stored import StoredModel
 from bist.languages.lexicon import lexicon_of
 from bist.morphology.dictionary import Dictionary
+from bist.morphology.habits import Habits
 from bist.morphology.paradigms import Morphology
 
 _RULES_TRIED = 8
@@ -22,7 +23,8 @@ _KNOWN, _KNOWN_TO_A_LEXICON = 5.0, 14.0  # for a result that is a lemma of that 
 _LISTED = 8.0  # for a lemma that the dictionary has for this form, in whatever case
 _ANALOGY, _NO_ANALOGY = 1.5, 0.03  # the weight of the words that end alike, and its smoothing
 # For the lexicon's lemma of this form, and for any of its lemmas; both times a power of its precision.
-_OFFERED, _REAL, _SHARPNESS = 10.0, 5.0, 2.0
+_OFFERED, _REAL, _SHARPNESS = 12.0, 10.0, 2.0
+_ENDING = 1.5  # beside a lexicon, which knows no tags: the weight of ending as the tag's lemmas do
 _SHORTEST = 3  # letters of a lemma that is not known
 
 
@@ -32,6 +34,7 @@ class _Language:
     def __init__(self, known: Morphology, code: str) -> None:
         self.dictionary, self.rules_alone = Dictionary(known), known.rules_alone
         self._lexicon, self._precision = lexicon_of(code), known.lexicon_precision
+        self.habits = cache(partial(Habits, known))
 
     def is_plain(self, lemma: str, form: str, upos: str) -> bool:
         """Whether neither has anything against it."""
@@ -39,7 +42,8 @@ class _Language:
         if (len(lemma) < _SHORTEST and lemma != form) or dictionary.listed(form, upos):
             return False
         if self._lexicon and upos in self._precision:
-            return lower(self._lexicon.lemma(form)) == lower(lemma)
+            is_offered = lower(self._lexicon.lemma(form)) == lower(lemma)
+            return is_offered and self.habits(upos).fit(lemma) > 0
         return not dictionary.has_lexicon(upos) or dictionary.is_lemma(lemma, upos)
 
     def best(self, form: str, upos: str, feats: str, scores: dict[str, float]) -> str:
@@ -67,6 +71,7 @@ class _Language:
             total = scores[lemma] + bonus * is_known + _LISTED * is_listed
             total += _ANALOGY * math.log(shares.get(lemma, 0) + _NO_ANALOGY)
             if lexicon:
+                total += _ENDING * self.habits(upos).fit(lemma)
                 is_real = lower(lexicon.lemma(lemma)) == lower(lemma)
                 total += self._precision[upos] ** _SHARPNESS * (
                     _OFFERED * is_offered + _REAL * is_real
@@ -111,8 +116,8 @@ class Lemmatiser:
                 lemmas[index] = sure
             else:
                 lemmas[index] = language.best(form, upos, feats, self._likely(row, form))
-            if not found[index] and not form.isupper() and lemmas[index] == form.capitalize():
-                lemmas[index] = form if form[0].isupper() else lemmas[index]  # as O'Neill
+            if not (found[index] or language.rules_alone):
+                lemmas[index] = language.habits(upos).cased(lemmas[index], form)
         return lemmas
 
     def _score(self, row: Floats, form: str, lemma: str) -> float:

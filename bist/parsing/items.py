@@ -109,5 +109,8 @@ def _of_passage(
         if language:
             comments.append(f"# lang = {language}")
         next_start = splits[count].tokens[0].start if count < len(splits) else last_start
-        yield sentence_of(tokens, passage, source, comments, next_start, options.offsets, made_by)
+        last_end = splits[count - 2].tokens[-1].end if count > 1 else None
+        yield sentence_of(
+            tokens, passage, source, comments, next_start, options.offsets, made_by, last_end
+        )
         comments = []

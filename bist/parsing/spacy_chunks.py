@@ -28,6 +28,11 @@ class ByParser(NamedTuple):
         return self.others(doclike)
 
 
+def take_over_chunks(vocab: Any) -> None:
+    if not isinstance(vocab.get_noun_chunks, ByParser):
+        vocab.get_noun_chunks = ByParser(vocab.get_noun_chunks)
+
+
 def noun_chunks(doclike: Any) -> Iterator[tuple[int, int, int]]:
     """Each base noun phrase: a nominal with its modifiers in front, and the rest of its name."""
     doc = doclike.doc

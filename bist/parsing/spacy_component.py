@@ -23,7 +23,7 @@ from bist.formats.output import atomic_output
 from bist.parsing.choosing import model_for
 from bist.parsing.models import AUTO, ModelSource, Runtime, model_path
 from bist.parsing.options import LONGEST_SENTENCE, Options
-from bist.parsing.spacy_chunks import OURS, ByParser, noun_chunks
+from bist.parsing.spacy_chunks import OURS, noun_chunks, take_over_chunks
 from bist.parsing.spacy_rules import mark_sentences
 from bist.parsing.stages import Stages, opened
 from bist.parsing.summary import warn
@@ -218,6 +218,7 @@ def _annotate(doc: Doc, sentences: list[tuple[list[Token], Sentence]], has_featu
     offsets = (heads - np.arange(len(doc))).astype(np.uint64)
     label_ids = np.array([doc.vocab.strings.add(label) for label in labels], np.uint64)
     doc.from_array(["HEAD", "DEP"], np.stack([offsets, label_ids], axis=1))
+    take_over_chunks(doc.vocab)  # of another pipeline, if that took the component from this one
     doc.user_data[OURS], doc.noun_chunks_iterator = True, noun_chunks
 
 
@@ -248,8 +249,7 @@ def make_component(
     options = Options(
         language=language, max_words=min(max_words, LONGEST_SENTENCE), confidence=confidence
     )
-    if not isinstance(nlp.vocab.get_noun_chunks, ByParser):
-        nlp.vocab.get_noun_chunks = ByParser(nlp.vocab.get_noun_chunks)
+    take_over_chunks(nlp.vocab)
     runtime = Runtime.of(engine, False, contextual, device)
     return Component(name, model, runtime, options, language or nlp.lang)
 

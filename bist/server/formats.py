@@ -107,13 +107,14 @@ def note_spacing(chunk: Chunk, sentences: Sequence[Sentence]) -> None:
     def between(start: int, end: int) -> str:
         return chunk.text[start - chunk.offset : end - chunk.offset].replace("\ufeff", "")
 
+    done = chunk.offset  # as far as MISC holds the text
     for (sentence, token), (start, end), following in zip(tokens, spans, starts, strict=False):
         after, spaces = between(end, following), {}
-        is_joined = not after or (token.is_joined and not chunk.task.keeps_spaces)
+        is_joined = not after or token.is_joined
         misc = NO_SPACE if is_joined else EMPTY
         if chunk.task.keeps_spaces:
-            spaces["SpacesAfter"] = "" if after == " " else after
-            spaces["SpacesBefore"] = between(chunk.offset, start) if start == spans[0][0] else ""
+            spaces["SpacesAfter"] = "" if after == " " or is_joined else after
+            spaces["SpacesBefore"], done = between(done, start), end if is_joined else following
             spaces["SpacesInToken"] = "" if (own := between(start, end)) == token.form else own
         for key, gap in spaces.items():
             misc = with_misc(misc, key, text.spelled_spaces(gap)) if gap else misc

@@ -99,7 +99,7 @@ def read_training_data(
     )
     start = StoredModel(asdict(settings), vocabulary, old.arrays, sections=old.sections)
     transformer = _transformer(old, settings, runtime, is_new=not init)
-    start = _with_parts(start, settings, gold, has_transformer=bool(transformer))
+    start = with_parts(start, settings, gold, has_transformer=bool(transformer))
     start = _with_word_files(start, files, texts, records)
     if init:
         adapting.report_new(old, start)
@@ -134,7 +134,7 @@ def read_training_data(
     return TrainingData(settings, start, source, about, dev, texts, transformer, contractions)
 
 
-def _with_parts(
+def with_parts(
     model: StoredModel, settings: Settings, gold: list[Example], has_transformer: bool
 ) -> StoredModel:
     """Beyond the paper: each part counts what it needs in the treebanks."""

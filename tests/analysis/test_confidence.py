@@ -36,7 +36,7 @@ def test_a_half_trained_model_knows_how_often_it_is_right(parser, loss, sample, 
     gold = sample_sentences(150, 6)
     parse = bist.load(path).parse(gold, confidence=True)
     pairs = [pair for both in zip(gold, parse, strict=True) for pair in zip(*both, strict=True)]
-    right, sure = np.array([(a[4:] == b[4:], b.confidence) for a, b in pairs]).T
+    right, sure = np.array([(a[6:8] == b[6:8], b.confidence) for a, b in pairs]).T
     assert 0.1 < right.mean() < 0.95 and sure.mean() == pytest.approx(right.mean(), abs=0.05)
     assert sure[right == 1].mean() > sure[right == 0].mean() + 0.1
     assert "calibrated" not in caplog.text

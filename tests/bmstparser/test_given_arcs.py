@@ -46,7 +46,7 @@ def test_given_heads_and_labels_stay_and_count_as_sure(engine):
         bist.read_conll(INPUTS / "some-arcs.conllu"), keep_arcs=True, confidence=True
     )
     assert is_tree(sentence.heads)
-    assert (sentence[6][4:], sentence[3][4:]) == ((4, "nmod"), (2, "obj"))
+    assert (sentence[6][6:8], sentence[3][6:8]) == ((4, "nmod"), (2, "obj"))
     assert sentence[6].confidence == 1
 
 

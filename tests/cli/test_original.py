@@ -88,11 +88,11 @@ OWN = {
 
 def test_each_flag_changes_its_own_setting_and_the_weights(parser, train, tmp_path):
     seen = {tuple(train(parser, "")): ""}
-    default = vars(read_model(tmp_path / "m1").settings)
+    default = read_model(tmp_path / "m1").settings
     for flags, changes in (SHARED | OWN[parser]).items():
         assert seen.setdefault(tuple(train(parser, flags)), flags) == flags
         model = read_model(tmp_path / "m1")
-        assert vars(model.settings) == default | changes
+        assert model.settings == default | changes
         assert ("vectors" in model.arrays) == ("extrn" in flags)
 
 

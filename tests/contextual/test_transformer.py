@@ -1,5 +1,6 @@
 """--contextual, on a tiny random transformer."""
 
+import json
 import os
 import shutil
 import sys
@@ -12,6 +13,8 @@ import bist
 from bist import BistError
 from bist.analysis.batch import Batch
 from bist.contextual import subwords
+from bist.contextual.bert import BertEncoder
+from bist.contextual.record import TransformerRecord
 from bist.contextual.transformer import Transformer, with_vectors
 from bist.core.example import Example
 from bist.experiments.sample import sample_sentences
@@ -19,7 +22,7 @@ from bist.formats.stored import StoredModel
 from bist.parsing.models import read_model
 from bist.training.form_augmentation import in_other_case
 from bist.training.settings import Settings
-from tests.helpers import arcs_of, train_tiny
+from tests.helpers import ROOT, TINY_FLAGS, arcs_of, succeed, train_tiny
 
 PIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *"abcdefghijklmnopqrstuvwxyz.![]"]
 PIECES += [f"##{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"]
@@ -68,6 +71,7 @@ def test_a_words_vector_is_the_mean_of_its_subwords_over_the_layers(
     import transformers
 
     monkeypatch.setattr(torch.cpu, "get_capabilities", dict)  # no bfloat16, so no wide tolerance
+    monkeypatch.setattr(BertEncoder, "fits", lambda *_: False)
     tokeniser = transformers.AutoTokenizer.from_pretrained(folder)
     inputs = tokeniser("we sawa map" if as_written else "we saw a map", return_tensors="pt")
     model = transformers.AutoModel.from_pretrained(folder)
@@ -75,9 +79,46 @@ def test_a_words_vector_is_the_mean_of_its_subwords_over_the_layers(
     mean = ((states[2] + states[3]) / 2)[0].detach().numpy()
     expected = [mean[start:end].mean(axis=0) for start, end in [(1, 3), (3, 6), (6, 7), (7, 10)]]
     examples = [example_of(["it"] * 9), example_of(["we", "saw", "a", "map"], joined=[2])]
+    examples = [e if as_written else e._replace(written=None) for e in examples]
     found = Transformer(str(folder), "2-3", as_written).vectors(examples)
     np.testing.assert_allclose(found[9:], expected, atol=3e-3)
     assert np.abs((states[0] - states[2]).detach().numpy()).mean() > 0.1
+
+
+@pytest.mark.parametrize("kind", ["Bert", "Roberta", "XLMRoberta"])
+def test_onnx_runtime_gives_the_vectors_and_the_fingerprint_of_pytorch(folder, kind, monkeypatch):
+    import torch
+    import transformers
+
+    from bist.contextual.pytorch import TorchEncoder
+
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)
+    sizes = {
+        "hidden_size": 16,
+        "intermediate_size": 24,
+        "num_attention_heads": 2,
+        "pad_token_id": 0,
+    }
+    config = getattr(transformers, f"{kind}Config")(
+        vocab_size=len(PIECES), num_hidden_layers=4, initializer_range=0.2, **sizes
+    )
+    getattr(transformers, f"{kind}ForMaskedLM")(config).save_pretrained(folder)
+    ids, plain = (
+        np.array([[2, 9, 30, 7, 3], [2, 11, 12, 40, 3]]),
+        json.loads(config.to_json_string()),
+    )
+    theirs = TorchEncoder(folder, [2, 3], False, "cpu")
+    exact, rounded = (BertEncoder(folder, plain, [2, 3], False, bits) for bits in (False, True))
+    assert exact.fingerprint == rounded.fingerprint == theirs.fingerprint
+    np.testing.assert_allclose(exact(ids), theirs(ids), atol=1e-4)
+    assert 0 < np.abs(rounded(ids) - theirs(ids)).mean() < 0.05
+    np.testing.assert_allclose(rounded(ids[1:]), rounded(ids)[1:], atol=1e-5)
+
+
+def test_a_conversion_that_was_cut_short_is_made_again(folder, tmp_path):
+    expected = Transformer(str(folder), "auto").vectors(examples := [example_of(["we", "saw"])])
+    os.truncate(max(tmp_path.glob("cache/**/transformers/*"), key=os.path.getsize), 99)
+    assert (Transformer(str(folder), "auto").vectors(examples) == expected).all()
 
 
 def test_a_batch_standardises_each_words_vector_and_leaves_the_roots_zero():
@@ -90,7 +131,9 @@ def test_a_batch_standardises_each_words_vector_and_leaves_the_roots_zero():
 @pytest.mark.parametrize("as_written", [True, False])
 def test_long_sentences_and_words_without_subwords_get_vectors(folder, as_written):
     forms = ["\u200b", "x" * 5000, "[SEP]", *["harbour", "a"] * 100]
-    vectors = Transformer(str(folder), "auto", as_written).vectors([example_of(forms)])
+    vectors = Transformer(str(folder), "auto", as_written).vectors(
+        [example_of(forms) if as_written else Example(forms, [])]
+    )
     assert vectors.shape == (len(forms), 16)
     assert np.isfinite(vectors).all() and vectors.any(axis=1).all()
 
@@ -109,7 +152,11 @@ def test_a_special_token_in_a_text_is_ordinary_text(folder):
 
     pieces = ["<s>", "<pad>", "</s>", "<unk>", "\u2581", *"<>s/a", "<mask>"]
     tokeniser = transformers.XLMRobertaTokenizer(vocab=[(piece, -1.0) for piece in pieces])
-    [(runs, words)] = subwords.as_written(tokeniser, [example_of(["a", "<s>", "</s>"])])
+    [(runs, words)] = [
+        subwords.Tokeniser(tokeniser.backend_tokenizer).as_written(
+            example_of(["a", "<s>", "</s>"]).written
+        )
+    ]
     spelled = ("".join(pieces[piece] for [piece] in runs[a:b]).lstrip("\u2581") for a, b in words)
     assert list(spelled) == ["a", "<s>", "</s>"]
     assert not {piece for [piece] in runs} & set(tokeniser.all_special_ids)
@@ -124,9 +171,10 @@ def test_an_altered_sentence_gets_the_vectors_of_its_altered_text(folder):
     assert all((e.context == 1).all() for e in altered)
 
 
-def test_the_host_program_keeps_its_threads(folder):
+def test_the_host_program_keeps_its_threads(folder, monkeypatch):
     import torch
 
+    monkeypatch.setattr(BertEncoder, "fits", lambda *_: False)
     before = torch.get_num_threads()
     torch.set_num_threads(3)
     try:
@@ -149,7 +197,9 @@ def test_damaged_or_unfit_files_get_one_line(folder, tmp_path):
 
     weights = load_file(folder / "model.safetensors")
     some = {name: array for name, array in weights.items() if "layer.1.output" not in name}
-    assert "lack 4 of its weights" in refusal(lambda at: save_file(some, at / "model.safetensors"))
+    assert "of its weights, such as" in refusal(
+        lambda at: save_file(some, at / "model.safetensors")
+    )
     assert "cannot load" in refusal(lambda at: os.truncate(at / "model.safetensors", 999))
     assert "tokeniser's files" in refusal(lambda at: [p.unlink() for p in at.glob("[tv]o*")])
     for config in transformers.T5Config(), transformers.BartConfig():
@@ -198,8 +248,9 @@ def test_the_recorded_revision_is_fetched_once_and_its_size_is_named(folder, mon
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
     monkeypatch.setattr(huggingface_hub, "model_info", lambda name, revision: info)
     record = Transformer("some/name", "auto").record
-    Transformer.of(StoredModel(Settings(as_written=True), None, {}, transformer=record), None)
+    Transformer.of(StoredModel({"as_written": True}, None, {}).with_section(record), None)
     assert asked == [("model.safetensors", None), ("tokenizer.json", None), ("cache", "abc123")]
+    assert huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY
     [warning] = caplog.messages
     assert "some/name" in warning and "2,000 MB" in warning
 
@@ -216,7 +267,7 @@ def test_training_caches_the_vectors_and_parsing_checks_the_weights(
             == path.read_bytes()
         )
     stored, dev = read_model(path), list(bist.read_conll(sample["dev"]))
-    assert stored.transformer.layers == [2, 3]
+    assert stored.section(TransformerRecord).layers == [2, 3]
 
     moved = shutil.move(folder, tmp_path / "moved")
     with pytest.raises(BistError, match="cannot load the transformer"):
@@ -229,7 +280,7 @@ def test_training_caches_the_vectors_and_parsing_checks_the_weights(
     )
     with pytest.raises(BistError, match="not the tokeniser"):
         bist.load(path, contextual=other)
-    parse = bist.load(path, contextual=moved).parse(dev)
+    parse = bist.load(path, contextual=moved, engine="dynet").parse(dev)
     assert bist.evaluate(dev, parse).las == stored.training["dev_las"]
     assert arcs_of(bist.load(path, contextual=moved, engine="onnx").parse(dev)) == arcs_of(parse)
     bist.write_conll(tmp_path / "silver", sample_sentences(9, 4))
@@ -242,7 +293,7 @@ def test_training_caches_the_vectors_and_parsing_checks_the_weights(
         silver=tmp_path / "silver",
         epochs=1,
     )
-    assert read_model(adapted).transformer.name == str(moved)
+    assert read_model(adapted).section(TransformerRecord).name == str(moved)
 
 
 def test_pickled_weights_and_layers_that_are_not_there_are_refused(folder):
@@ -254,6 +305,18 @@ def test_pickled_weights_and_layers_that_are_not_there_are_refused(folder):
 
 
 def test_without_the_extra_the_message_says_what_to_install(sample, tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(BistError, match=r"pip install '.\[contextual\]'"):
+    monkeypatch.setitem(sys.modules, "tokenizers", None)
+    with pytest.raises(BistError, match=r"pip install '.\[ud\]'"):
         train_tiny("graph", sample["dev"], tmp_path, contextual="any")
+
+
+def test_a_bert_trains_and_parses_without_pytorch(sample, tmp_path):
+    for name in "torch", "transformers":
+        (tmp_path / f"{name}.py").write_text("raise SystemExit('imported')")
+    place = {"cwd": tmp_path, "env": os.environ | {"XDG_CACHE_HOME": str(tmp_path)}}
+    flags = "--contextual", ROOT / "tests" / "models" / "transformer", "--epochs", 1, *TINY_FLAGS
+    succeed("bmstparser.train", "--train", sample["dev"], "--outdir", "run", *flags, **place)
+    assert (
+        "root"
+        in succeed("bist", "parse", "--model", "run/model.bist", sample["dev"], **place).stdout
+    )

@@ -2,12 +2,13 @@ import copy
 import io
 import itertools
 
+import pandas
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import bist
-from bist.core.edits import Edit, edit_between
+from bist.core.edits import edit_between
 from bist.core.errors import printable
 from bist.core.trees import NO_HEAD, projective_conflict
 from tests.helpers import all_trees, is_projective, is_tree
@@ -22,15 +23,14 @@ TEXT = (
 )
 
 
-def test_a_word_is_six_fields_with_more_attributes():
+def test_a_word_is_a_record_of_all_columns():
     [sentence] = bist.read_conll(io.StringIO(TEXT))
     word = sentence[1]
-    assert word == (2, "el", "DET", "_", 3, "det") == tuple(word._asdict().values())
-    assert len(word) == len(word._fields) == 6 and hash(word) == hash(tuple(word))
-    for same in word, copy.deepcopy(word), word._replace(head=1):
-        assert (same.lemma, same.feats, same.start, same.end) == ("el", "Definite=Def", 0, 3)
-        assert same.confidence == 0.93
-    assert sentence[3].confidence is sentence[3].start is bist.Word(*word).confidence is None
+    assert word[:9] == (2, "el", "el", "DET", "_", "Definite=Def", 3, "det", "_")
+    assert (word.start, word.end, word.confidence, word.deprel) == (0, 3, 0.93, "det")
+    assert word != word._replace(lemma="lo") and word == copy.deepcopy(word)
+    assert sentence[3].confidence is sentence[3].start is None
+    assert list(pandas.DataFrame(list(sentence))["lemma"]) == ["de", "el", "mar", "."]
 
 
 def test_a_sentence_knows_its_text_and_its_comments():
@@ -50,13 +50,13 @@ def test_open_files_are_read_and_written_and_left_open(content):
 
 @given(*[st.text("abAB'İßσΣ", min_size=1, max_size=6)] * 2)
 def test_an_edit_gives_its_target(form, target):
-    assert Edit.parse(edit_between(form, target)).apply(form) == target
+    assert edit_between(form, target).apply(form) == target
 
 
 def test_an_edit_ignores_case_and_fits_only_its_kind():
     rule = edit_between("Ferries", "ferry")
     assert rule == edit_between("CITIES", "city") == edit_between("ponies", "pony")
-    assert [Edit.parse(rule).apply(form) for form in ("Flies", "boats", "ies")] == ["fly", "", ""]
+    assert [rule.apply(form) for form in ("Flies", "boats", "ies")] == ["fly", "", ""]
 
 
 def test_a_partial_tree_has_a_conflict_just_when_no_projective_tree_holds_it():

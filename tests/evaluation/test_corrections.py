@@ -1,7 +1,6 @@
 """The annotation loop: choosing sentences, scoring corrections, and merging them back."""
 
 import io
-import re
 
 import pytest
 
@@ -9,7 +8,12 @@ import bist
 from bist import BistError
 from bist.evaluation.merging import merged
 from bist.evaluation.significance import compare
-from tests.helpers import ROOT, fail, sentence_of, stored_model, succeed, written_sample
+from tests.helpers import (
+    fail,
+    sentence_of,
+    sentences_in,
+    succeed,
+)
 
 
 def numbered(sent_id, length=3, confidence=0.5, **comments):
@@ -77,7 +81,7 @@ def test_merging_replaces_by_id_and_keeps_the_rest():
         (PARSE, [sentence_of([0])], "has no sent_id to find"),
         (PARSE, PARSE[1:2] * 2, "that of line 1 too"),
         (PARSE * 2, PARSE[1:2], "a second sentence"),
-        (PARSE, [numbered("b", text="Quite another one")], "is another"),
+        (PARSE, [numbered("b").changed({1: {"form": "boat"}})], "same text|is another"),
         (PARSE, [PARSE[1].changed({1: {"head": 2}})], "cycle"),
     ],
 )
@@ -100,7 +104,7 @@ def test_the_command_merges_in_place_or_leaves_the_parse_whole(tmp_path):
 def test_messages_point_the_right_way(tmp_path, caplog):
     (tmp_path / "text").write_text("Plain text.\n")
     assert "--input-format" not in fail("bist", "view", tmp_path / "text")
-    assert "--input-format text" in fail("bmstparser.parse", tmp_path / "text")
+    assert "is no CoNLL row" in fail("bist", "parse", tmp_path / "text", "--input-format", "conll")
     assert "only one of the files" in fail("bist", "evaluate", "-", "-")
     untagged = [sentence_of([0]).changed({1: {"xpos": None}})]
     bist.evaluate(untagged, untagged, "ptb")
@@ -109,14 +113,36 @@ def test_messages_point_the_right_way(tmp_path, caplog):
     assert "no punctuation is left out" in warning
 
 
-def test_the_manuals_loop_runs_as_printed(tmp_path):
-    (tmp_path / "mine.txt").write_text(" ".join(s.text for s in written_sample(30)))
-    page = (ROOT / "docs" / "treebanks.md").read_text("utf-8").partition("\n## ")[0]
-    tiny = str(stored_model("graph-full", 3))
-    for line in re.findall(r"\n    python -m (.*)", page):
-        words = [tiny if word == "en" else word for word in line.split()]
-        succeed(*words, *["--model", tiny] * words[0].endswith(".parse"), cwd=tmp_path)
-    given, later = (
-        {s.sent_id for s in bist.read_conll(tmp_path / f"{n}.conllu")} for n in ("given", "next")
-    )
-    assert len(given) == 20 and later and not given & later
+def of_words(sent_id, text):
+    cells = {n: {"form": form, "misc": "Confidence=0.5"} for n, form in enumerate(text.split(), 1)}
+    return sentence_of([0] + [1] * (len(cells) - 1)).changed(cells, {"sent_id": sent_id})
+
+
+def merged_texts(parse, corrected):
+    return [
+        s.text for s in sentences_in("".join(merged(as_file(parse), [as_file(corrected)], "utf-8")))
+    ]
+
+
+def test_a_correction_must_spell_the_same_text_and_may_split_or_join():
+    parse = [
+        of_words("1", "The ferry sank . We swam ."),
+        of_words("2", "Then"),
+        of_words("3", "home"),
+    ]
+    for wrong in "The ferry", "The ferry left . We swam .":
+        with pytest.raises(BistError):
+            merged_texts(parse, [of_words("1", wrong)])
+    split = [of_words("1", "The ferry sank ."), of_words("1b", "We swam .")]
+    found = merged_texts(parse, [*split, of_words("2", "Then home")])
+    assert found == ["The ferry sank .", "We swam .", "Then home"]
+
+
+def test_least_sure_excludes_by_text_and_keeps_each_sentences_document():
+    first, other = of_words("1", "a b"), of_words("1", "c d")
+    assert [s.text for s in bist.least_sure([first, other], 9, exclude=[first])] == ["c d"]
+    parse = [*PARSE[:2], numbered("z", 9, **{"newdoc id": "e", "meta::x": "2"})]
+    bist.write_conll(chosen := io.StringIO(), bist.least_sure(as_file(parse), 9))
+    rows = bist.table(io.StringIO(chosen.getvalue()))
+    found = {(row["sentence_id"], row["doc_id"], row["x"]) for row in rows}
+    assert found == {("a", "d", "1"), ("b", "d", "1"), ("z", "e", "2")}

@@ -6,7 +6,7 @@ from udtools import udeval
 import bist
 from bist import BistError
 from bist.evaluation.significance import across_seeds, compare
-from tests.helpers import INPUTS, fail, sentence_of, stored_model, succeed
+from tests.helpers import INPUTS, fail, sentence_of, stored_model, succeed, without_upos
 
 CLEAN = INPUTS / "clean.conllu"
 
@@ -104,7 +104,7 @@ def test_tags_that_all_equal_gold_get_a_note_beside_the_scores(tmp_path):
     clean = INPUTS / "clean.conllu"
     done = succeed("bist", "evaluate", clean, clean, "--json")
     assert "--retag" in done.stderr and "retag" not in done.stdout
-    bist.write_conll(tmp_path / "untagged", [s.without_upos() for s in bist.read_conll(clean)])
+    bist.write_conll(tmp_path / "untagged", [without_upos(s) for s in bist.read_conll(clean)])
     assert not succeed("bist", "evaluate", clean, tmp_path / "untagged").stderr
 
 

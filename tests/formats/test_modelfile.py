@@ -15,7 +15,7 @@ from bist import BistError
 from bist.formats.modelfile import FORMAT_VERSION, write_model
 from bist.morphology.columns import clear_predicted
 from bist.parsing.models import read_model
-from tests.helpers import INPUTS, ROOT, is_tree, stored_model, succeed
+from tests.helpers import INPUTS, ROOT, annotated, is_tree, stored_model, succeed
 
 STORED = sorted((ROOT / "tests" / "models").glob("format*/*.bist"))
 GOOD = stored_model("graph").read_bytes()
@@ -58,16 +58,17 @@ def test_each_format_has_stored_models():
 @pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_stored_models_parse_as_when_they_were_stored(path):
     expected = list(bist.read_conll(path.with_suffix(".conllu")))
-    blanked = [s.annotated([0] * len(s), ["_"] * len(s)) for s in expected]
+    blanked = [annotated(s, [0] * len(s), ["_"] * len(s)) for s in expected]
     for sentence in blanked:
         clear_predicted(sentence, read_model(path).settings)
-    assert bist.load(path).parse(blanked) == expected
+    transformer = path.parent.with_name("transformer") if path.stem == "contextual" else None
+    assert bist.load(path, engine="dynet", contextual=transformer).parse(blanked) == expected
 
 
 @pytest.mark.parametrize("checkpoint", [path for path in STORED if path.stem == "checkpoint"])
 def test_a_stored_checkpoint_resumes(checkpoint, tmp_path):
     shutil.copy(checkpoint, tmp_path)
-    settings = vars(read_model(tmp_path / "checkpoint.bist").settings) | {"epochs": 3}
+    settings = read_model(tmp_path / "checkpoint.bist").settings | {"epochs": 3}
     data = checkpoint.with_name("train.txt")
     path = bist.train(train=data, outdir=tmp_path, resume=True, **settings)
     assert read_model(path).training["epoch"] == 3
@@ -125,7 +126,7 @@ def test_any_changed_byte_is_noticed(load, place, change):
 
 @given(st.data(), st.sampled_from(STORED))
 def test_a_mutated_header_is_refused_or_still_gives_trees(load, data, path):
-    header, arrays = split(path.read_bytes())
+    header, arrays = split(content := path.read_bytes())
     parent, key = header, data.draw(st.sampled_from(["settings", "vocabulary", "arrays"]))
     while isinstance(node := parent[key], dict | list) and node and data.draw(st.integers(0, 5)):
         keys = list(node) if isinstance(node, dict) else range(len(node))
@@ -134,10 +135,12 @@ def test_a_mutated_header_is_refused_or_still_gives_trees(load, data, path):
         st.sampled_from([None, True, False, 0, -1, 1, 3, 2**40, "", "none", [], {}])
     )
     try:
-        parser = load(sealed(header, arrays))
+        parse = load(sealed(header, arrays, content[8])).parse(
+            bist.read_conll(INPUTS / "clean.conllu")
+        )
     except BistError:
         return
-    assert all(is_tree(s.heads) for s in parser.parse(bist.read_conll(INPUTS / "clean.conllu")))
+    assert all(is_tree(sentence.heads) for sentence in parse)
 
 
 def test_info(model, parser):

@@ -43,5 +43,5 @@ if __name__ == "__main__":
             folder / "checkpoint.bist", read_model(scratch / "checkpoint.bist"), compact=True
         )
     for model in folder.glob("*.bist"):
-        parse = bist.load(model).parse(sample_sentences(3, 9), retag=True)
+        parse = bist.load(model, engine="dynet").parse(sample_sentences(3, 9), retag=True)
         bist.write_conll(model.with_suffix(".conllu"), parse)

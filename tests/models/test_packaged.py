@@ -37,7 +37,7 @@ def test_given_tags_do_not_affect_it():
 @pytest.mark.parametrize(("name", "las"), [("en", 89.47), ("en-transition", 89.0)])
 def test_its_dev_score_is_unchanged(treebanks, name, las):
     gold = list(bist.read_conll(treebanks / "en_ewt-ud-dev.conllu"))
-    parse = bist.load(name).parse([sentence.forms for sentence in gold])
+    parse = bist.load(name, engine="dynet").parse([sentence.forms for sentence in gold])
     assert bist.evaluate(gold, parse).las == pytest.approx(las, abs=0.05)
 
 
@@ -91,8 +91,8 @@ def test_they_are_listed_with_their_languages():
 
 
 def test_ud_without_its_extra_says_what_to_install(monkeypatch):
-    monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(bist.BistError, match=r"whl/cpu && pip install '.\[contextual\]'"):
+    monkeypatch.setitem(sys.modules, "tokenizers", None)
+    with pytest.raises(bist.BistError, match=r"pip install '.\[ud\]'"):
         bist.load("ud", engine="onnx-int8")
 
 

@@ -8,6 +8,7 @@ from bist.analysis.batch import Batch
 from bist.analysis.inputs import Lookups
 from bist.analysis.packing import Packing, batches_by_length
 from bist.experiments.sample import sample_sentences
+from bist.morphology.columns import Classes
 from bist.nn import backend
 from bist.nn.backend import dy, from_numpy, new_graph, to_numpy
 from bist.nn.encoder import EncodedBatch
@@ -102,7 +103,7 @@ def assert_loss_and_its_slope(network, loss_of):
 def test_the_biaffine_scorer_and_the_heads_learn_by_cross_entropy():
     beyond = {"tagger": True, "feats": True, "agreement": True}
     network = random_network(EXAMPLES, biaffine=True, loss="cross-entropy", tags="none", **beyond)
-    known = network.vocabulary
+    known, classes = network.vocabulary, network.start.section(Classes).cells
 
     def loss_of(arrays, example):
         vectors, for_heads = vectors_of(network, example)
@@ -116,11 +117,9 @@ def test_the_biaffine_scorer_and_the_heads_learn_by_cross_entropy():
         for word, (head, label, upos, feats) in enumerate(cells, 1):
             labels = mlp(arrays, "labels", np.concatenate([vectors[head], vectors[word]]))
             total += entropy(arcs[word], head) + entropy(labels, known.label_ids[label])
-            total += entropy(
-                mlp(arrays, "tagger", for_heads[word]), known.classes["upos"].index(upos)
-            )
+            total += entropy(mlp(arrays, "tagger", for_heads[word]), classes["upos"].index(upos))
             odds = mlp(arrays, "feats", for_heads[word])
-            signs = [-1 if feature in feats.split("|") else 1 for feature in known.classes["feats"]]
+            signs = [-1 if feature in feats.split("|") else 1 for feature in classes["feats"]]
             total += np.log1p(np.exp(signs * odds)).sum()
         return total
 

@@ -1,5 +1,6 @@
 """The ONNX engine against DyNet's."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -11,15 +12,18 @@ from bist.core.settings import GRAPH
 from bist.formats.modelfile import write_model
 from bist.formats.stored import CONTEXT_SCALE
 from bist.morphology.columns import predicted
+from bist.nn import backend
 from bist.nn.network import Network
 from bist.nn.splitter import SplitterNetwork
 from bist.onnx.network import OnnxNetwork, OnnxSplitter
-from bist.parsing.models import read_model
+from bist.parsing.models import DEFAULT_MODELS, read_model
 from bist.splitting.features import piece_batch
 from bmstparser import onnx_scorer
 from tests.helpers import (
+    INPUTS,
     examples_of,
     fail,
+    network_of,
     random_network,
     sentence_of,
     stored,
@@ -46,10 +50,10 @@ CASES = [
 
 
 def all_scores(engine, model, examples):
-    batch, rng = Batch(examples, model.settings.parser == GRAPH), np.random.default_rng(1)
+    batch, rng = Batch(examples, model.shape.parser == GRAPH), np.random.default_rng(1)
     with next(engine.scores([batch])) as scores:
         found = [scores.column(c.name, batch.words).array() for c in predicted(model.settings)]
-        if model.settings.parser == GRAPH:
+        if model.shape.parser == GRAPH:
             found += (
                 *scores.parser.arcs(),
                 scores.parser.labels(batch.words - 1, batch.words).array(),
@@ -88,14 +92,14 @@ def test_so_are_those_with_pretrained_and_contextual_vectors():
     examples = [
         e._replace(context=rng.normal(size=(len(e.forms), 6)).astype("e")) for e in EXAMPLES
     ]
-    assert_equal_scores(stored(Network(start, rng)), examples)
+    assert_equal_scores(stored(network_of(start)), examples)
 
 
 def test_so_are_the_splitters():
     model, rng = read_model(stored_model("graph-full")), np.random.default_rng(1)
     batch = piece_batch(["abca", "b", "dcbaab"], lambda _: rng.integers(50, size=14))
     found = []
-    bist.load(stored_model("graph"))  # which starts DyNet
+    backend.start()
     for engine in SplitterNetwork(model), OnnxSplitter(model, rounded=False):
         with engine.scores(batch) as scores:
             found.append(
@@ -133,7 +137,7 @@ def test_it_needs_no_dynet_and_two_jobs_give_the_bytes_of_one(parser, tmp_path):
 
 def test_a_model_whose_arrays_do_not_fit_is_refused(tmp_path):
     model = read_model(stored_model("graph"))
-    write_model(tmp_path / "m", replace(model, settings=replace(model.settings, hidden=9)))
+    write_model(tmp_path / "m", replace(model, settings=model.settings | {"hidden": 9}))
     assert "not of shape" in fail("bmstparser.parse", "--model", tmp_path / "m", "--engine", "onnx")
 
 
@@ -146,9 +150,12 @@ def test_on_real_text_it_agrees_and_8_bits_lose_little(treebanks):
     assert bist.evaluate(gold, rounded).las >= bist.evaluate(gold, exact).las - 0.2
 
 
-@pytest.mark.parametrize(("engine", "notes"), [("dynet", 1), ("onnx", 0)])
-def test_a_large_file_on_dynet_gets_one_note_on_what_is_faster(engine, notes, tmp_path):
-    (tmp_path / "large").write_text("we saw it." + (" " * 999 + "\n") * 5100)
-    flags = "--model", stored_model("graph-full"), "--input-format", "text", "--engine", engine
-    done = succeed("bmstparser.parse", tmp_path / "large", *flags)
-    assert done.stderr.count("onnx-int8 would be faster") == notes
+def test_in_8_bits_a_sentence_parses_alike_alone_and_among_others(parser):
+    english = bist.load(DEFAULT_MODELS[parser])
+    lines = (INPUTS / "english-cases.jsonl").read_text("utf-8").splitlines()
+    texts = [json.loads(line)["text"] for line in lines]
+    together = english.parse_texts(texts, confidence=True)
+    for text, expected in zip(texts, together, strict=True):
+        assert [s.rows for s in english.parse_text(text, confidence=True)] == [
+            s.rows for s in expected
+        ]

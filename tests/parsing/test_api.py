@@ -4,6 +4,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -12,7 +13,7 @@ from bist import BistError
 from bist.experiments.sample import sample_sentences
 from bist.formats.modelfile import write_model
 from bist.parsing.models import read_model
-from tests.helpers import PARSERS, ROOT, arcs_of, fail, stored_model
+from tests.helpers import PARSERS, ROOT, annotated, arcs_of, fail, stored_model
 
 WORDS = [("we", "PRP"), ("missed", "VBD"), ("the", "DT"), ("ferry", "NN"), (".", ".")]
 
@@ -29,7 +30,7 @@ def test_words_and_tags_in_typed_results_out(model, parser):
     assert (trained.kind, trained.tags) == (parser, "xpos")
     [sentence] = trained.parse([WORDS])
     assert sentence.heads == [2, 0, 4, 2, 2]
-    assert sentence[2] == bist.Word(3, "the", "_", "DT", 4, "det")
+    assert sentence[2] == bist.Word(3, "the", xpos="DT", head=4, label="det")
     assert [word.form for word in sentence[-2:]] == ["ferry", "."]
     assert trained.parse([]) == []
 
@@ -51,18 +52,20 @@ def test_mistakes_are_explained(sentences, cause):
 
 
 def test_parsing_leaves_its_input_alone(model):
-    sentences = [s.annotated([0] * len(s), ["x"] * len(s)) for s in sample_sentences(2)]
+    sentences = [annotated(s, [0] * len(s), ["x"] * len(s)) for s in sample_sentences(2)]
     before = arcs_of(sentences)
     assert arcs_of(bist.load(model).parse(sentences)) != before == arcs_of(sentences)
 
 
-def test_several_models_in_several_threads():
+@pytest.mark.parametrize("engine", ["dynet", "onnx-int8"])
+def test_several_models_in_several_threads(engine):
+    load = partial(bist.load, engine=engine)
     paths = [stored_model(parser + kind) for parser in PARSERS for kind in ("", "-modern")]
-    loaded, sentences = list(map(bist.load, paths)), sample_sentences(30)
+    loaded, sentences = list(map(load, paths)), sample_sentences(30)
     expected = [model.parse(sentences) for model in loaded]
 
     def parse(turn):
-        return (loaded[turn % 4] if turn % 5 else bist.load(paths[turn % 4])).parse(sentences)
+        return (loaded[turn % 4] if turn % 5 else load(paths[turn % 4])).parse(sentences)
 
     interval = sys.getswitchinterval()
     sys.setswitchinterval(1e-5)
@@ -77,7 +80,7 @@ def test_a_host_program_keeps_its_arguments_and_its_silence():
     code = f"""
 import sys, bist
 assert "_dynet" not in sys.modules
-bist.load({str(stored_model("graph"))!r}).parse([{WORDS}])
+bist.load({str(stored_model("graph"))!r}, engine="dynet").parse([{WORDS}])
 assert sys.argv[1:] == ["--dynet-gpu", "--dynet-mem", "x"]
 """
     assert python(code, "--dynet-gpu", "--dynet-mem", "x") == (0, "", "")
@@ -88,7 +91,7 @@ def test_help_does_not_load_dynet(module):
     code = "import runpy, sys; sys.modules['_dynet'] = None\n"
     code += f"runpy.run_module({module!r}, None, '__main__')"
     status, text, _ = python(code, "--help")
-    assert status == 0 and f"python -m {module}" in text
+    assert status == 0 and f"{module} " in text
 
 
 def test_a_missing_file_is_one_line():
@@ -119,7 +122,7 @@ def test_workers_never_use_a_model_that_replaced_the_parsers_own(tmp_path):
 
 def test_identical_files_share_their_weights(tmp_path):
     copy = shutil.copy(stored_model("graph"), tmp_path / "model")
-    assert bist.load(copy)._model is bist.load(stored_model("graph"))._model
+    assert bist.load(copy)._stages is bist.load(stored_model("graph"))._stages
     assert pickle.loads(pickle.dumps(bist.load(copy))).parse([WORDS])[0].heads == [2, 0, 4, 2, 2]
 
 
@@ -127,7 +130,7 @@ def test_a_child_forked_while_a_thread_parses_can_parse():
     code = f"""
 import os, signal, threading, warnings, bist
 warnings.simplefilter("ignore")
-parser, words = bist.load({str(stored_model("graph"))!r}), {WORDS}
+parser, words = bist.load({str(stored_model("graph"))!r}, engine="dynet"), {WORDS}
 def parse():
     while True:
         parser.parse([words] * 300)
@@ -151,14 +154,14 @@ def test_text_in_another_language_gets_one_warning(caplog):
             ["Wir haben die letzte Fähre verpasst und mussten im alten Hafen schlafen".split()]
         )
     [warning] = caplog.messages
-    assert "another language" in warning
+    assert "seem to be German, but the model is for English" in warning
 
 
 def test_a_model_with_a_cut_word_list_does_not_take_unknown_words_for_foreign(tmp_path, caplog):
     model = read_model(stored_model("graph-full"))
     for limit, warnings in (0, 1), (50, 0):
-        settings = replace(model.settings, word_limit=limit)
+        settings = model.settings | {"word_limit": limit}
         write_model(tmp_path / "model", replace(model, settings=settings))
         caplog.clear()
-        bist.load(tmp_path / "model").parse([list("qwrtzpsdfghjkl")])
+        bist.load(tmp_path / "model").parse([list("qwrtzpsdfghjkl" * 4)])
         assert caplog.text.count("another language") == warnings

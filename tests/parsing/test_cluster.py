@@ -15,11 +15,12 @@ from bist.parsing import cluster
 from bist.parsing import corpus as corpus_module
 from bist.parsing.cluster import connect
 from bist.parsing.corpus import Job, output_names
-from bist.parsing.models import ModelSource, read_model
+from bist.parsing.models import ModelSource, Runtime
 from bist.parsing.options import Options
+from bist.parsing.pipeline import write_window
 from tests.helpers import INPUTS, run, start, stored_model, wait_until
 
-MODEL = stored_model("graph-modern")
+MODEL, RUNTIME = stored_model("graph-modern"), Runtime.of(None)
 
 
 def parsed(path, folder, model=MODEL, **options):
@@ -29,11 +30,9 @@ def parsed(path, folder, model=MODEL, **options):
 
 
 def parse_corpus(client, sources, outdir, model=MODEL, suffix=None, unique_ids=False, **options):
-    stored = read_model(model)
-    job = Job(
-        ModelSource.of(model), stored.settings, Options(**options), outdir, suffix, unique_ids
-    )
-    cluster.CorpusRun(client, job, stored.vocabulary).parse(sources)
+    source = ModelSource.of(model, RUNTIME)
+    job = Job(source, RUNTIME, Options(**options), outdir, suffix, unique_ids)
+    corpus_module.parse_corpus(client, job, list(map(str, sources)))
 
 
 @pytest.fixture(scope="module")
@@ -103,19 +102,16 @@ def test_a_second_call_does_only_what_is_missing_or_changed(client, tmp_path):
 
 
 def test_parts_in_flight_are_bounded(client, tmp_path, monkeypatch):
-    sizes, wait = [], cluster.wait
-    monkeypatch.setattr(
-        cluster,
-        "wait",
-        lambda futures, *a, **k: sizes.append(len(futures)) or wait(futures, *a, **k),
-    )
+    sizes, submit, result = [0], client._submit, client._result
+    monkeypatch.setattr(client, "_submit", lambda w: sizes.append(sizes[-1] + 1) or submit(w))
+    monkeypatch.setattr(client, "_result", lambda *a: sizes.append(sizes[-1] - 1) or result(*a))
     sources = [shutil.copy(INPUTS / "clean.conllu", tmp_path / f"file{n}") for n in range(40)]
     parse_corpus(client, sources, tmp_path / "out")
-    assert max(sizes) == 6 and len(list(tmp_path.glob("out/file*"))) == 40
+    assert max(sizes) == client.capacity() + 1 and len(list(tmp_path.glob("out/file*"))) == 40
 
 
 def test_local_workers_keep_freed_memory(client):
-    assert list(client.run(os.getenv, "MALLOC_TRIM_THRESHOLD_").values()) == [None, None]
+    assert list(client.client.run(os.getenv, "MALLOC_TRIM_THRESHOLD_").values()) == [None, None]
 
 
 def test_the_local_cluster_listens_on_loopback_only(client):
@@ -160,15 +156,15 @@ def test_a_pipe_and_an_input_that_changes_are_not_stamped_as_done(
     assert (tmp_path / "out" / source.name).read_bytes() == parsed(source, tmp_path)
 
 
-def die_on_poison(model, options, windows):
-    if "poison" in windows[0].source:
+def die_on_poison(options, with_spans, window):
+    if "poison" in window.source and window.items:
         os._exit(1)
-    return corpus_module.parse_part(model, options, windows)
+    return write_window(options, with_spans, window)
 
 
 def test_a_part_that_kills_workers_fails_its_own_file_alone(tmp_path, monkeypatch, caplog):
     sources = [shutil.copy(INPUTS / "clean.conllu", tmp_path / n) for n in ("poison", "a", "b")]
-    monkeypatch.setattr(cluster, "parse_part", die_on_poison)
+    monkeypatch.setattr("bist.parsing.parts.write_window", die_on_poison)
     with (
         dask.config.set({"distributed.scheduler.allowed-failures": 0}),
         connect(None, 1) as own,
@@ -206,7 +202,7 @@ def test_a_killed_worker_of_a_separate_scheduler_loses_nothing(separate, corpus,
     call = launch(
         "bist", "parse-corpus", "--model", MODEL, "--outdir", out, "--scheduler", address, source
     )
-    wait_until(lambda: list(out.glob(".bist/*/0-*")))
+    wait_until(lambda: list(out.glob(".bist/*/*.json.gz")))
     doomed.kill()
     assert call.poll() is None and not (out / "large").exists()
     launch(*worker)
@@ -232,11 +228,25 @@ def test_it_says_what_it_waits_for_and_that_the_scheduler_has_gone(separate, tmp
 
 def test_workers_without_bist_or_the_model_are_named(client, tmp_path, monkeypatch):
     model = Path(shutil.copy(stored_model("transition"), tmp_path))
-    stored, source = read_model(model), ModelSource.of(model)
+    job = Job(ModelSource.of(model, RUNTIME), RUNTIME, Options(), tmp_path / "out")
+    stored = job.model.read()
     model.unlink()
-    job = Job(source, stored.settings, Options(), tmp_path / "out")
-    with pytest.raises(bist.BistError, match=r"a worker cannot parse: .*transition.bist: No such"):
-        cluster.CorpusRun(client, job, stored.vocabulary).parse([INPUTS / "clean.conllu"])
-    monkeypatch.setattr(connection, "_HAS_BIST", connection._HAS_BIST.replace("bist", "absent"))
+    with monkeypatch.context() as patched, pytest.raises(bist.BistError, match="a worker cannot"):
+        patched.setattr(ModelSource, "read", lambda _: stored)  # only here is it still at hand
+        corpus_module.parse_corpus(client, job, [str(INPUTS / "clean.conllu")])
+    monkeypatch.setattr(cluster, "_HAS_BIST", cluster._HAS_BIST.replace("bist", "absent"))
     with pytest.raises(bist.BistError, match="BIST must be installed"):
-        parse_corpus(client, [INPUTS / "clean.conllu"], tmp_path / "out")
+        parse_corpus(cluster.Cluster(client.client), [INPUTS / "clean.conllu"], tmp_path / "out")
+
+
+def test_its_tables_are_those_of_parse(client, tmp_path):
+    row = {"id": 7, "text": "we saw it.", "stars": 4.5, "gone": None, "note": "a\nb"}
+    (source := tmp_path / "in.jsonl").write_text(json.dumps(row))
+    full = stored_model("graph-full")
+    parse_corpus(client, [source], tmp_path / "out", full, suffix=".jsonl")
+    found = (tmp_path / "out" / "in.jsonl").read_bytes()
+    assert found == parsed(source, tmp_path, full)
+    assert (
+        json.loads(found.splitlines()[0]).items()
+        >= {"stars": 4.5, "gone": None, "note": "a\nb"}.items()
+    )

@@ -13,17 +13,12 @@ from bist.core.edits import Edit
 from bist.formats import text
 from bist.parsing.items import surely_ends
 from bist.parsing.options import Options
-from tests.helpers import ROOT, sentence_of, stored_model, succeed, validator_faults
+from tests.helpers import ROOT, parsed_text, sentence_of, stored_model, succeed, validator_faults
 
 
 @pytest.fixture(scope="module")
 def english():
     return bist.load("en")
-
-
-def parsed(parser, content, **options):
-    parser.parse_file(io.StringIO(content), output := io.StringIO(), **options)
-    return output.getvalue()
 
 
 @pytest.mark.parametrize(
@@ -46,7 +41,7 @@ def test_an_invisible_first_paragraph_keeps_newdoc(english):
 
 def test_a_pause_ends_a_sentence_only_where_it_surely_ends(english):
     def paragraphs(first):
-        is_sure = lambda line: surely_ends(english._model, Options("text"), line)  # noqa: E731
+        is_sure = lambda line: surely_ends(english._stages, Options("text"), line)  # noqa: E731
         found = text.split_paragraphs([first, "", "and works there.\n"], 50_000, False, is_sure)
         return len(list(filter(None, found)))
 
@@ -62,7 +57,7 @@ def test_a_cut_through_a_run_adds_no_space(english, monkeypatch):
 
 def test_given_tokens_and_prefixes_make_valid_files(english, tmp_path):
     (tmp_path / "out").write_text(
-        parsed(english, "cafe\u0301 .\n", input_format="tokens", id_prefix="a/b/e\u0301")
+        parsed_text(english, "cafe\u0301 .\n", input_format="tokens", id_prefix="a/b/e\u0301")
     )
     assert not validator_faults(tmp_path / "out")
     assert english.parse([["cafe\u0301"]])[0].forms == ["caf\u00e9"]
@@ -77,7 +72,9 @@ def test_skipped_sentences_get_the_prefix_too(english):
         "# sent_id = 1\n1\tbroken\n\n"
         + sentence_of([0]).changed(comments={"sent_id": "2"}).to_conll()
     )
-    assert parsed(english, content, skip_invalid=True, id_prefix="x-").count("sent_id = x-") == 2
+    assert (
+        parsed_text(english, content, skip_invalid=True, id_prefix="x-").count("sent_id = x-") == 2
+    )
 
 
 def test_no_stale_confidence_survives(english):
@@ -98,19 +95,19 @@ def test_arcs_to_keep_must_be_possible_and_new_labels_are_named(english, caplog)
 
 def test_what_has_no_effect_is_named(caplog):
     parser = bist.load(stored_model("graph-full"))
-    parsed(parser, sentence_of([0]).to_conll(), language="de")
-    assert "--language has no effect on conll input" in caplog.text
+    parsed_text(parser, sentence_of([0]).to_conll(), offsets=True)
+    assert "--offsets has no effect on conll input" in caplog.text
     with pytest.raises(BistError, match="--input-format lines"):
-        parsed(parser, "# text = We saw it.\n\n# text = It left.\n\n")
+        parsed_text(parser, "# text = We saw it.\n\n# text = It left.\n\n")
 
 
 def test_running_out_of_memory_names_the_longest_line(english, monkeypatch):
     def exhausted(*_):
         raise MemoryError
 
-    monkeypatch.setattr("bist.parsing.pipeline._analyse", exhausted)
+    monkeypatch.setattr("bist.parsing.pipeline.analyse_window", exhausted)
     with pytest.raises(BistError, match="<file>:2: out of memory"):
-        parsed(english, "a\n" + "b " * 99 + "\nc\n", input_format="tokens")
+        parsed_text(english, "a\n" + "b " * 99 + "\nc\n", input_format="tokens")
 
 
 def test_one_sentence_can_be_written_and_viewed():
@@ -138,3 +135,11 @@ except Exception as error:
 else:
     print(not backend.device.gpu)"""
     assert subprocess.check_output([sys.executable, "-c", program], cwd=ROOT) == b"False\n"
+
+
+def test_an_empty_cell_beside_a_given_tag_is_an_answer_where_the_input_uses_that_column(english):
+    [parsed] = english.parse_text("The old ferry left.")
+    given = parsed.changed({2: {"feats": None}}).to_conll()
+    assert parsed[1].feats == "Degree=Pos" and parsed_text(english, given) == given
+    bare = parsed.changed({word.id: {"feats": None} for word in parsed}).to_conll()
+    assert parsed_text(english, bare) == parsed.to_conll()

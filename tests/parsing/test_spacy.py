@@ -9,7 +9,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 import bist
-from bist.parsing.spacy_chunks import noun_chunks
+from bist.parsing.spacy_chunks import OURS, noun_chunks
 from tests.helpers import stored_model
 
 MODEL = stored_model("graph-modern")
@@ -67,7 +67,7 @@ def test_a_saved_pipeline_holds_its_model(tmp_path, monkeypatch):
     for opened in spacy.load(tmp_path / "saved"), restored:
         assert opened("we saw it.")[0].dep_ == "nsubj"
     with pytest.raises(FileNotFoundError):
-        pipeline("own.bist")
+        pipeline("own.bist")("we saw it.")
 
 
 def test_a_pipeline_saved_with_only_the_models_name_opens(nlp, tmp_path):
@@ -115,6 +115,7 @@ def test_on_gold_trees_every_nominal_argument_heads_a_chunk(nlp, treebanks):
         heads = [(word.head or word.id) - 1 for word in sentence]
         tags = [word.upos for word in sentence]
         doc = Doc(nlp.vocab, sentence.forms, heads=heads, deps=sentence.labels, pos=tags)
+        doc.user_data[OURS] = nlp("it").user_data[OURS]
         spans = [(start, end) for start, end, _ in noun_chunks(doc)]
         assert [bound for span in spans for bound in span] == sorted(b for s in spans for b in s)
         wanted = {
@@ -130,6 +131,7 @@ def test_a_pipeline_is_not_saved_with_a_model_that_was_replaced(tmp_path):
     path = shutil.copy(stored_model("graph-modern"), tmp_path / "model")
     nlp = spacy.blank("en")
     nlp.add_pipe("bist", config={"model": str(path)})
+    nlp("we saw it.")
     shutil.copy(stored_model("transition-modern"), path)
     with pytest.raises(bist.BistError, match="has changed since"):
         nlp.to_bytes()
@@ -138,8 +140,8 @@ def test_a_pipeline_is_not_saved_with_a_model_that_was_replaced(tmp_path):
 def test_noun_chunks_survive_another_pipeline_other_processes_and_copies(nlp):
     other, text = spacy.blank("en"), "we saw the old ferry near the island."
     other.add_pipe("bist", source=nlp)
-    [doc, blank] = other.pipe([text, " \n"], n_process=2)
-    for own in doc, doc.copy():
+    [doc, blank] = nlp.pipe([text, " \n"], n_process=2)
+    for own in doc, doc.copy(), other(text).copy():
         assert [chunk.text for chunk in own.noun_chunks] == ["we", "the old ferry", "the island"]
     assert not list(blank.noun_chunks)
 
@@ -155,3 +157,14 @@ def test_it_is_scored_gives_confidence_and_sets_empty_features():
     }
     scores = nlp.evaluate([Example.from_dict(nlp.make_doc(doc.text), gold)])
     assert (scores["dep_uas"], scores["dep_las"]) == pytest.approx((1, 2 / 3))
+
+
+def test_another_parsers_noun_chunks_stay_its_own(nlp):
+    words = {
+        "heads": [1, 1, 3, 1],
+        "deps": ["nsubj", "ROOT", "det", "dobj"],
+        "pos": ["PRON", "VERB", "DET", "NOUN"],
+    }
+    nlp("we saw it.")
+    theirs = Doc(nlp.vocab, "we saw a map".split(), **words)
+    assert [chunk.text for chunk in theirs.noun_chunks] == ["we", "a map"]

@@ -14,10 +14,11 @@ from bist import BistError
 from bist.core.settings import PACKAGES
 from bist.experiments.sample import sample_sentences
 from bist.formats.sources import Source
+from bist.parsing.choosing import Choice
 from bist.parsing.options import Options
 from bist.parsing.reading import Reader
+from bist.parsing.running import Cores, results_of
 from bist.parsing.windows import WINDOW_WORDS, cut_windows
-from bist.training.settings import Settings
 from tests import helpers
 from tests.helpers import INPUTS, fail, is_tree, sentence_of, stored_model, succeed
 
@@ -39,7 +40,8 @@ def start(*arguments, model="graph"):
 
 
 def read_windows(path):
-    return cut_windows(Reader(Options(), Settings()).files([Source(path)]), "", is_file=True)
+    items = Reader(Options()).files([Source(path)])
+    return cut_windows(((item, Choice(None)) for item in items), "", is_file=True)
 
 
 def is_alive(process):
@@ -83,10 +85,19 @@ def test_windows_are_bounded_and_ignore_how_lines_end(corpus, tmp_path):
 
 def test_workers_read_only_a_few_tasks_ahead():
     tasks = iter(range(1000))
-    results = ordered_map(abs, tasks, jobs=2)
-    assert [next(results), next(results)] == [0, 1]
-    assert next(tasks) <= 6
-    results.close()
+    with Cores(2) as cores:
+        results = results_of(cores, abs, tasks)
+        assert [next(results), next(results)] == [(0, 0), (1, 1)]
+        assert next(tasks) <= 6
+
+
+def test_without_a_number_of_jobs_workers_start_only_for_a_long_input(monkeypatch):
+    monkeypatch.setattr("bist.parsing.running._affordable_jobs", lambda: 2)
+    for patience, is_shared in (1e9, False), (0, True):
+        monkeypatch.setattr("bist.parsing.running._PATIENCE_SECONDS", patience)
+        with Cores(None) as cores:
+            first, second = (cores.submit(os.getpid)() for _ in range(2))
+        assert first == os.getpid() and (second != first) == is_shared
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
@@ -142,7 +153,7 @@ def test_a_dead_worker_is_an_error(corpus):
     ids=["line", "sentence"],
 )
 def test_endless_input_is_refused(text, cause):
-    with start() as process:
+    with start("--input-format", "conll") as process:
         feed_endlessly(process, text.encode())
         assert process.wait(60) == 1
         assert cause in process.stderr.read()
@@ -189,7 +200,7 @@ def test_long_cells_make_shorter_windows_and_skipping_holds_no_endless_sentence(
     (tmp_path / "wide").write_text(f"{row}\n\n" * 30)
     sizes = [len(w.items) for w in read_windows(tmp_path / "wide")]
     assert sum(sizes) == 30 and max(sizes) < 10
-    with start("--skip-invalid") as process:
+    with start("--skip-invalid", "--input-format", "conll") as process:
         feed_endlessly(process, f"# {row}\n".encode())
         assert process.wait(200) == 1
         assert b"a sentence of over" in process.stderr.read()

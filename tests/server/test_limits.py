@@ -10,11 +10,12 @@ from contextlib import closing
 import psutil
 import pytest
 
+import bist
 from benchmarks.client import running_server
 from bist import BistError
-from bist.parsing.models import ModelSource
+from bist.parsing.models import Runtime
 from bist.server import batching
-from bist.server.formats import chunks_of
+from bist.server.formats import Answer, chunks_of
 from bist.server.protocol import Served, task_of
 from tests.helpers import fail, stored_model, wait_until
 
@@ -27,6 +28,11 @@ def half_sent(server, length):
     head = f"Host: localhost\r\nContent-Length: {length}\r\nExpect: 100-continue"
     connection.sendall(f"POST /process HTTP/1.1\r\n{head}\r\n\r\n".encode())
     return connection, connection.recv(1000).decode()
+
+
+def is_closed(server):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", server.port))
 
 
 def test_other_origins_and_names_have_no_access(server):
@@ -65,11 +71,7 @@ def test_limits_a_killed_worker_and_the_end():
         connection, _ = half_sent(server, len(body := b"data=secret&tokenizer"))
         os.killpg(server.process.pid, signal.SIGTERM)
 
-        def is_closed():
-            with socket.socket() as probe:
-                return probe.connect_ex(("127.0.0.1", server.port))
-
-        wait_until(is_closed)
+        wait_until(lambda: is_closed(server))
         with connection:
             connection.sendall(body)
             assert b"secret" in connection.makefile("rb").read()
@@ -95,31 +97,58 @@ def test_short_requests_share_a_batch_and_take_turns_with_a_long_one(monkeypatch
     batches = []
 
     class Worker:
-        def __call__(self, batch):
-            batches.append(texts := [chunk.text[:3] for chunk in batch])
+        def __call__(self, work):
+            batches.append(texts := [chunk.window.items[0].text[:3] for chunk in work.args[0]])
             if "bad" in texts:
                 raise BistError("bad")
-            return texts
+            return [Answer(text, bist.Summary()) for text in texts]
 
         def close(self):
             pass
 
     monkeypatch.setattr(batching, "_new_worker", Worker)
-    task = task_of({"tokenizer": ""}, Served.of(ModelSource.of(MODEL)), None)
+    task = task_of({"tokenizer": ""}, model := Served.of(str(MODEL), Runtime.of(None)), None)
 
     async def run():
         with closing(batching.Batcher(1, [])) as batcher:
             paragraph = "long " * 1500 + "\n\n"
             texts = paragraph * 3, paragraph.upper() * 3, "a", "bad", "b", "gone"
-            long, abandoned, a, bad, b, gone = (batcher.submit(chunks_of(task, t)) for t in texts)
+            long, abandoned, a, bad, b, gone = (
+                batcher.submit(chunks_of(task, model, t)).done for t in texts
+            )
             gone.cancel()
             working = asyncio.ensure_future(batcher.run())
-            assert (await a, await b) == (["a"], ["b"])
+            assert [answer[0] for answer in (*await a, *await b)] == ["a", "b"]
             abandoned.cancel()
             with pytest.raises(BistError):
                 await bad
-            assert await long == ["lon"] * 3
+            assert [answer[0] for answer in await long] == ["lon"] * 3
             working.cancel()
 
     asyncio.run(run())
     assert batches[:2] == [["lon"], ["a", "bad", "b"]] and batches.count(["LON"]) < 2
+
+
+def test_a_client_that_sends_too_much_reads_its_413(server):
+    assert server.ask("/process", b"data=" + b"a" * (12 << 20)).status == 413
+
+
+def test_many_tiny_chunked_requests_are_all_taken(server):
+    def ask(_):
+        return server.ask("/process", iter([b"tokenizer&", b"data=we"])).status
+
+    with ThreadPoolExecutor(40) as threads:
+        assert set(threads.map(ask, range(160))) == {200}
+
+
+@pytest.mark.parametrize("signals", [[signal.SIGTERM], [signal.SIGINT, signal.SIGINT]], ids=str)
+def test_a_client_that_stops_reading_does_not_keep_the_server_alive(signals):
+    body = b"input=horizontal&data=" + b"we+saw+it+again%0A" * 150_000
+    with running_server(MODEL) as server, closing(half_sent(server, len(body))[0]) as connection:
+        connection.sendall(body)
+        connection.recv(1)
+        for number in signals:
+            server.process.send_signal(number)
+            wait_until(lambda: is_closed(server))
+        server.process.wait(200)
+        assert "Traceback" not in server.process.stderr.read()

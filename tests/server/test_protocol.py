@@ -1,6 +1,5 @@
 """UDPipe's protocol, against a server that the tests start."""
 
-import io
 import json
 import re
 from urllib.parse import quote, urlencode
@@ -11,14 +10,10 @@ from udapi.tool.udpipeonline import UDPipeOnline
 
 import bist
 from bist.server.protocol import Served, chosen_model
-from tests.helpers import stored_model, validator_faults, written_sample
+from tests.helpers import sentences_in, stored_model, validator_faults, written_sample
 
 ALL = {"tokenizer": "", "tagger": "", "parser": ""}
 TEXT = "we missed the ferry nearth island. she saw it."
-
-
-def sentences_in(result):
-    return list(bist.read_conll(io.StringIO(result)))
 
 
 def test_the_models_are_listed_with_their_steps(server):
@@ -29,7 +24,9 @@ def test_the_models_are_listed_with_their_steps(server):
 
 
 def test_a_model_answers_to_its_name_its_start_and_its_languages():
-    models = [Served(n, None, [], own) for n, own in [("en-x", []), ("en", []), ("ud", ["de"])]]
+    models = [
+        Served(n, "a file", None, [], own) for n, own in [("en-x", []), ("en", []), ("ud", ["de"])]
+    ]
     found = [chosen_model(name, models) for name in ("", "en", "de")]
     assert [(m.name, language) for m, language in found] == [
         ("en-x", None),
@@ -37,6 +34,8 @@ def test_a_model_answers_to_its_name_its_start_and_its_languages():
         ("ud", "de"),
     ]
     assert chosen_model("en", models[::2])[0].name == "en-x"
+    for name in "german", "deu", "german-gsd-ud-2.15", "de_gsd":
+        assert chosen_model(name, models) == (models[2], "de")
 
 
 def test_the_result_is_that_of_the_library_and_valid(server, tmp_path):
@@ -46,7 +45,7 @@ def test_the_result_is_that_of_the_library_and_valid(server, tmp_path):
     assert [[row[:9] for row in s.rows] for s in found] == [
         [row[:9] for row in s.rows] for s in expected
     ]
-    assert [s.sent_id for s in found] == ["1", "2"] and result.startswith("# newdoc\n# newpar\n")
+    assert [s.sent_id for s in found] == ["1", "2"] and result.startswith("# generator = BIST")
     (tmp_path / "result").write_text(result)
     assert not validator_faults(tmp_path / "result")
 
@@ -115,7 +114,7 @@ def test_spacing_and_ranges_restore_a_long_text(server):
         ),
         (
             "it saw. it saw\nit",
-            {"tokenizer": "presegmented=0;x", "output": "horizontal"},
+            {"tokenizer": "presegmented=0", "output": "horizontal"},
             "it saw . it saw\nit\n",
         ),
         ("", ALL, ""),
@@ -133,9 +132,10 @@ def test_formats(server, data, parameters, expected):
         ("data=a&output=matxin", "not offered"),
         ("data=a&input=generic_tokenizer", "not offered"),
         ("data=a&tokenizer=joint_with_parsing", "not offered"),
+        ("data=a&tokenizer=ranges,presegmented", "joined by semicolons"),
         ("data=a&tagger&model=transition", "has no tagger"),
         ("data=a&input=horizontal&parser&model=transition", "needs tags"),
-        ("data=plain+text", "data:1: .* needs the parameter tokenizer"),
+        ("data=plain+text", "data:1: .* add the parameter tokenizer"),
         ("data=%FF&tokenizer", "not UTF-8"),
         ("data=%00&tokenizer", "NUL"),
         ("input=horizontal&parser&data=" + "a+" * 2001, "over the limit of 2000"),
@@ -170,3 +170,18 @@ def test_udapis_client_works_unchanged(server):
     tree.flatten()
     client.tag_parse_tree(tree)
     assert (tree.descendants[0].deprel, tree.descendants[0].parent.form) == ("nsubj", "saw")
+
+
+@pytest.mark.parametrize("space", ["\u00a0", "\u3000", "\ufeff"])
+def test_no_given_word_is_dropped(server, space):
+    for kind, joint in ("vertical", "\n"), ("horizontal", " "):
+        [sentence] = sentences_in(
+            server.result(joint.join(["we", space, "saw"]), input=kind, parser="")
+        )
+        assert len(sentence) == 3 and sentence[2].form == "saw"
+
+
+def test_escaped_spaces_are_decoded(server):
+    given = "1\ta" + "\t_" * 7 + "\tSpacesAfter=\\u00A0\n2\tb" + "\t_" * 7 + "\tSpaceAfter=No\n\n"
+    assert server.result(given, output="plaintext") == "a\u00a0b"
+    assert "SpacesAfter=\\u00A0" in server.result("we\u00a0saw.", tokenizer="")

@@ -6,6 +6,7 @@ import pytest
 
 import bist
 from bist.parsing.models import read_model
+from bist.parsing.pipeline import write_window
 from bist.training import labelling
 from tests.helpers import TINY, TINY_FLAGS, stored_model, succeed, written_sample
 
@@ -46,15 +47,15 @@ def test_a_student_learns_from_all_sources_and_names_its_teacher(texts, tmp_path
 
 
 def test_it_resumes_and_a_second_student_reuses_the_labels(texts, tmp_path, monkeypatch):
-    label, calls, run = labelling._label, [], tmp_path / "run"
+    calls, run = [], tmp_path / "run"
 
     def counted(*arguments):
         calls.append(arguments[-1].items[0].text)
-        if len(calls) == 2:
+        if len(calls) == 2 and not (run / "model.bist").exists():
             raise KeyboardInterrupt
-        return label(*arguments)
+        return write_window(*arguments)
 
-    monkeypatch.setattr(labelling, "_label", counted)
+    monkeypatch.setattr("bist.parsing.parts.write_window", counted)
     with pytest.raises(KeyboardInterrupt):
         bist.distil(TEACHER, texts, run, words=500, **QUICK)
     first = bist.distil(TEACHER, texts, run, words=500, **QUICK).read_bytes()
@@ -68,8 +69,14 @@ def test_it_resumes_and_a_second_student_reuses_the_labels(texts, tmp_path, monk
         bist.load(path).kind == "transition" and "dev_scores_are" not in read_model(path).training
     )
     assert bist.distil(TEACHER, texts, run, words=500, **QUICK).read_bytes() == first and not calls
-    with pytest.raises(bist.BistError, match="made with another --teacher"):
-        bist.distil(stored_model("transition-full"), texts, run, **QUICK)
+    bist.distil(stored_model("transition-full"), texts, run, words=500, **QUICK)
+    assert calls  # another teacher's labels are its own
+
+
+def test_it_resumes_within_the_folder_of_its_text(texts):
+    first = bist.distil(TEACHER, texts, texts / "run", words=500, **QUICK).read_bytes()
+    assert bist.distil(TEACHER, texts, texts / "run", words=500, **QUICK).read_bytes() == first
+    assert len(list(texts.glob("run/graph-*"))) == 1
 
 
 def test_a_student_goes_on_from_a_model_and_is_refused_before_any_labelling(texts, tmp_path):

@@ -3,9 +3,14 @@
 import pytest
 
 import bist
+from bist.constraints.attachments import PairCounts
 from bist.core.sentence import DEPS
-from bist.parsing.models import read_model
+from bist.morphology import columns
+from bist.morphology.columns import Classes
+from bist.morphology.paradigms import Morphology
+from bist.parsing.models import Runtime, read_model
 from bist.training import history
+from bist.training.files import TrainingFiles
 from bist.training.fitting import for_size
 from bist.training.run import prepare
 from bist.training.settings import Settings
@@ -16,7 +21,14 @@ from tests.helpers import stored_model, train_tiny, written_sample
 def prepared(path, sentences, init=None, **given):
     bist.write_conll(path, sentences)
     initial = init and read_model(init)
-    return prepare("graph", "paper" if init else "full", given, Inputs([path], init=init), initial)
+    return prepare(
+        "graph",
+        "paper" if init else "full",
+        given,
+        TrainingFiles([path], init=init),
+        Runtime("dynet"),
+        initial,
+    )
 
 
 def test_less_data_gets_more_epochs_and_smaller_updates_unless_flags_say_otherwise():
@@ -26,9 +38,7 @@ def test_less_data_gets_more_epochs_and_smaller_updates_unless_flags_say_otherwi
 
 
 def test_adapting_does_not_inherit_the_size_of_an_update(tmp_path):
-    settings = prepared(
-        tmp_path / "data", written_sample(9), stored_model("graph-full")
-    ).start.settings
+    settings = prepared(tmp_path / "data", written_sample(9), stored_model("graph-full")).settings
     assert settings.update_every == 50 and settings.decay
 
 
@@ -44,11 +54,11 @@ def test_a_cloned_treebank_gives_its_files(tmp_path):
     names = [f"xx_y-ud-{split}.conllu" for split in ("dev", "test", "train-a", "train-b")]
     for name in *names, "README.md":
         (tmp_path / name).touch()
-    inputs = Inputs([tmp_path]).with_folders_opened()
+    inputs = TrainingFiles([tmp_path]).with_folders_opened()
     assert [path.name for path in (*inputs.dev, *inputs.train)] == [names[0], *names[2:]]
     (tmp_path / "empty").mkdir()
     with pytest.raises(bist.BistError, match="has no file such as"):
-        Inputs([tmp_path / "empty"]).with_folders_opened()
+        TrainingFiles([tmp_path / "empty"]).with_folders_opened()
 
 
 def test_limits_are_named_at_the_start(tmp_path, caplog):
@@ -67,7 +77,8 @@ def test_adapting_to_another_tag_set_forgets_the_old_one(tmp_path):
     data = [s.changed({w.id: {"xpos": w.xpos.lower() + "2"} for w in s}) for s in written_sample(9)]
     start = prepared(tmp_path / "data", data, stored_model("graph-full", 3)).start
     assert (
-        all(tag.endswith("2") for tag in start.vocabulary.classes["xpos"]) and start.settings.xpos
+        all(tag.endswith("2") for tag in start.section(Classes).cells["xpos"])
+        and start.settings["xpos"]
     )
 
 
@@ -94,5 +105,10 @@ def test_a_tag_whose_words_mostly_have_no_xpos_keeps_those_analyses(tmp_path):
         s.changed({w.id: {"xpos": None} for w in s if w.upos == "NOUN" and w.form != "map"})
         for s in written_sample(40)
     ]
-    analyses = prepared(tmp_path / "data", data).start.vocabulary.usages[""].analyses
-    assert {"NOUN\t_\t_", "NOUN\tNN\t_"} <= set(analyses)
+    analyses = prepared(tmp_path / "data", data).start.section(Morphology, "en").analyses
+    assert {("NOUN", "_", "_"), ("NOUN", "NN", "_")} <= set(analyses)
+
+
+def test_reading_the_text_as_written_leaves_the_attachment_counts_on(tmp_path):
+    start = prepared(tmp_path / "data", written_sample(9), as_written=True).start
+    assert start.section(PairCounts, "en").pairs

@@ -7,8 +7,12 @@ import pytest
 
 import bist
 from bist.core.example import Example
+from bist.formats.modelfile import write_model
+from bist.languages.known import Languages, languages_of
+from bist.morphology.paradigms import Morphology
+from bist.parsing.models import read_model
 from bist.training.sources import Balanced
-from tests.helpers import train_tiny, written_sample
+from tests.helpers import stored_model, train_tiny, written_sample
 
 SHIFT = str.maketrans("aeioustr", "äëïöüßþř")
 OTHER = "she saw the heavy ferry".translate(SHIFT)
@@ -69,3 +73,18 @@ def test_an_epoch_favours_the_small_language():
     examples = [Example(["a"], [], language=code) for code in "a" * 900 + "b" * 100]
     [epoch] = Balanced(examples).chunks(1, np.random.default_rng(1))
     assert [sum(e.language == code for e in epoch) for code in "ab"] == [750, 250]
+
+
+def test_adapting_finds_the_language_in_the_text_and_spares_the_rest(tmp_path):
+    before = read_model(stored_model("multilingual", 3)).with_languages_renamed(
+        {"xa": "en", "xb": "xb"}
+    )
+    write_model(start := tmp_path / "start", before := before.with_section(Languages(["en", "xb"])))
+    [own, other] = languages_of(before)
+    bist.write_conll(tmp_path / "given.conllu", written_sample(5, 3))
+    after = read_model(bist.train("graph", tmp_path / "given.conllu", tmp_path / "run", init=start))
+    grown = [
+        after.section(Morphology, c).size > before.section(Morphology, c).size for c in (own, other)
+    ]
+    assert own in languages_of(after) and grown == [True, False]
+    assert not after.calibration

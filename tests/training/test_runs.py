@@ -3,6 +3,7 @@
 import os
 import shutil
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ import pytest
 import bist
 from bist import BistError
 from bist.experiments.sample import sample_sentences
-from bist.formats import modelfile
+from bist.formats.modelfile import FORMAT_VERSION, write_model
 from bist.morphology.columns import predicted
 from bist.parsing.models import read_model
 from bist.training import development, history
@@ -76,9 +77,7 @@ def test_an_older_model_gains_the_new_parts(write, tmp_path, caplog):
         "graph", data, tmp_path / "a", dev=data, init=stored_model("graph-modern"), **options
     )
     assert bist.load(path).parse_text("she saw it.")[0][1].lemma == "see"
-    assert (
-        "these stay the model's: --agreement, --constraints, --languages, --char-dim" in caplog.text
-    )
+    assert "these stay the model's: --char-dim, --affix-dim, --fold, --agreement" in caplog.text
     again = bist.train("graph", data, tmp_path / "b", dev=data, init=path, **options)
     assert bist.load(again).parse_text("she saw it.")[0].forms == ["she", "saw", "it", "."]
     assert "splitter" in read_model(again).training
@@ -90,14 +89,15 @@ def test_empty_columns_are_left_out_and_so_is_a_splitter_without_spacing(sample,
         train_tiny("graph", sample["dev"], tmp_path, preset="full", splitter=True)
     settings = read_model(train_tiny("graph", sample["dev"], tmp_path, preset="full")).settings
     assert [column.name for column in predicted(settings)] == ["upos", "xpos"]
-    assert not settings.splitter and "will not read running text" in caplog.text
+    assert not settings["splitter"] and "will not read running text" in caplog.text
     assert "LEMMA: the column is empty, so it is left out" in caplog.text
 
 
-def test_only_new_parts_raise_the_format_version(sample, tmp_path):
-    old = train_tiny("graph", sample["dev"], tmp_path / "a", preset="modern", dev=sample["dev"])
-    new = train_tiny("graph", sample["dev"], tmp_path / "b", xpos=True)
-    assert (old.read_bytes()[8], new.read_bytes()[8]) == (1, 2)
+def test_a_setting_of_a_later_release_does_not_keep_a_model_from_opening(tmp_path):
+    model = read_model(stored_model("graph"))
+    write_model(tmp_path / "m", replace(model, settings=model.settings | {"warm_up": 3}))
+    assert (tmp_path / "m").read_bytes()[8] == FORMAT_VERSION
+    assert bist.load(tmp_path / "m").parse([[("it", "PRP")]])[0].heads == [0]
 
 
 def test_a_start_that_nothing_beats_is_kept(sample, tmp_path, dev_scores, caplog):
@@ -163,14 +163,14 @@ def test_resume_never_returns_a_missing_model(sample, tmp_path, dev_scores, capl
 
 
 def test_a_run_from_a_packaged_model_resumes_after_that_is_replaced(sample, tmp_path, monkeypatch):
-    monkeypatch.setattr(modelfile, "__file__", str(tmp_path / "formats" / "modelfile.py"))
+    monkeypatch.setattr("bist.parsing.models._PACKAGED", tmp_path / "models")
     (tmp_path / "models").mkdir()
     for epochs, name in enumerate(["graph-modern", "graph-full"], 1):
         shutil.copy(stored_model(name), tmp_path / "models" / "en.bist")
         path = bist.train(
             "graph", sample["dev"], tmp_path / "run", init="en", resume=True, epochs=epochs
         )
-    assert read_model(path).training["epoch"] == 2 and not read_model(path).settings.splitter
+    assert read_model(path).training["epoch"] == 2 and not read_model(path).settings["splitter"]
 
 
 @pytest.mark.parametrize(
@@ -211,7 +211,7 @@ def test_numpy_scalars_are_settings_too(sample, tmp_path):
         "loss": np.str_("hinge"),
     }
     settings = read_model(train_tiny("graph", sample["dev"], tmp_path, **options)).settings
-    assert (settings.epochs, settings.dropout, settings.average) == (2, 0.5, True)
+    assert (settings["epochs"], settings["dropout"], settings["average"]) == (2, 0.5, True)
 
 
 @pytest.mark.parametrize("loss", ["hinge", "cross-entropy"])
@@ -260,10 +260,16 @@ def test_partial_trees_teach_whole_ones(parser, loss, write, tmp_path):
 def test_one_given_arc_corrects_a_model(parser, write, tmp_path):
     start, words = stored_model(f"{parser}-full"), "we saw the map near the island .".split()
     [sentence] = bist.load(start).parse([words])
-    assert sentence[6][4:] == (2, "obl")
+    assert sentence[6][6:8] == (2, "obl")
     for row in sentence.rows:
         row[6:8] = ("4", "nmod") if row[1] == "island" else "__"
     path = bist.train(
-        parser, write([sentence] * 9), tmp_path / "a", init=start, partial=True, epochs=25
+        parser,
+        write([sentence] * 9),
+        tmp_path / "a",
+        init=start,
+        partial=True,
+        epochs=25,
+        learning_rate=0.01,
     )
-    assert bist.load(path).parse([words])[0][6][4:] == (4, "nmod")
+    assert bist.load(path).parse([words])[0][6][6:8] == (4, "nmod")

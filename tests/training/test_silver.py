@@ -5,6 +5,7 @@ from bist.core.example import Example
 from bist.experiments.sample import sample_sentences
 from bist.parsing.models import read_model
 from bist.training import sources
+from bist.training.files import TrainingFiles
 from bist.training.settings import Settings
 from tests.helpers import sentence_of, succeed, train_tiny
 
@@ -19,7 +20,7 @@ def test_epochs_stream_through_all_the_silver_with_all_the_gold_in_each(tmp_path
     bist.write_conll(paths[1], silver[150:])
     gold = [Example([f"g{number}"], []) for number in range(50)]
     source = sources.GoldAndSilver(
-        gold, Inputs([], silver=paths), Settings(tags="none", silver_words=100)
+        gold, TrainingFiles([], silver=paths), Settings(tags="none", silver_words=100)
     )
     seen = []
     for epoch in 1, 2, 3, 4:

@@ -31,6 +31,7 @@ from tests.helpers import (
     succeed,
     train_tiny,
     wait_until,
+    without_upos,
 )
 
 BY_HEART = {"epochs": 40, "lstm_dim": 24, "hidden": 32, "learning_rate": 0.01, "update_every": 10}
@@ -176,8 +177,8 @@ def test_one_seed_gives_one_model(parser, preset, sample, tmp_path):
 def test_the_saved_model_scores_as_in_training(parser, preset, sample, tmp_path):
     path = train_tiny(parser, sample["train"], tmp_path, dev=sample["dev"], epochs=3, preset=preset)
     best = max(metrics(tmp_path), key=lambda record: record["dev_uas"])
-    untagged = [sentence.without_upos() for sentence in bist.read_conll(sample["dev"])]
-    scores = bist.evaluate(sample["dev"], bist.load(path).parse(untagged))
+    untagged = [without_upos(sentence) for sentence in bist.read_conll(sample["dev"])]
+    scores = bist.evaluate(sample["dev"], bist.load(path, engine="dynet").parse(untagged))
     if preset == "paper":
         assert "dev_upos" not in best
     else:
@@ -251,7 +252,7 @@ def test_a_used_folder_is_refused_and_changes_are_named(sample, tmp_path):
         with pytest.raises(BistError, match=cause):
             train_tiny("graph", sample[data], tmp_path, **options)
     path = train_tiny("graph", sample["train"], tmp_path, overwrite=True, hidden=9)
-    assert read_model(path).settings.hidden == 9
+    assert read_model(path).shape.hidden == 9
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
@@ -307,7 +308,7 @@ def test_no_bad_value_passes_for_any_setting(value):
 
 @pytest.mark.parametrize(
     "flags",
-    ["--lstmlayers 0", "--dynet-mem 0", "--dynet-mem 1000000", "--epochs x", "--patience 1"],
+    ["--lstm-layers 0", "--dynet-mem 0", "--dynet-mem 1000000", "--epochs x", "--patience 1"],
 )
 def test_bad_flags_get_one_line(tmp_path, flags):
     data = "--train", INPUTS / "clean.conllu", "--outdir", tmp_path

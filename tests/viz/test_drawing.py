@@ -8,7 +8,7 @@ import pytest
 
 import bist
 from bist.viz.charts import chart
-from tests.helpers import INPUTS, fail, sentence_of, succeed, train_tiny
+from tests.helpers import INPUTS, annotated, fail, sentence_of, succeed, train_tiny
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -21,7 +21,7 @@ def test_users_text_stays_text(tmp_path):
     [sentence] = bist.read_conll(INPUTS / "odd-forms.conllu")
     assert set(sentence.forms) <= set(texts(sentence._repr_svg_()))
     path = tmp_path / "<i>.conllu"
-    bist.write_conll(path, [sentence.annotated(sentence.heads, ["<script>\x01"] * 7)])
+    bist.write_conll(path, [annotated(sentence, sentence.heads, ["<script>\x01"] * 7)])
     page = succeed("bist", "view", path).stdout
     assert page.startswith("<!DOCTYPE html>") and "&lt;b&gt;&amp;" in page
     assert not any(markup in page for markup in ("<b>", "<i>", "src=", 'href="http'))
@@ -125,3 +125,18 @@ def test_a_picture_stops_reading_at_its_limit_and_says_so(kind, monkeypatch, cap
     endless = (itertools.repeat(sentence_of([0, 1, 1])) for _ in range(2))
     bist.view(next(endless), picture := io.StringIO(), gold=next(endless), format=kind)
     assert picture.getvalue().count(">ferry<") == 9 and "first 3 sentences" in caplog.text
+
+
+def test_the_errors_page_keeps_golds_subtypes(tmp_path):
+    gold = sentence_of([0, 1, 1], ["root", "nmod:poss", "obj"])
+    bist.write_conll(tmp_path / "gold", [gold])
+    bist.write_conll(tmp_path / "parse", [annotated(gold, [0, 3, 1], gold.labels)])
+    succeed("bist", "errors", "gold", "parse", "--output", "errors.html", cwd=tmp_path)
+    assert "gold: 1 nmod:poss" in (tmp_path / "errors.html").read_text()
+
+
+def test_a_sentence_without_an_id_is_chosen_by_its_number():
+    bist.view(
+        [sentence_of([0]), sentence_of([0, 1])], page := io.StringIO(), ids=["2"], format="svg"
+    )
+    assert page.getvalue().count(">ferry<") == 2

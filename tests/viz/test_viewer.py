@@ -221,7 +221,7 @@ def test_one_tree_is_saved_printed_and_chosen_by_id(show, tmp_path):
     bist.write_conll(tmp_path / "parse", sentences)
     chosen = succeed("bist", "view", tmp_path / "parse", "--id", "n7", "--id", "n9").stdout
     assert re.findall('<figure id="(.*?)"', chosen) == ["s-n7", "s-n9"]
-    with pytest.raises(bist.BistError, match="no sentence has the sent_id 'x'"):
+    with pytest.raises(bist.BistError, match="no sentence has the sent_id.*'x'"):
         bist.view(sentences, tmp_path / "none", ids=["x"])
 
 
@@ -256,3 +256,31 @@ def test_the_errors_pages_bars_have_their_lengths_and_lead_to_all_their_cases(pa
         page.get_by_text(f"{cases} of 8 sentences").wait_for()
         hits = page.locator("figure:visible path.hit")
         assert hits.evaluate_all("all => all.map(arc => arc.dataset.word)") == [word] * cases
+
+
+def test_a_search_says_what_it_does_not_understand_and_finds_phrases_in_any_script(show):
+    hebrew = spoken("ב בית הבית", ["ב", "בית", "הבית"], "he")
+    page = show([spoken("他 走 了", ["他", "走", "了"], "zh"), hebrew, sentence_of([0])])
+    for query in "lemma=time", "pos:NOUN", '"a case"', "pattern { X -[obj]-> Y }":
+        page.fill("#search", query)
+        assert "bist query" in page.inner_text("#count"), query
+    for query, found in {"他走了": "s-zh", "id:3": "s-3", "הבית": "s-he"}.items():
+        page.fill("#search", query)
+        assert shown(page) == [found]
+    assert page.locator("mark:visible").evaluate("m => m.previousSibling.textContent") == "ב בית "
+    page.fill("#search", "")
+    assert "find" not in page.url
+
+
+def test_a_reloaded_link_and_a_link_to_an_arc_land_in_view(show):
+    long = with_forms(sentence_of([0, *range(1, 200)]), ["harbours"] * 200)
+    page = show([*written_sample(300), long], "#s-250")
+    in_view = (
+        "e => { const top = e.getBoundingClientRect().top; return 0 <= top && top < innerHeight }"
+    )
+    page.reload()
+    page.wait_for_function(in_view, arg=page.query_selector("#s-250"))
+    page.evaluate("location.hash = 's-301/190'")
+    page.wait_for_function(in_view, arg=page.wait_for_selector("#s-301 text.hit:visible"))
+    assert page.evaluate("document.activeElement.id") == "s-301"
+    page.requested.clear()

@@ -1,6 +1,5 @@
 """Lemmas, agreeing tags and the treebank's constraints, from scores that the tests give."""
 
-from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,22 +7,18 @@ import pytest
 
 import bist
 from bist.analysis.batch import Batch
-from bist.constraints.attachments import Attachments, attachments_of
-from bist.constraints.grammar import Grammar
 from bist.core.edits import edit_between
 from bist.core.example import Example
-from bist.core.trees import Tree
 from bist.core.vocab import Vocabulary
-from bist.experiments.sample import sample_sentences
-from bist.formats.modelfile import write_model
+from bist.formats.stored import StoredModel
 from bist.morphology.agreement import Tagger, Tagging
+from bist.morphology.columns import COLUMNS
 from bist.morphology.dictionary import Dictionary
-from bist.morphology.learning import with_lexicon
-from bist.morphology.lemmas import Lemmatiser
+from bist.morphology.learning import with_lexicon, with_morphology
 from bist.morphology.lexicon_files import Listed, read_lexicon
-from bist.morphology.paradigms import Entry
+from bist.morphology.paradigms import Morphology
 from bist.training.settings import Settings
-from tests.helpers import examples_of, is_tree, random_network, stored, stored_model
+from tests.helpers import stored_model
 
 SETTINGS = Settings(tagger=True, xpos=True, feats=True, lemmas=True, agreement=True)
 WORDS = """\
@@ -38,21 +33,28 @@ boat boat NOUN NN Case=Acc|Number=Sing
 rope rope NOUN NN Case=Nom|Number=Sing"""
 
 
-def vocabulary_of(words):
+def model_of(words, language=""):
     forms, *cells = zip(*map(str.split, words.splitlines()), strict=True)
     cells = dict(zip(["lemmas", "upos", "xpos", "feats"], cells, strict=True))
-    gold = [Example(list(forms), [], cells=cells)]
-    return with_usages(with_classes(Vocabulary(), SETTINGS, gold), SETTINGS, gold)
+    gold = [Example(list(forms), [], cells=cells, language=language)]
+    return with_morphology(StoredModel(vars(SETTINGS), Vocabulary(), {}), gold)
 
 
-def scores_of(vocabulary, given):
+def scores_of(model, given):
     """For one word; a class that is not given has -5."""
 
     def column(name, words):
-        row = [given.get(value, -5) for value in vocabulary.classes[name]]
+        [own] = (column for column in COLUMNS if column.name == name)
+        row = [given.get(value, -5) for value in own.classes(model)]
         return SimpleNamespace(array=lambda: np.array([row], "f"))
 
     return SimpleNamespace(column=column)
+
+
+def lemma_of(model, scores, form, upos, feats="_", language=""):
+    batch = Batch([Example([form], [], language=language)], root_first=True)
+    cells = {"upos": [upos], "feats": [feats]}
+    return COLUMNS[-1].decoder(model)(batch, scores_of(model, scores), cells)[0]
 
 
 @pytest.mark.parametrize(
@@ -69,19 +71,33 @@ def scores_of(vocabulary, given):
     ],
 )
 def test_lemmas(form, upos, feats, lemma):
-    vocabulary = vocabulary_of(WORDS)
     lexicon = [Listed("sped", "speed", "VERB"), Listed("feet", "foot", "NOUN")]
-    vocabulary.usages[""] = with_lexicon(vocabulary.usages[""], lexicon, SETTINGS)
-    scores = scores_of(
-        vocabulary, {edit_between("walked", "walk"): 0, edit_between("hoped", "hope"): -2}
-    )
-    batch = Batch([Example([form], [])], root_first=True)
-    assert Lemmatiser(vocabulary)(batch, scores, {"upos": [upos], "feats": [feats]}) == [lemma]
+    scores = {edit_between("walked", "walk"): 0, edit_between("hoped", "hope"): -2}
+    assert lemma_of(with_lexicon(model_of(WORDS), "", lexicon), scores, form, upos, feats) == lemma
+
+
+def test_the_languages_lexicon_gives_a_real_word_where_the_rules_invent_one():
+    pairs = "machst machen, sagst sagen, lachst lachen, kaufst kaufen, gehst gehen, lauf laufen"
+    words = "\n".join(f"{pair} VERB V _" for pair in pairs.split(", "))
+    scores = {edit_between("lauf", "laufen"): 0}
+    found = [
+        lemma_of(model_of(words, code), scores, "liest", "VERB", "_", code) for code in ("de", "xx")
+    ]
+    assert found[0] == "lesen" != found[1]
+
+
+def test_a_name_keeps_the_capitals_within_it():
+    model = model_of("ADA Ada PROPN NNP _")
+    scores = {edit_between("ADA", "Ada"): 0}
+    assert [lemma_of(model, scores, form, "PROPN") for form in ("O'Neill", "BOB")] == [
+        "O'Neill",
+        "Bob",
+    ]
 
 
 def test_a_lexicon_speaks_only_for_the_tags_that_it_covers():
     lexicon = [Listed(verb, verb, "VERB") for verb in ("ask", "wade", "wipe")]
-    dictionary = Dictionary(with_lexicon(vocabulary_of(WORDS).usages[""], lexicon, SETTINGS))
+    dictionary = Dictionary(with_lexicon(model_of(WORDS), "", lexicon).section(Morphology))
     assert [dictionary.has_lexicon(upos) for upos in ("VERB", "NOUN", "X")] == [True, False, False]
 
 
@@ -93,8 +109,8 @@ def test_a_lexicons_regular_form_is_kept_only_if_the_rules_leave_a_doubt():
     ]
     pairs = [("waded", "wade"), ("wadded", "wad"), ("wiped", "wipe"), ("asked", "ask")]
     lexicon = [Listed(*pair, "VERB") for pair in pairs]
-    usage = with_lexicon(vocabulary_of("\n".join(rows)).usages[""], lexicon, SETTINGS)
-    kept = {entry.form for entry in map(Entry.parse, usage.entries) if not entry.occurrences}
+    known = with_lexicon(model_of("\n".join(rows)), "", lexicon).section(Morphology)
+    kept = {entry.form for entry in known.entries() if not entry.occurrences}
     assert kept == {"waded", "wadded"}
 
 
@@ -127,9 +143,9 @@ def test_a_lexicon_is_plain_or_unimorphs(tmp_path, text):
     ],
 )
 def test_a_words_tags_agree_and_its_bundle_may_be_new(scores, given, expected):
-    vocabulary = vocabulary_of(WORDS)
+    model = model_of(WORDS)
     batch = Batch([Example(["x"], [], cells=given)], root_first=True)
-    tagging = Tagging(Tagger(SETTINGS, vocabulary), batch, scores_of(vocabulary, scores))
+    tagging = Tagging(Tagger(model), batch, scores_of(model, scores))
     assert tagging.tags == [tuple(expected.split())]
 
 
@@ -138,48 +154,3 @@ def test_a_given_upos_stays_and_the_other_columns_fit_it(parser):
     [sentence] = model.parse([[("we", "PRON"), ("saw", "VERB"), ("missed", "NOUN")]])
     assert sentence.rows[1][2:6] == ["see", "VERB", "VBD", "Tense=Past"]
     assert (sentence[2].upos, sentence[2].xpos, sentence[2].feats) == ("NOUN", "NN", "_")
-
-
-FULL = {"tags": "none", "tagger": True, "agreement": True, "constraints": True}
-
-
-def test_what_a_treebank_never_shows_is_a_fault():
-    usage = with_usages(Vocabulary(), Settings(**FULL), examples_of(sample_sentences(400))).usages[
-        ""
-    ]
-    grammar, tags = Grammar(usage.patterns), ["PRON", "VERB", "PRON", "PUNCT"]
-
-    def faults(heads, labels):
-        return grammar.faults(Tree(heads, labels.split()), tags)
-
-    assert faults([2, 0, 2, 2], "nsubj root obj punct") == []
-    assert faults([2, 0, 2, 2], "nsubj root advmod punct") == [(2,)]  # by its tag
-    assert faults([2, 0, 2, 2], "obj root obl punct") == [(0,)]  # by its side
-    assert (2, 0) in faults([2, 0, 2, 2], "nsubj root nsubj punct")  # twice
-    assert (2, 3) in faults([2, 0, 4, 2], "nsubj root obj punct")  # below a leaf
-
-
-def test_constraints_mend_an_untrained_parse_and_a_flag_turns_them_off(parser, tmp_path):
-    network = random_network(examples_of(sample_sentences(400)), parser=parser, **FULL)
-    write_model(tmp_path / "model", stored(network))
-    grammar, model = Grammar(network.vocabulary.usages[""].patterns), bist.load(tmp_path / "model")
-    counts = []
-    for constraints in True, False:
-        parse = model.parse(sample_sentences(20, 2), retag=True, constraints=constraints)
-        assert all(is_tree(s.heads) and s.heads.count(0) == 1 for s in parse)
-        counts.append(sum(len(grammar.faults(Tree(s.heads, s.labels), s.column(3))) for s in parse))
-    assert (
-        counts[0] < 0.6 * counts[1]
-    )  # of a parse at random; a trained one has few, and keeps fewer
-
-
-def test_attachments_prefer_what_the_treebank_shows_and_reach_the_parse(tmp_path):
-    examples = examples_of(sample_sentences(100))
-    scores = Attachments(attachments_of(examples))(["DET", "NOUN", "VERB", "DET", "NOUN", "ODD"])
-    assert scores.argmax(axis=1)[:5].tolist() == [2, 3, 0, 5, 3]
-
-    model = stored(random_network(examples, **FULL | {"constraints": False}))
-    arrays = {name: array * (not name.startswith("arcs.")) for name, array in model.arrays.items()}
-    write_model(tmp_path / "model", replace(model, arrays=arrays))
-    gold = sample_sentences(20, 2)
-    assert bist.evaluate(gold, bist.load(tmp_path / "model").parse(gold)).uas > 85

@@ -3,6 +3,7 @@
 import numpy as np
 
 from bist.core.example import Example
+from bist.training.form_augmentation import ContractionAugmentation
 
 
 def example_of(text):
@@ -12,7 +13,7 @@ def example_of(text):
 
 
 def test_a_word_is_contracted_only_as_the_treebank_shows_it():
-    contract = Contractions(
+    contract = ContractionAugmentation(
         [example_of("it/it/PRON 's/have/AUX")] * 5 + [example_of("it/it/PRON 's/be/AUX")]
     )
     texts = {

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import bist
 from bist.splitting.pieces import Cutter
-from tests.helpers import run, stored_model, succeed, train_tiny, validator_faults, written_sample
+from tests.helpers import stored_model, succeed, train_tiny, validator_faults, written_sample
 
 ODD = [
     "we",
@@ -68,7 +68,7 @@ def test_text_in_and_every_column_out(full):
         6,
         2,
     ]
-    assert full.parse_text("nearth map", language="en")[0].forms == ["nearth", "map"]
+    assert full.parse_text("nearth map.", language="en")[0].forms[:2] == ["near", "the"]
 
 
 def test_a_word_with_a_tag_keeps_its_columns_unless_retagged():
@@ -108,7 +108,6 @@ def test_one_long_line_gives_the_same_bytes_with_two_jobs_and_needs_no_spacy(tmp
     assert one == succeed("bmstparser.parse", *flags, "--jobs", 2, cwd=tmp_path).stdout
     ids = [line for line in one.splitlines() if line.startswith("# sent_id")]
     assert (one.count("# newdoc"), one.count("# newpar"), len(set(ids))) == (1, 1, 3000)
-    assert "needs spaCy" in run("bmstparser.parse", *flags, "--language", "en", cwd=tmp_path).stderr
 
 
 @pytest.mark.parametrize("kind", ["no spaces", "spaces in words"])

@@ -1,0 +1,48 @@
+"""How a treebank writes the lemmas of each tag: in which case, and with which endings."""
+
+import math
+from collections import Counter, defaultdict
+from os.path import commonprefix
+
+from bist.core.edits import lower, upper
+from bist.morphology.paradigms import Morphology
+
+_SAMPLED = 1500  # entries
+_FEWEST, _USUAL = 5, 0.8  # forms of a case; and the share of their lemmas that makes a rule
+_ENDINGS = 2, 3  # letters
+
+
+def _case(text: str) -> str:
+    if text[:1].isupper():
+        return "upper" if text[1:].isupper() else "title"
+    return "lower" if text[:1].islower() else ""
+
+
+class Habits:
+    def __init__(self, known: Morphology, upos: str) -> None:
+        size = len(known.words[upos].forms) if upos in known.words else 0
+        sample = (known.entry(upos, place) for place in range(0, size, 1 + size // _SAMPLED))
+        cases, lemmas = defaultdict[str, Counter[str]](Counter), set[str]()
+        for entry in (entry for entry in sample if entry.occurrences and entry.lemma):
+            cases[_case(entry.form)][_case(entry.lemma)] += 1
+            lemmas.add(lower(entry.lemma))
+        self._cases = {
+            case: outcome
+            for case, outcomes in cases.items()
+            for outcome, count in outcomes.items()
+            if count >= max(_FEWEST, _USUAL * outcomes.total())
+        }
+        self._endings = Counter(lemma[-size:] for lemma in lemmas for size in _ENDINGS)
+
+    def cased(self, lemma: str, form: str) -> str:
+        """As the lemmas of such forms mostly are. A name keeps its inner capitals, as O'Neill."""
+        case = self._cases.get(_case(form), _case(lemma))
+        if case == "lower":
+            return lower(lemma) if _case(lemma) != case else lemma
+        if case == _case(form) and (same := len(commonprefix([lower(form), lower(lemma)]))):  # noqa: RUF071
+            return form[:same] + lemma[same:]
+        return upper(lemma[0]) + lower(lemma[1:]) if case == "title" != _case(lemma) else lemma
+
+    def fit(self, lemma: str) -> float:
+        """The log of how many of the tag's lemmas end as this one does."""
+        return sum(math.log(self._endings[lower(lemma)[-size:]] + 0.3) for size in _ENDINGS) / 2

@@ -1,0 +1,88 @@
+"""What a treebank never shows, and what it mostly does."""
+
+from dataclasses import replace
+
+import numpy as np
+
+import bist
+from bist.constraints.attachments import attachments_of
+from bist.constraints.grammar import Grammar, grammar_of
+from bist.constraints.screening import Screen
+from bist.core.trees import Tree
+from bist.experiments.sample import sample_sentences
+from bist.formats.modelfile import write_model
+from tests.helpers import examples_of, is_projective, is_tree, random_network, stored, untrained
+
+FULL = {"tags": "none", "tagger": True, "agreement": True, "constraints": True}
+
+
+def test_what_a_treebank_never_shows_is_a_fault():
+    grammar = grammar_of(untrained(examples_of(sample_sentences(400)), **FULL), "")
+    tags = ["PRON", "VERB", "PRON", "PUNCT"]
+
+    def faults(heads, labels):
+        return grammar.faults(Tree(heads, labels.split()), tags)
+
+    assert faults([2, 0, 2, 2], "nsubj root obj punct") == []
+    assert faults([2, 0, 2, 2], "nsubj root advmod punct") == [(2,)]  # by its tag
+    assert faults([2, 0, 2, 2], "obj root obl punct") == [(0,)]  # by its side
+    assert (2, 0) in faults([2, 0, 2, 2], "nsubj root nsubj punct")  # twice
+    assert (2, 3) in faults([2, 0, 4, 2], "nsubj root obj punct")  # below a leaf
+
+
+def test_constraints_mend_an_untrained_parse_and_a_flag_turns_them_off(parser, tmp_path):
+    network = random_network(examples_of(sample_sentences(400)), parser=parser, **FULL)
+    write_model(tmp_path / "model", stored(network))
+    grammar, model = grammar_of(network.start, ""), bist.load(tmp_path / "model")
+    counts = []
+    for constraints in True, False:
+        parse = model.parse(sample_sentences(20, 2), retag=True, constraints=constraints)
+        assert all(is_tree(s.heads) and s.heads.count(0) == 1 for s in parse)
+        counts.append(sum(len(grammar.faults(Tree(s.heads, s.labels), s.column(3))) for s in parse))
+    assert (
+        counts[0] < 0.9 * counts[1]
+    )  # of a parse at random; a trained one has few, and keeps fewer
+
+
+def test_attachments_prefer_what_the_treebank_shows_and_reach_the_parse(tmp_path):
+    examples = examples_of(sample_sentences(100))
+    scores = attachments_of(untrained(examples, **FULL), "")(
+        ["DET", "NOUN", "VERB", "DET", "NOUN", "ODD"]
+    )
+    assert scores.argmax(axis=1)[:5].tolist() == [2, 3, 0, 5, 3]
+
+    model = stored(random_network(examples, **FULL | {"constraints": False}))
+    arrays = {name: array * (not name.startswith("arcs.")) for name, array in model.arrays.items()}
+    write_model(tmp_path / "model", replace(model, arrays=arrays))
+    gold = sample_sentences(20, 2)
+    assert bist.evaluate(gold, bist.load(tmp_path / "model").parse(gold)).uas > 85
+
+
+def test_the_screen_stops_just_the_sentences_with_a_fault_or_a_crossing():
+    examples, rng = examples_of(sample_sentences(400)), np.random.default_rng(1)
+    grammar, trees, tags = grammar_of(untrained(examples, **FULL), ""), [], []
+    for example in examples:
+        heads, labels = list(example.heads), list(example.labels)
+        word, other = rng.integers(len(heads), size=2)
+        if rng.random() < 0.5:
+            labels[word] = labels[other] if word != other else "unheard"
+        elif is_tree(changed := [*heads[:word], int(other) + 1, *heads[word + 1 :]]):
+            heads = changed
+        trees.append(Tree(heads, labels))
+        tags.append(example.given("upos"))
+    pairs = enumerate(zip(trees, tags, strict=True))
+    odd = [
+        n for n, (tree, own) in pairs if grammar.faults(tree, own) or not is_projective(tree.heads)
+    ]
+    assert Screen(grammar)(trees, tags) == odd and 50 < len(odd) < 350
+
+
+def test_the_work_on_a_sentence_is_bounded_however_many_faults_it_has(tmp_path, monkeypatch):
+    write_model(
+        tmp_path / "model", stored(random_network(examples_of(sample_sentences(400)), **FULL))
+    )
+    read, faults = [], Grammar.faults
+    monkeypatch.setattr(Grammar, "faults", lambda *a: read.append(len(a[2])) or faults(*a))
+    words = [form for sentence in sample_sentences(200) for form in sentence.forms]
+    bist.load(tmp_path / "model").parse([words[:900]])
+    assert 900 <= sum(read) <= 4900

@@ -1,0 +1,60 @@
+"""Words that must stay whole, pronouns that must not, and markup."""
+
+import pytest
+
+import bist
+from bist.formats.text import given_tokens
+from bist.languages.lexicon import lexicon_of
+from bist.splitting.clitics import Clitics
+from bist.splitting.learned import Tokenisation
+from tests.helpers import INPUTS, parsed_text, validator_faults
+
+
+@pytest.fixture(scope="module")
+def english():
+    return bist.load("en")
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("Whose book is this?", "Whose book is this ?"),
+        ("I know a man whose font is odd.", "I know a man whose font is odd ."),
+        ("O'Neill met D’Arcy.", "O'Neill met D’Arcy ."),
+        ("I'd've gone, but I dont know.", "I 'd 've gone , but I do nt know ."),
+        ("Fish &amp; chips \x1b[31mfailed\x1b[0m.", "Fish &amp; chips \x1b[31m failed \x1b[0m ."),
+    ],
+)
+def test_english_words(english, text, words):
+    assert [form for s in english.parse_text(text) for form in s.forms] == words.split()
+
+
+def test_a_tag_joins_no_word_and_hides_no_end(english, tmp_path):
+    text = (INPUTS / "markup.txt").read_text("utf-8")
+    sentences = english.parse_text(text)
+    words = [word for sentence in sentences for word in sentence]
+    assert len(sentences) == 3 and {"movie", "great"} <= {word.form for word in words}
+    assert all(text[word.start : word.end] == word.form for word in words)
+    assert all(w.form.count("<") == w.form.count(">") == w.form.startswith("<") for w in words)
+    (tmp_path / "out").write_text(parsed_text(english, text), "utf-8")
+    assert not validator_faults(tmp_path / "out")
+
+
+def test_spacing_in_misc_is_valid_and_says_one_thing(english, tmp_path):
+    result = parsed_text(english, "It is 5\u00a0km.\u200bWe left\u2003now.")
+    (tmp_path / "out").write_text(result, "utf-8")
+    assert not validator_faults(tmp_path / "out")
+    assert not any("SpaceAfter" in line and "SpacesAfter" in line for line in result.splitlines())
+
+
+def test_a_verb_is_cut_from_its_pronouns_by_the_lexicon():
+    pronouns = {word: [word] for word in ("lo", "se", "me", "la")}
+    known = Tokenisation(clitics=pronouns, verb_endings=["ar", "er", "ir"], drops_accent=True)
+    text = "comprarlo diciéndoselo modelo escuela"
+    found = Clitics(known, lexicon_of("es"))(given_tokens(text), text)
+    assert [[word[0] for word in token.words] for token in found] == [
+        ["comprar", "lo"],
+        ["diciendo", "se", "lo"],
+        [],
+        [],
+    ]
