@@ -29,7 +29,7 @@ def main() -> None:
     arguments = argparse.ArgumentParser(description=__doc__)
     arguments.add_argument("gold")
     arguments.add_argument("models", nargs="*", type=named, metavar="NAME=MODEL")
-    arguments.add_argument("--engine", default="dynet")
+    arguments.add_argument("--engine", default="onnx-int8")
     arguments.add_argument("--udpipe", help="also score this UDPipe 1 model, from text")
     arguments.add_argument("--words-only", action="store_true", help="leave the text out")
     given = arguments.parse_args()

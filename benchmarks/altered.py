@@ -14,7 +14,7 @@ _CHANGES: dict[str, Callable[[str], str]] = {
 }
 
 
-def _las(gold: list[bist.Sentence], parser: bist.Parser, change: Callable[[str], str]) -> float:
+def las_when(gold: list[bist.Sentence], parser: bist.Parser, change: Callable[[str], str]) -> float:
     parse = parser.parse([list(map(change, sentence.forms)) for sentence in gold])
     restored = [sentence.copy() for sentence in gold]
     for sentence, own in zip(restored, parse, strict=True):
@@ -23,7 +23,9 @@ def _las(gold: list[bist.Sentence], parser: bist.Parser, change: Callable[[str],
 
 
 def _row(gold: list[bist.Sentence], model: str) -> list[str]:
-    plain, *altered = (_las(gold, bist.load(model), change) for change in (str, *_CHANGES.values()))
+    plain, *altered = (
+        las_when(gold, bist.load(model), change) for change in (str, *_CHANGES.values())
+    )
     return [model, f"{plain:.2f}", *(f"{plain - las:.2f}" for las in altered)]
 
 

@@ -166,7 +166,7 @@ def _engines(
     return partial(OnnxNetwork, rounded=rounded), partial(OnnxSplitter, rounded=rounded)
 
 
-_open = WeakValueDictionary[ModelSource, Stages]()
+opened_models = WeakValueDictionary[ModelSource, Stages]()
 _recent = deque[Stages](maxlen=_KEPT_OPEN)
 _opening = threading.RLock()
 
@@ -174,8 +174,8 @@ _opening = threading.RLock()
 def opened(source: ModelSource) -> Stages:
     """Identical files share their weights, whatever they are called."""
     with _opening:
-        if not (stages := _open.get(key := source._replace(name=""))):
-            _open[key] = stages = Stages(source.read(), source.runtime)
+        if not (stages := opened_models.get(key := source._replace(name=""))):
+            opened_models[key] = stages = Stages(source.read(), source.runtime)
             _recent.append(stages)
         return stages
 

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import pairwise
 from unicodedata import normalize
 
 from bist.core.arrays import union
@@ -27,7 +28,12 @@ class Clitics:
         self._own, self._lexicon, self._verb_endings = own, lexicon, tuple(own.verb_endings)
         # Any two pronouns may follow each other; the longest ending is tried first.
         singles = dict.fromkeys(word for words in own.clitics.values() for word in words)
-        pairs = {a + b: [a, *own.clitics[b]] for a in singles for b in own.clitics if b.isalpha()}
+        pairs = {
+            a + b: [a, *own.clitics[b]]
+            for a in singles
+            for b in own.clitics
+            if b.isalpha() or a[0] == "-"
+        }
         self._endings = dict(sorted((pairs | own.clitics).items(), key=lambda e: -len(e[0])))
         self._last = tuple(own.clitics)
         self.words_of = lru_cache(1 << 12)(self._words_of)
@@ -65,18 +71,30 @@ class Clitics:
         """None, if it is no verb with pronouns."""
         whole, cut = self._own.cut.get(form, (0, 0))
         for ending, pronouns in self._endings.items() if whole <= cut else ():
-            host = form.removesuffix(ending)
-            if host == form or host[-1:] + " " + ending in self._own.ambiguous:
+            if (host := form.removesuffix(ending)) == form or not host:
                 continue
             if self._own.drops_accent:
                 host = normalize("NFC", normalize("NFD", host).replace("\u0301", ""))
-            lemma, of_whole = self._lexicon.lemma(host), self._lexicon.lemma(form)
-            is_verb = lemma.endswith(self._verb_endings) and len(host) >= _SHORTEST_HOST - (
-                ending[0] == "-"
-            )
-            if is_verb and of_whole in ("", lemma):
+            if self._is_verb_within(host, form, f"{host[-1]} {ending}" in self._own.ambiguous):
                 return [host, *pronouns]
         return []
+
+    def _is_verb_within(self, host: str, form: str, is_ambiguous: bool) -> bool:
+        lemma, of_whole = self._lexicon.lemma(host), self._lexicon.lemma(form)
+        is_verb = lemma.endswith(self._verb_endings)
+        if not of_whole:  # the lexicon may know the verb's form only as a noun's
+            return len(host) > 1 and (is_verb or bool(lemma and self._has_infinitive(host)))
+        if of_whole == lemma:
+            return is_verb and len(host) >= _SHORTEST_HOST and not is_ambiguous
+        # The whole may have a lemma with a pronoun, as ponerse; or an accent for the pronoun's sake.
+        if is_verb and of_whole != form:
+            return any(of_whole in (lemma + own, lemma[:-1] + own) for own in self._own.clitics)
+        is_shifted = lemma and not form.startswith(host) and of_whole != form
+        return bool(is_shifted and any(end in of_whole[-4:] for end in self._verb_endings))
+
+    def _has_infinitive(self, host: str) -> bool:
+        guesses = (stem + end for stem in (host, host[:-1]) for end in self._verb_endings)
+        return len(host) > _SHORTEST_HOST and any(self._lexicon.lemma(g) == g for g in guesses)
 
 
 def with_clitics(own: Tokenisation, sentences: Sequence[Sentence], language: str) -> Tokenisation:
@@ -101,14 +119,45 @@ def with_clitics(own: Tokenisation, sentences: Sequence[Sentence], language: str
             whole[form] += 1
     if not own.clitics and cut.total() < 10:
         return own
-    verb_endings = union(own.verb_endings, (end for end in endings if end.isalpha()))
-    own = replace(own, clitics=found, verb_endings=verb_endings, drops_accent=drops_accent)
+    found = _like(found, _pronouns_of_verbs(sentences)) | found
+    common = (end for end, count in endings.items() if 50 * count >= endings.total())
+    verb_endings = union(own.verb_endings, filter(str.isalpha, common))
+    own = replace(
+        own, clitics=found, verb_endings=verb_endings, drops_accent=drops_accent, cut=own.cut.copy()
+    )
     # An ending is ambiguous if it would mostly cut whole words, as -ati would Italian participles.
     words_of = Clitics(own, lexicon).words_of
     for form in whole:
         if form.endswith(tuple(found)) and (words := words_of(form)):
             cut[f"{words[0][-1]} {form[len(words[0]) :]}"] -= 1
+            own.cut.setdefault(form, [whole[form], 0])
     return replace(own, ambiguous=union(own.ambiguous, (key for key, n in cut.items() if n < 0)))
+
+
+def _pronouns_of_verbs(sentences: Sequence[Sentence]) -> dict[str, str]:
+    """The short personal pronouns that stand just before their verb, each with its relation."""
+    counts = Counter(
+        (plain_form(word.form), word.label.partition(":")[0])
+        for sentence in sentences
+        for word, verb in pairwise(sentence)
+        if word.upos == "PRON" and word.head == verb.id and verb.upos in _VERBS
+        if word.form.isalpha() and "PronType=Prs" in word.feats
+    )
+    return {
+        form: label
+        for (form, label), n in counts.most_common()[::-1]
+        if len(form) < (6 if n > 1 else 4)
+    }
+
+
+def _like(known: dict[str, list[str]], pronouns: dict[str, str]) -> dict[str, list[str]]:
+    """A small treebank shows few after a verb. Those of the same relations are written alike."""
+    joint, kept = (
+        "-" if all(own[0] == "-" for own in each) else ""
+        for each in (known, map("".join, known.values()))
+    )
+    relations = {"obj", "iobj", "obl", "expl", *(["nsubj"] if kept else [])}
+    return {joint + form: [kept + form] for form, label in pronouns.items() if label in relations}
 
 
 def _written_words(sentence: Sentence) -> Iterator[tuple[str, list[list[str]]]]:

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import accumulate, repeat
@@ -28,6 +28,8 @@ UNDECIDED = -1  # a target that gives no loss
 EMBEDDING_SIZE = 48
 
 _LONGEST_SENTENCE = 500  # tokens; text without any sentence end is cut there
+# Some treebanks keep a whole post as one sentence, which a model of several learns too well.
+_STOP_BONUS = 8.0  # log odds
 _LONGEST_TOKEN = 1000  # pieces
 # Treebanks show too few of these: a full-width mark that no bracket, further mark or quotative
 # particle follows; and the end of a line of Thai, which has no full stop.
@@ -98,8 +100,9 @@ class Splitter:
             chosen = [parts[index] for index in indices]
             batch = piece_batch([keys[n][read] for n, read, _ in chosen], self._rows)
             gaps = [gap for n, read, _ in chosen for gap in paragraphs[n].gaps[read]]
+            texts = [text for n, read, _ in chosen for text in paragraphs[n].texts[read]]
             with self._engine.scores(batch) as scores:
-                best = self._best_ends(scores.ends().array(), gaps)
+                best = self._best_ends(scores.ends().array(), texts, gaps)
                 multiword = self._multiword(scores, best)
             firsts = list(accumulate(batch.lengths, initial=0))
             for (n, read, decided), first in zip(chosen, firsts, strict=False):
@@ -112,11 +115,13 @@ class Splitter:
                     expansions[n][place] = row
         return ends, expansions
 
-    def _best_ends(self, scores: Floats, gaps: list[str]) -> list[int]:
+    def _best_ends(self, scores: Floats, texts: list[str], gaps: list[str]) -> list[int]:
         must_end = [gap == END if self._spaced_words else gap != NO_GAP for gap in gaps]
         scores[must_end, INSIDE] = FORBIDDEN
         # The two kinds of end must not split their vote.
         is_inside = scores[:, INSIDE] > np.logaddexp(scores[:, TOKEN_END], scores[:, SENTENCE_END])
+        for stop in _plain_stops(texts, gaps) if self._identify else ():
+            scores[stop, SENTENCE_END] += 0 if is_inside[stop - 1] else _STOP_BONUS
         ends = TOKEN_END + (scores[:, SENTENCE_END] > scores[:, TOKEN_END])
         best: list[int] = np.where(is_inside, INSIDE, ends).tolist()
         return best
@@ -149,3 +154,11 @@ class Splitter:
                 sentences.append(tokens)
                 tokens = []
         return [*sentences, tokens] if tokens else sentences
+
+
+def _plain_stops(texts: list[str], gaps: list[str]) -> Iterator[int]:
+    """The final marks between a word in lower case and a capital."""
+    for place in range(1, len(texts) - 1):
+        is_mark = texts[place] in ".?!" and gaps[place]
+        if is_mark and texts[place - 1][1:].islower() and texts[place + 1][0].isupper():
+            yield place
