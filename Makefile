@@ -2,19 +2,20 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-TEXT ?= docs/demo.txt
+TEXT ?= docs/demo/texts
 
 .PHONY: demo serve test lint
 
 demo: $(VENV)/installed
 	@mkdir -p build
-	$(BIN)/python -m bmstparser.parse --input-format text "$(TEXT)" --output build/demo.conllu
+	$(BIN)/bist parse "$(TEXT)" --output build/demo.conllu
 	@cat build/demo.conllu
-	$(BIN)/python -m bist view build/demo.conllu --output build/demo.html
+	$(BIN)/bist query 'pattern { V -[obj]-> O }' build/demo.conllu
+	$(BIN)/bist view build/demo.conllu --output build/demo.html
 	@echo "Open build/demo.html to see the trees."
 
 serve: $(VENV)/installed-server
-	$(BIN)/python -m bist serve
+	$(BIN)/bist serve
 
 test: $(VENV)/installed-test
 	$(BIN)/python -m pytest -n 2

@@ -20,7 +20,6 @@ from bist.parsing import stages
 
 _TOKENS = "bist.splitting.token_augmentation.TokenAugmentation"
 _LAYOUT = "bist.splitting.layout_augmentation.LayoutAugmentation"
-_CONTRACTIONS = "bist.training.form_augmentation.ContractionAugmentation"
 _NO_PARSER = {"epochs": 1, "lstm_dim": 2, "hidden": 2, "char_dim": 0, "affix_dim": 0}
 _NO_PARSER |= dict.fromkeys(["xpos", "feats", "lemmas", "constraints"], False)
 
@@ -37,12 +36,13 @@ def _small(train: Train, data: str, dev: str) -> Iterator[list[str]]:
     whole, plain = (
         train(data, dev, splitter=False, epochs=12, alter=share) for share in (0.1, 0.0)
     )
-    for part, model, change in [
+    cases: list[tuple[str, Path, Any]] = [
         ("Nothing", whole, nullcontext()),
         ("The guesser", whole, patch("bist.morphology.agreement._ENOUGH_WORDS", 0)),
         ("Attachments", whole, patch("bist.parsing.analyser.attachments_of", lambda *_: None)),
         ("Other case", plain, nullcontext()),
-    ]:
+    ]
+    for part, model, change in cases:
         with change:
             parser = _fresh(model)
             scores = bist.evaluate_full(gold, parser.parse(gold, retag=True))
@@ -53,28 +53,18 @@ def _small(train: Train, data: str, dev: str) -> Iterator[list[str]]:
 
 def _splitter(train: Train, data: Path, dev: str, cases: str) -> Iterator[list[str]]:
     hard = [case for case in read_cases(cases) if "lemmas" not in case]
-    for part, change in [
+    changes: list[tuple[str, Any]] = [
         ("Nothing", nullcontext()),
         ("Odd tokens", patch(f"{_TOKENS}.__call__", lambda _, tokens: tokens)),
         ("Those and the layouts", patch(f"{_LAYOUT}.paragraphs", lambda self: self._paragraphs)),
-    ]:
+    ]
+    for part, change in changes:
         with change:
             parser = _fresh(train(data, None, splitter_epochs=5, **_NO_PARSER))
         scores = bist.evaluate_full(dev, parser.parse_text(running_text(dev)))
         right = sum(not mistakes(parser, case) for case in hard)
         figures = (f"{scores[metric].f1:.1f}" for metric in ("Words", "Sentences"))
         yield [part, *figures, f"{right} of {len(hard)}"]
-
-
-def _contractions(train: Train, data: Path, dev: str) -> Iterator[list[str]]:
-    gold = [s for s in bist.read_conll(dev) if any(form[0] == "'" for form in s.forms)]
-    unchanged = patch(f"{_CONTRACTIONS}.__call__", lambda _, examples, *rest: examples)
-    for part, change in ("Nothing", nullcontext()), ("Contractions", unchanged):
-        with change:
-            parser = _fresh(train(data, None, splitter=False, epochs=4, char_dim=0))
-        pairs = zip(gold, parser.parse(gold, retag=True), strict=True)
-        short = [(a, b) for both in pairs for a, b in zip(*both, strict=True) if a.form[0] == "'"]
-        yield [part, f"{sum(a[2:4] == b[2:4] for a, b in short)} of {len(short)}"]
 
 
 def main() -> None:
@@ -96,8 +86,6 @@ def main() -> None:
         bist.write_conll(english, islice(bist.read_conll(given.english[0]), 0, None, 5))
         header = ["Left out", "Words", "Sentences", "Hard cases"]
         print_table(header, _splitter(train, english, dev, given.cases))
-        header = ["Left out", "Short forms with the right lemma and UPOS"]
-        print_table(header, _contractions(train, english, dev))
 
 
 if __name__ == "__main__":

@@ -39,5 +39,5 @@ def open_browser() -> Iterator[Any]:
 
 def new_page(browser: Any) -> Any:
     page = browser.new_page(viewport={"width": 1280, "height": 900}, **_AS_THEY_ARE)
-    page.set_default_timeout(20_000)
+    page.set_default_timeout(200_000)
     return page

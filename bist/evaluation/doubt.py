@@ -34,7 +34,7 @@ def least_sure(
 ) -> list[Sentence]:
     """The `count` sentences with the most doubt, the most first. They need their confidence.
 
-    `exclude` is a file, files or sentences. They are known by their text, with their sent_id if any.
+    `exclude` is a file, files or sentences. They are known by their text and any sent_id.
     """
     if count < 1 or (max_words is not None and max_words < 1):
         raise BistError(f"{'--count' if count < 1 else '--max-words'} must be at least 1")

@@ -33,7 +33,8 @@ def merged(parse: File, corrections: Sequence[File], encoding: str) -> Iterator[
     for own in reversed(files):
         for index, sentence in enumerate(own):
             sentence.tree(partial=True)
-            for name in {name := sentence.sent_id or "", _ADDED_TO_AN_ID.sub("", name)} - {""}:
+            whole = sentence.sent_id or ""
+            for name in {whole, _ADDED_TO_AN_ID.sub("", whole)} - {""}:
                 by_id[name].append((own, index))
     blocks, used, others, replaced = (
         read_blocks(parse, encoding),
@@ -106,7 +107,8 @@ def _why_lost(lost: Sentence, replaced: list[Sentence], others: dict[str, str], 
     if twin := next((s for s in replaced if (s.sent_id, s.source) == (name, lost.source)), None):
         return f"the sent_id {quote(name)} is that of line {twin.line} too"
     if name in others:
-        return f"a correction must spell the same text, but this sent_id's is another: {quote(others[name], 80)}"
+        cause = "a correction must spell the same text, but this sent_id's is another"
+        return f"{cause}: {quote(others[name], 80)}"
     return f"{parse} has no sent_id {quote(name)}"
 
 

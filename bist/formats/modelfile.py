@@ -101,7 +101,7 @@ def check_unchanged(path: FilePath, checksum: str, *content: bytes | memoryview)
 
 
 def _check_prefix(path: FilePath, start: bytes, file_size: int) -> tuple[int, int, bytes]:
-    """The version, the header's size and the digest, once the file is known to be ours and complete."""
+    """The version, the header's size and the digest, of a file that is ours and complete."""
     if start[: len(_MAGIC)] != _MAGIC[: len(start)]:
         raise BistError(f"{path}: not a BIST model (the original parser's files are not read)")
     if len(start) < _START:

@@ -74,7 +74,7 @@ def model_name(sentence: Sentence) -> str | None:
 
 
 class DocumentFields:
-    """A document's fields as columns. A long one would be repeated in every row, so it is left out."""
+    """A document's fields as columns. A long one would swell every row, so it is left out."""
 
     def __init__(self, taken: Collection[str], kept: Collection[str]) -> None:
         self._taken, self._warned = taken, set[str]()

@@ -173,7 +173,7 @@ def sentence_of(
     made_by: str = "",
     last_end: int | None = None,
 ) -> Sentence:
-    """`next_start` is where the passage's next sentence starts, and `last_end` where the last ended."""
+    """`next_start` and `last_end` are those of the passage's sentences beside this one."""
     rows: list[list[str]] = []
     spans: list[Span] = []
     ranges, text, base, is_ascii = [], [], passage.offset, passage.text.isascii()

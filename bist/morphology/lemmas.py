@@ -22,7 +22,7 @@ _FLOOR = -9.0  # no rule counts as less likely
 _KNOWN, _KNOWN_TO_A_LEXICON = 5.0, 14.0  # for a result that is a lemma of that part of speech
 _LISTED = 8.0  # for a lemma that the dictionary has for this form, in whatever case
 _ANALOGY, _NO_ANALOGY = 1.5, 0.03  # the weight of the words that end alike, and its smoothing
-# For the lexicon's lemma of this form, and for any of its lemmas; both times a power of its precision.
+# For the lexicon's lemma of this form, and for any of its lemmas; times a power of its precision.
 _OFFERED, _REAL, _SHARPNESS = 12.0, 10.0, 2.0
 _ENDING = 1.5  # beside a lexicon, which knows no tags: the weight of ending as the tag's lemmas do
 _SHORTEST = 3  # letters of a lemma that is not known

@@ -38,7 +38,7 @@ class Parts:
         self._step = partial(write_window, options, with_spans)
 
     def work(self, runner: Runner, window: Window) -> Callable[[], WindowPart]:
-        """What gives the window's part: from the disk, or from the runner and then onto the disk."""
+        """What gives the window's part: the disk, or else the runner, and then it is stored."""
         choices = [(recipe_of(model), language) for model, language in window.choices]
         path = self._folder / f"{digest_of(self._recipe, window.items, choices)}.json.gz"
         if path.exists():

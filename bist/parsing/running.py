@@ -76,7 +76,8 @@ class Cores(ExitStack):
 
             self._threads = ThreadPoolExecutor(self._jobs)
             self.callback(self._threads.shutdown, cancel_futures=True)
-            for self._started in range(1, self._jobs + 1):
+            self._started = self._jobs
+            for _ in range(self._jobs):
                 self._idle.put(self.enter_context(closing(Worker())))
         if self._started:
             return self._threads.submit(self._in_worker, work).result

@@ -172,7 +172,8 @@ def _mentions(test: Test) -> Iterator[Mention]:
     for value in sorted(test.values - {ROOT_FORM}):
         own = re.escape(value)
         if feature in cells_after:
-            pattern = rf"\t{own}\t(?:[^\t\n]*\t){{{cells_after[feature]}}}[0-9_]+\t[^\t\n]*(\t[^\t\n]*\t[^\t\n]*)?\n"
+            from_head = r"[0-9_]+\t[^\t\n]*(\t[^\t\n]*\t[^\t\n]*)?\n"
+            pattern = rf"\t{own}\t(?:[^\t\n]*\t){{{cells_after[feature]}}}{from_head}"
             yield Mention(f"the {feature} {quote(value)}", pattern)
         elif feature[0] == ":":
             head = rf"\t{own}(?<=[0-9]\t{own})"

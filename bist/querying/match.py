@@ -60,7 +60,7 @@ class Match:
         ]
 
     def context(self) -> tuple[str, str, str]:
-        """The text as it was written: before the match, from its first word to its last, and after."""
+        """The text as written: before the match, from its first word to its last, and after."""
         tokens, words = (
             written_tokens(self.sentence),
             [word - 1 for word in self.ids.values() if word],

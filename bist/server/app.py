@@ -52,7 +52,7 @@ class Limits:
 
 class _Refused(PlainTextResponse):
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        """A client that is still sending would see a broken pipe, so its rest is read and dropped."""
+        """A client that is still sending would see a broken pipe, so its rest is read too."""
         await send(
             {"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers}
         )

@@ -46,7 +46,8 @@ depend on each other, in Universal Dependencies. Your text goes only to the serv
 <p><input id="file" type="file" aria-label="File">
 <label>Language <select id="model">{models}</select></label>
 <button id="parse">Parse</button><button id="cancel" type="button" hidden>Cancel</button>
-<progress id="progress" hidden></progress><span id="status" class="faint" role="status"></span></p></form>
+<progress id="progress" hidden></progress>
+<span id="status" class="faint" role="status"></span></p></form>
 <p id="fault" role="alert"></p>
 <section id="result" hidden><p id="stale" hidden>These trees are of the earlier text.</p>
 <p id="made"></p><ul id="warnings"></ul>

@@ -41,11 +41,8 @@ class Clitics:
     def __call__(self, tokens: list[TextToken], text: str) -> list[TextToken]:
         found: list[TextToken] = []
         for token in tokens:
-            if (
-                token.words
-                or not token.form.lower().endswith(self._last)
-                and "-" + token.form not in self._last
-            ):
+            may_end = token.form.lower().endswith(self._last) or "-" + token.form in self._last
+            if token.words or not may_end:
                 found.append(token)
                 continue
             # The network may have cut it at its hyphen.
@@ -86,7 +83,7 @@ class Clitics:
             return len(host) > 1 and (is_verb or bool(lemma and self._has_infinitive(host)))
         if of_whole == lemma:
             return is_verb and len(host) >= _SHORTEST_HOST and not is_ambiguous
-        # The whole may have a lemma with a pronoun, as ponerse; or an accent for the pronoun's sake.
+        # The whole may have a lemma with a pronoun, as ponerse; or an accent for its sake.
         if is_verb and of_whole != form:
             return any(of_whole in (lemma + own, lemma[:-1] + own) for own in self._own.clitics)
         is_shifted = lemma and not form.startswith(host) and of_whole != form

@@ -34,7 +34,6 @@ from bist.splitting.examples import with_word_list
 from bist.splitting.running_text import Text, text_to_learn
 from bist.training import adapting, fitting
 from bist.training.files import TrainingFiles
-from bist.training.form_augmentation import ContractionAugmentation
 from bist.training.languages import languages_in, settled, with_languages
 from bist.training.settings import Settings
 from bist.training.sources import Balanced, ExampleSource, Gold, GoldAndSilver
@@ -66,7 +65,6 @@ class TrainingData:
     dev: Dev
     texts: list[Text]  # for the splitter
     transformer: Transformer | None
-    contractions: ContractionAugmentation
 
 
 def read_training_data(
@@ -130,8 +128,7 @@ def read_training_data(
     fitting.report_limits(settings, bool(dev.files))
     about = {"data": dict(records), "sentences": len(examples), "encoding": files.encoding}
     start = replace(start, settings=asdict(settings), vocabulary=vocabulary)
-    contractions = ContractionAugmentation(gold)
-    return TrainingData(settings, start, source, about, dev, texts, transformer, contractions)
+    return TrainingData(settings, start, source, about, dev, texts, transformer)
 
 
 def with_parts(

@@ -1,55 +1,10 @@
-"""Beyond the paper: --alter, which teaches a sentence as it might also have been written."""
-
-from collections import Counter
-from collections.abc import Sequence
+"""Beyond the paper: --alter, which teaches a sentence in lower or in upper case too."""
 
 import numpy as np
 
 from bist.contextual.transformer import Transformer
 from bist.core.edits import lower, upper
 from bist.core.example import Example
-
-_COMMON = 5  # occurrences of a short form
-
-_Reading = tuple[str, ...]
-
-
-def _analyses(example: Example) -> list[_Reading]:
-    return list(zip(*map(example.given, ("lemmas", "upos", "feats")), strict=True))
-
-
-class ContractionAugmentation:
-    """The treebank's short forms of whole words, such as 's for "has".
-
-    One stands for several words, and a treebank shows too few of the rarer ones.
-    """
-
-    def __init__(self, gold: Sequence[Example]) -> None:
-        counts = Counter(
-            (example.language, analysis, form)
-            for example in gold
-            if not example.written  # a transformer reads the text, and knows them anyway
-            for form, analysis in zip(example.forms, _analyses(example), strict=True)
-            if form[0] == "'" and form[1:].isalpha() and form.islower() and all(analysis)
-        )
-        self._short = {key[:2]: key[2] for key, count in counts.items() if count >= _COMMON}
-
-    def __call__(
-        self, examples: list[Example], share: float, rng: np.random.Generator
-    ) -> list[Example]:
-        if not (share and self._short):
-            return examples
-        draws = zip(examples, rng.random(len(examples)).tolist(), strict=True)
-        return [self._contracted(example) if draw < share else example for example, draw in draws]
-
-    def _contracted(self, example: Example) -> Example:
-        """A short form leans on the word before it, which must be a whole one."""
-        forms = example.forms.copy()
-        for index, analysis in enumerate(_analyses(example)):
-            short = self._short.get((example.language, analysis))
-            if short and index and forms[index - 1].isalpha() and forms[index].endswith(short[1:]):
-                forms[index] = short
-        return example._replace(forms=forms)
 
 
 def in_other_case(

@@ -99,7 +99,6 @@ class Trainer:
         self, number: int, schedule: LazyUpdate, rng: np.random.Generator
     ) -> Iterator[list[Example]]:
         for chunk in self.data.source.chunks(number, rng):
-            chunk = self.data.contractions(chunk, self.settings.alter, rng)
             chunk = in_other_case(chunk, self.settings.alter, rng, self.data.transformer)
             if self.settings.group_by_length:
                 yield from schedule.groups_by_length(chunk, rng)

@@ -56,7 +56,7 @@ class DataSettings(Group):
     )
     partial: bool = setting(False, "accept _ as HEAD, and learn from what is given")
     alter: float = setting(
-        0.0, "share of sentences learned in other case, or contracted", bounds=(0, 1)
+        0.0, "share of sentences learned in lower or in upper case", bounds=(0, 1)
     )
     silver_words: int = setting(400_000, "words of --silver in each epoch", bounds=(1, 10**11))
     silver_min_count: int = setting(

@@ -33,7 +33,8 @@ _CONTROLS = """<header>
 <p>Search for words, lemmas, tags, labels, a sentence's id, or a piece of its text. Terms that name
 their field, as in <code>lemma:case label:obl</code>, must hold on one word. The fields are
 <code>form</code>, <code>lemma</code>, <code>upos</code>, <code>xpos</code>, <code>feats</code> and
-<code>label</code>. For constructions of several words, use the command <code>bist query</code>.</p></details>
+<code>label</code>.
+For constructions of several words, use the command <code>bist query</code>.</p></details>
 <details id="least"><summary>The least sure arcs</summary><ol></ol></details>
 """
 _ERRORS = '<label><input id="errors" type="checkbox" autocomplete="off"> Only errors</label>\n'
@@ -125,8 +126,10 @@ def _figure(compared: Compared, anchor: str) -> str:
     name = escape(sentence.sent_id or f"Sentence {compared.number}")
     direction = "rtl" if is_right_to_left(sentence) else "ltr"
     return (
-        f'<figure id="{anchor}" tabindex="-1"{attributes}><figcaption><a href="#{anchor}"><bdi>{name}</bdi></a> '
-        f'<span class="faint"><span class="line">line {sentence.line}</span>{escape(note)}</span><p dir="{direction}">{escape(sentence.text)}</p>'
+        f'<figure id="{anchor}" tabindex="-1"{attributes}>'
+        f'<figcaption><a href="#{anchor}"><bdi>{name}</bdi></a> '
+        f'<span class="faint"><span class="line">line {sentence.line}</span>{escape(note)}</span>'
+        f'<p dir="{direction}">{escape(sentence.text)}</p>'
         f"</figcaption>{''.join(_layouts(compared, drawing, direction))}"
         "<details><summary>Lemmas, features and confidence</summary></details></figure>\n"
     )

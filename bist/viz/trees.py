@@ -205,7 +205,7 @@ class Drawing:
     def _labels(
         self, arc: _Arc, line: range, xs: dict[int, float]
     ) -> Iterator[tuple[float, str, str]]:
-        """Its label and, from another line, its head's number: each a middle, a text and a colour."""
+        """Its label and, from another line, its head's number: each as middle, text, colour."""
         x = xs[arc.word]
         if arc.head and arc.head not in line:
             edge = xs[_clipped(arc.head, line)]

@@ -7,16 +7,20 @@ import bist
 _FAULTS = """() => [...document.querySelectorAll("figure")].flatMap((figure) => {
   figure.style.contentVisibility = "visible";
   draw(figure);
-  const tree = [...figure.querySelectorAll(".tree")].find((t) => getComputedStyle(t).display !== "none");
+  const tree = [...figure.querySelectorAll(".tree")]
+    .find((t) => getComputedStyle(t).display !== "none");
   const frame = tree.querySelector("svg").getBoundingClientRect();
-  const texts = [...tree.querySelectorAll("text")].map((t) => [t.textContent, t.getBoundingClientRect()]);
+  const texts = [...tree.querySelectorAll("text")]
+    .map((t) => [t.textContent, t.getBoundingClientRect()]);
   // A line's box is taller than its letters.
   const overlap = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1
     && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 0.3 * Math.max(a.height, b.height);
-  const faults = tree.scrollWidth > tree.clientWidth + 1 || frame.right > innerWidth || frame.left < 0 ? ["wide"] : [];
+  const isOutside = frame.right > innerWidth || frame.left < 0;
+  const faults = isOutside || tree.scrollWidth > tree.clientWidth + 1 ? ["wide"] : [];
   texts.forEach(([text, box], n) => {
     if (box.left < frame.left - 1 || box.right > frame.right + 1) faults.push(`${text} is cut`);
-    for (const [other, its] of texts.slice(0, n)) if (overlap(box, its)) faults.push(`${text} on ${other}`);
+    for (const [other, its] of texts.slice(0, n))
+      if (overlap(box, its)) faults.push(`${text} on ${other}`);
   });
   figure.hidden = true; // so that the next layout is quick
   return faults.map((fault) => `${figure.id}: ${fault}`);

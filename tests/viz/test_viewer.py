@@ -221,7 +221,7 @@ def test_one_tree_is_saved_printed_and_chosen_by_id(show, tmp_path):
     bist.write_conll(tmp_path / "parse", sentences)
     chosen = succeed("bist", "view", tmp_path / "parse", "--id", "n7", "--id", "n9").stdout
     assert re.findall('<figure id="(.*?)"', chosen) == ["s-n7", "s-n9"]
-    with pytest.raises(bist.BistError, match="no sentence has the sent_id.*'x'"):
+    with pytest.raises(bist.BistError, match=r"no sentence has the sent_id.*'x'"):
         bist.view(sentences, tmp_path / "none", ids=["x"])
 
 
