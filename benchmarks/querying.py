@@ -16,7 +16,7 @@ from benchmarks.measure import (
     running_text,
 )
 
-_WORDS, _ROUNDS = 500_000, 3
+_WORDS, _ROUNDS = 1_000_000, 3
 _PAIRS = "pattern { V -[obj]-> O }"
 _QUESTIONS = {
     "Passives with an agent": "pattern { V -[aux:pass]-> A; V -[obl:agent]-> X }",

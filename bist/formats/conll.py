@@ -250,7 +250,7 @@ def with_documents(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
         documents.read(sentence.comments)
         heading, made_by = (
             sentence.heading or documents.heading,
-            sentence.made_by or documents.made_by,
+            sentence.made_by or documents.maker_of(sentence),
         )
         yield replace(sentence, heading=heading, made_by=made_by)
 
@@ -260,17 +260,17 @@ class DocumentTracker:
 
     def __init__(self, name: str = "") -> None:
         """`name` is for the documents that have none."""
-        self.heading, self.made_by = Heading(name or "doc1"), ""
-        self._name, self._count, self._models = name, 0, dict[str, str]()  # by language
+        self.heading = Heading(name or "doc1")
+        self._name, self.count, self._models = name, 0, dict[str, str]()  # by language
 
     def read(self, comments: Iterable[str]) -> None:
         found = dict(map(key_and_value, comments))
-        if not self._count or "newdoc" in found or "newdoc id" in found:
-            self._count += 1
+        if not self.count or "newdoc" in found or "newdoc id" in found:
+            self.count += 1
             default = (
-                f"{self._name}:{self._count}".removesuffix(":1")
+                f"{self._name}:{self.count}".removesuffix(":1")
                 if self._name
-                else f"doc{self._count}"
+                else f"doc{self.count}"
             )
             self.heading = Heading(found.get("newdoc id") or default)
         if meta := {key[len(META) :]: v for key, v in found.items() if key.startswith(META)}:
@@ -280,7 +280,11 @@ class DocumentTracker:
             self._models = self._models | dict.fromkeys(
                 [language] if model.startswith(language + " ") else [language, ""], model
             )
-        self.made_by = self._models.get(language) or self._models.get("", "")
+
+    def maker_of(self, sentence: Sentence) -> str:
+        """The model that made it, as `# bist_model` describes that."""
+        own = self._models.get(sentence.comment("lang") or "") if self._models else ""
+        return own or self._models.get("", "")
 
 
 def standing_alone(sentence: Sentence) -> Sentence:

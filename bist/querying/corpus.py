@@ -4,8 +4,8 @@ import copy
 import io
 import logging
 import re
+from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
 from unicodedata import normalize
@@ -14,6 +14,7 @@ from bist.core.errors import BistError, error_at, quote
 from bist.core.sentence import Sentence
 from bist.formats.conll import (
     ENDLESS_SENTENCE_CHARACTERS,
+    Block,
     DocumentTracker,
     parse_block,
     sentences_of,
@@ -33,7 +34,8 @@ logger = logging.getLogger(__name__)
 
 _PIECE_CHARACTERS = 1 << 19
 _BLANK_LINE = re.compile(r"\n[^\S\n]+(?=\n)")
-_OF_A_DOCUMENT = re.compile(r"\n#\s*(?:newdoc|meta::|bist_model|global\.columns)")
+_OF_A_DOCUMENT = re.compile(r"\n#\s*(newdoc|meta::|bist_model|global\.columns)")
+_STRAY_START = re.compile("\n[ \t\ufeff]")
 _NO_WORD = re.compile(r"\n(?![0-9]+ *\t)")
 _LAYOUT = re.compile(r"\n#\s*global\.columns.*")
 
@@ -45,6 +47,7 @@ class Piece(NamedTuple):
     source: str
     line: int
     documents: DocumentTracker  # as they stand before it
+    marks: list[tuple[int, str]]  # where a comment speaks of a document, and its first word
     layout: str = ""  # the line that declares the columns of CoNLL-U Plus
 
     def words(self) -> int:
@@ -55,39 +58,49 @@ class Piece(NamedTuple):
     def sentences(self, clues: Sequence[Collection[str]]) -> Iterator[Sentence]:
         """Those that hold one string of each of the `clues`."""
         text, documents, line, done = self.text, copy.copy(self.documents), self.line, 0
-        rarest = min(clues, key=lambda own: sum(map(text.count, own)), default=["\t"])
-        search = re.compile("|".join(map(re.escape, rarest))).search
+        by_rarity = sorted(clues, key=lambda own: clues[1:] and sum(map(text.count, own)))
+        search = re.compile("|".join(map(re.escape, by_rarity[0])) if clues else "\t").search
         while found := search(text, done):
             start, end = (
                 max(done, text.rfind("\n\n", done, found.start())),
                 text.find("\n\n", found.end()),
             )
-            _read_documents(documents, text, done, start)
+            self.read_documents(documents, done, end)
             line, own, done = line + text.count("\n", done, start), text[start:end], end
-            documents.read(_comments(own))
-            if all(any(clue in own for clue in each) for each in clues):
-                for block in filter(
-                    None, split_blocks([[self.layout, *own.split("\n")]], self.source)
-                ):
-                    sentence = parse_block(block._replace(line=block.line + line - 3), self.source)
-                    yield replace(sentence, heading=documents.heading, made_by=documents.made_by)
+            if all(any(clue in own for clue in each) for each in by_rarity[1:]):
+                for block in self._blocks(own, line):
+                    plain = parse_block(block, self.source)
+                    made_by = documents.maker_of(plain)
+                    place = self.source, plain.line, plain.layout, (), documents.heading, made_by
+                    yield Sentence(plain.rows, plain.other_lines, *place)
             line += own.count("\n")
 
+    def _blocks(self, sentence: str, line: int) -> Iterable[Block]:
+        lines = sentence.lstrip("\n").split("\n")
+        if not self.layout and lines[-1][:1] != "#":
+            return [Block(line + sentence.count("\n") - len(lines), lines)]
+        blocks = filter(None, split_blocks([[self.layout, *sentence.split("\n")]], self.source))
+        return (block._replace(line=block.line + line - 3) for block in blocks)
 
-def _comments(sentence: str) -> list[str]:
-    return re.findall(r"\n(#.*)", sentence)
-
-
-def _read_documents(documents: DocumentTracker, text: str, start: int, end: int) -> None:
-    """Bring the tracker past these sentences."""
-    if start < end and not _OF_A_DOCUMENT.search(text, start, text.find("\n\n", start + 1)):
-        documents.read([])  # the first sentence of a file opens a document, marked or not
-    while found := _OF_A_DOCUMENT.search(text, start, end):
-        first, start = (
-            max(start, text.rfind("\n\n", start, found.start())),
-            text.find("\n\n", found.end()),
-        )
-        documents.read(_comments(text[first:start]))
+    def read_documents(self, documents: DocumentTracker, start: int, end: int) -> None:
+        """Bring the tracker past these sentences. Only the last document among them is read."""
+        text = self.text
+        marks = self.marks[
+            bisect_left(self.marks, (start, "")) : bisect_left(self.marks, (end, ""))
+        ]
+        if not documents.count and not (marks and marks[0][0] < text.find("\n\n", start + 1)):
+            documents.read([])  # the first sentence of a file opens a document, marked or not
+        opening = max((place for place, kind in marks if kind == "newdoc"), default=0)
+        last, done = text.rfind("\n\n", 0, opening + 1), start
+        for place, kind in marks:
+            if place < done:
+                continue
+            if place >= last or kind not in ("newdoc", "meta::"):
+                first = max(start, text.rfind("\n\n", start, place + 1))
+                done = text.find("\n\n", place + 1)
+                documents.read(re.findall(r"\n(#.*)", text[first:done]))
+            else:
+                documents.count += kind == "newdoc"
 
 
 def pieces_of(sources: Sequence[Source], encoding: str) -> Iterator[Piece]:
@@ -96,10 +109,11 @@ def pieces_of(sources: Sequence[Source], encoding: str) -> Iterator[Piece]:
         for text in _texts(file, encoding):
             if line == 1 and text.strip() and not starts_like_conll(text):
                 raise error_at(source, 1, "this is no CoNLL-U", "parse it first, with bist parse")
-            declared = _LAYOUT.findall(text) if "global.columns" in text else []
-            layout = declared[0][1:] if declared else layout
-            yield Piece(text, source, line, copy.copy(documents), layout)
-            _read_documents(documents, text, 0, len(text))
+            marks = [(found.start(), found[1]) for found in _OF_A_DOCUMENT.finditer(text)]
+            if any(kind == "global.columns" for _, kind in marks):
+                layout = _LAYOUT.findall(text)[0][1:]
+            yield (piece := Piece(text, source, line, copy.copy(documents), marks, layout))
+            piece.read_documents(documents, 0, len(text))
             line += text.count("\n") - 1
 
 
@@ -109,8 +123,8 @@ def _texts(file: File, encoding: str) -> Iterator[str]:
     for chunk in chain(read_text(file, encoding), [None]):
         parts.append("\n\n" if chunk is None else newlines.decode(chunk))
         if (size := size + len(parts[-1])) > _PIECE_CHARACTERS or chunk is None:
-            text = "".join(parts).replace("\n\ufeff", "\n")
-            text = _BLANK_LINE.sub("\n", text) if "\n " in text or "\n\t" in text else text
+            if _STRAY_START.search(text := "".join(parts)):
+                text = _BLANK_LINE.sub("\n", text.replace("\n\ufeff", "\n"))
             if (end := text.rfind("\n\n") + 2) > 1:
                 yield text[:end]
             elif len(text) > ENDLESS_SENTENCE_CHARACTERS:
