@@ -24,6 +24,8 @@ from bist.onnx.wire import INDEX
 from bist.splitting.learned import PieceVocabulary, SplitterSettings
 from bist.splitting.splitter import EMBEDDING_SIZE
 
+_BATCHES_AT_ONCE = 6  # their distinct tokens take 5 KB each
+
 
 class Scorer(Protocol):
     """The layers of one parser, in its package's `onnx_scorer`."""
@@ -69,7 +71,11 @@ class OnnxNetwork:
         return length + 1
 
     def scores(self, batches: Sequence[Batch]) -> Iterator[AbstractContextManager[_BatchScores]]:
-        """A token's input is looked up and spelled once for all the batches."""
+        """A token's input is looked up, spelled and multiplied once for several batches."""
+        for start in range(0, len(batches), _BATCHES_AT_ONCE):
+            yield from self._scores(batches[start : start + _BATCHES_AT_ONCE])
+
+    def _scores(self, batches: Sequence[Batch]) -> Iterator[AbstractContextManager[_BatchScores]]:
         tokens, places = distinct(chain.from_iterable(batch.tokens() for batch in batches))
         inputs, ends = self._encoder.inputs(tokens), np.cumsum([b.size for b in batches])
         for batch, rows in zip(batches, np.split(places, ends[:-1]), strict=True):
