@@ -15,7 +15,7 @@ from bist.core.sentence import FORM, Sentence
 from bist.formats.conll import Block
 from bist.formats.documents import BadRow
 from bist.formats.text import Passage
-from bist.languages.detection import SAMPLE_CHARACTERS, likeliest_language, sure_language
+from bist.languages.detection import SAMPLE_CHARACTERS, forget, likeliest_language, sure_language
 from bist.languages.known import stated_language
 from bist.languages.names import language_name
 from bist.parsing.models import MULTILINGUAL, ModelSource, Runtime, is_packaged, read_model
@@ -117,6 +117,8 @@ class Chooser:
             if waiting and (is_new or is_due or characters >= SAMPLE_CHARACTERS):
                 if language := sure_language(_sample(waiting[-1]), self._seen):
                     self._seen[language] += 1
+                    if self._seen.total() == 1 and not is_new:  # a long first one may be the only
+                        forget()
                 if self._seen or is_due or not is_new or len(waiting) > _WAITING:
                     yield from self._settled(waiting, language)
                     waiting = []
