@@ -58,7 +58,7 @@ class Piece(NamedTuple):
     def sentences(self, clues: Sequence[Collection[str]]) -> Iterator[Sentence]:
         """Those that hold one string of each of the `clues`."""
         text, documents, line, done = self.text, copy.copy(self.documents), self.line, 0
-        by_rarity = sorted(clues, key=lambda own: clues[1:] and sum(map(text.count, own)))
+        by_rarity = sorted(clues, key=lambda own: sum(map(text.count, own if clues[1:] else ())))
         search = re.compile("|".join(map(re.escape, by_rarity[0])) if clues else "\t").search
         while found := search(text, done):
             start, end = (

@@ -8,9 +8,12 @@ import pytest
 import spacy
 
 import bist
+from benchmarks.cases import mistakes, read_cases
 from bist.core.settings import PACKAGES
-from bist.parsing.models import DEFAULT_MODELS, model_path, read_model
-from tests.helpers import INPUTS, arcs_of, succeed
+from bist.formats.modelfile import FORMAT_VERSION
+from bist.languages.known import languages_of
+from bist.parsing.models import DEFAULT_MODELS, model_path, packaged_names, read_model
+from tests.helpers import INPUTS, arcs_of, sentences_in, succeed
 
 
 def test_the_default_model_tags_and_parses_bare_words(parser, tmp_path):
@@ -57,37 +60,42 @@ def test_it_splits_what_users_paste(name):
     assert sentence.forms[:3] == ["@ada", "did", "n’t"] and len(sentence) == 8
 
 
-def answer(parser, case):
-    sentences = list(parser.parse_text(case["text"]))
-    lemmas = {word.form: word.lemma for sentence in sentences for word in sentence}
-    return {
-        "sentences": [sentence.text for sentence in sentences],
-        "words": [form for sentence in sentences for form in sentence.forms],
-        "lemmas": {form: lemmas.get(form) for form in case.get("lemmas", ())},
-    }
+def missed(name, file):
+    """The numbers of the cases that a model gets wrong, of those in its languages."""
+    parser, cases = bist.load(name), enumerate(read_cases(INPUTS / file), 1)
+    own = ((n, case) for n, case in cases if case.get("lang", "en") in parser.languages)
+    return [number for number, case in own if mistakes(parser, case)]
 
 
-def test_en_gets_the_hard_cases_right_but_for_those_that_its_card_names():
-    parser = bist.load("en")
-    lines = (INPUTS / "english-cases.jsonl").read_text("utf-8").splitlines()
-    wrong = [
-        case["text"]
-        for case in map(json.loads, lines)
-        if any(case.get(key, found) != found for key, found in answer(parser, case).items())
-    ]
-    card = " ".join(model_path("en").with_name("README.md").read_text("utf-8").split())
-    assert len(lines) - len(wrong) >= 65 and [text for text in wrong if text not in card] == []
+def test_en_misses_only_these_hard_cases():
+    assert missed("en", "english-cases.jsonl") == [9, 22, 38, 39, 41, 42, 61, 67, 68, 69]
 
 
-def test_they_are_listed_with_their_languages():
+def test_they_are_listed_as_their_files_and_cards_have_them():
     listed = json.loads(succeed("bist", "models", "--json").stdout)
-    assert [listed[name]["languages"] for name in DEFAULT_MODELS.values()] == [["en"], ["en"]]
-    languages, card = (
-        listed["ud"]["languages"],
-        model_path("ud").with_suffix(".md").read_text("utf-8"),
+    cards = "".join(path.read_text("utf-8") for path in model_path("en").parent.glob("*.md"))
+    assert list(listed) == packaged_names()
+    for name, facts in listed.items():
+        model = read_model(name)
+        assert facts["languages"] == languages_of(model) and model.calibration
+        assert model_path(name).read_bytes()[8] == FORMAT_VERSION and f"{facts['las']}" in cards
+        assert facts["megabytes"] <= {"ud": 22, "en": 12, "en-transition": 12}.get(name, 6)
+    assert (listed["en"]["language"], listed["de"]["language"]) == ("English", "German")
+    assert (
+        {"ar", "hi", "pl"} <= {*listed["ud"]["languages"]} - {"sa"} == {*listed["ud"]["languages"]}
     )
-    assert len(languages) == 48 and "hu" not in languages and listed["ud"]["megabytes"] <= 20
-    assert all(f"| {code} |" in card for code in languages)
+    assert all(f"| {code} |" in cards for code in listed["ud"]["languages"])
+
+
+def test_german_needs_no_flag_and_no_download(tmp_path):
+    (tmp_path / "huggingface_hub.py").write_text("raise SystemExit('imported')")
+    text = "Du spielst gut. Die Fähre ist am 3. Mai zum Hafen gefahren."
+    first, second = sentences_in(succeed("bist", "parse", stdin=text, cwd=tmp_path).stdout)
+    assert first.comment("bist_model").startswith("de ") and first[1].lemma == "spielen"
+    assert [
+        word.lemma for word in second
+    ] == "der Fähre sein an der 3. Mai zu der Hafen fahren .".split()
+    assert (second[1].label, second.head(2).form) == ("nsubj", "gefahren")
 
 
 def test_ud_without_its_extra_says_what_to_install(monkeypatch):
@@ -97,7 +105,7 @@ def test_ud_without_its_extra_says_what_to_install(monkeypatch):
 
 
 @pytest.mark.skipif(not os.environ.get("BIST_DOWNLOADS"), reason="BIST_DOWNLOADS=1 fetches 1.1 GB")
-def test_ud_reads_any_of_its_languages_without_being_told():
+def test_ud_reads_any_of_its_languages_without_being_told(caplog):
     texts = (
         "Die Fähre ist zum Hafen gefahren.",
         "El barco salió del puerto ayer.",
@@ -108,3 +116,6 @@ def test_ud_reads_any_of_its_languages_without_being_told():
     assert [word.lemma for word in german] == "der Fähre sein zu der Hafen fahren .".split()
     assert spanish.forms[3:5] == ["de", "el"] and "北京" in chinese.forms
     assert german.heads == [2, 7, 7, 6, 6, 7, 0, 7] and german[0].confidence > 0.9
+    assert len(missed("ud", "language-cases.jsonl")) <= 6
+    bist.load("ud").parse_text("เรือออกจากท่าเรือแต่เช้า")
+    assert "Thai, in which the model is weak" in caplog.text

@@ -96,8 +96,14 @@ def test_a_further_column_is_one_line(tmp_path, monkeypatch):
     gold = [s.changed({w.id: {"deps": w.upos[0]} for w in s}) for s in written_sample(40)]
     bist.write_conll(tmp_path / "data", gold)
     options = {"xpos": True, "tags": "none", "epochs": 8, "learning_rate": 0.02}
-    model = bist.load(train_tiny("graph", tmp_path / "data", tmp_path / "run", **options))
-    assert model.parse([gold[0].forms])[0].column(DEPS) == gold[0].column(DEPS)
+    path = train_tiny("graph", tmp_path / "data", tmp_path / "run", **options)
+    assert {*read_model(path).section(Classes).cells["deps"]} == {
+        w.upos[0] for s in gold for w in s
+    }
+    unseen = written_sample(9, seed=5)
+    parse = bist.load(path).parse([sentence.forms for sentence in unseen])
+    assert [s.column(DEPS) for s in parse] == [[word.upos[0] for word in s] for s in unseen]
+    assert {word.xpos for sentence in parse for word in sentence} == {"_"}
 
 
 def test_a_tag_whose_words_mostly_have_no_xpos_keeps_those_analyses(tmp_path):
