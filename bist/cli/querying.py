@@ -77,10 +77,8 @@ def _query(given: Namespace) -> None:
             for own, size in results(partial(_count, request, keys)):
                 counts.update(own)
                 words += size
-            rows, columns = (
-                islice(count_rows(keys, counts, words), given.limit),
-                count_columns(keys),
-            )
+            rows = islice(count_rows(keys, counts, words), given.limit)
+            columns = count_columns(keys)
             if kind == "text":
                 return write_text(given.output, aligned_lines(columns, rows), given.encoding)
             return write_table(given.output, rows, columns, kind, given.encoding)

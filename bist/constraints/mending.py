@@ -51,10 +51,8 @@ class Mender:
     def __call__(self, batch: Batch, found: Found, tagging: Tagging | None) -> None:
         """Change the trees, their evidence and the tags in place."""
         tags = list(map(function_of, tagging.tags)) if tagging else [""] * len(batch.words)
-        by_sentence, (languages, places) = (
-            batch.by_sentence(tags),
-            distinct(example.language for example in batch.examples),
-        )
+        by_sentence = batch.by_sentence(tags)
+        (languages, places) = distinct(example.language for example in batch.examples)
         for place, language in enumerate(languages):
             own, screen = np.flatnonzero(places == place).tolist(), self._rules(language)[2]
             for odd in screen([found.trees[n] for n in own], [by_sentence[n] for n in own]):

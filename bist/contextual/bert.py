@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer
 
-from bist.contextual.weights import Weights, fingerprint
+from bist.contextual.weights import MappedWeights, fingerprint
 from bist.core.arrays import Floats, Indices
 from bist.formats.output import atomic_output, cache_folder, write_text
 from bist.onnx.graph import CONTRIBUTED, Graph, Value, compiled
@@ -42,7 +42,7 @@ class BertEncoder:
         self, folder: Path, config: Config, layers: list[int], by_word: bool, rounded: bool = True
     ) -> None:
         self._config, self._layers = config, layers
-        self._weights = Weights(source := folder / "model.safetensors")
+        self._weights = MappedWeights(source := folder / "model.safetensors")
         self.tokeniser = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.tokeniser.no_padding()
         self.tokeniser.no_truncation()

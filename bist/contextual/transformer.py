@@ -26,7 +26,7 @@ _LONGEST_SEQUENCE = 512
 _running = threading.RLock()  # PyTorch's thread count is not for two threads
 
 
-class Encoder(Protocol):
+class SubwordEncoder(Protocol):
     tokeniser: Any
     fingerprint: str  # of its weights
     batch_subwords: int
@@ -79,10 +79,8 @@ class Transformer:
     def of(cls, model: StoredModel, place: str | None, device: str = "cpu") -> "Transformer":
         """The one that a model was trained on, which `place` may hold now."""
         record = model.section(TransformerRecord)
-        name, revision = (
-            place or record.name,
-            record.revision if place in (None, record.name) else "",
-        )
+        name = place or record.name
+        revision = record.revision if place in (None, record.name) else ""
         transformer = cls(name, record.layers, model.shape.as_written, revision, device)
         if transformer.record.fingerprint != record.fingerprint:
             cause = "these are not the weights that the model was trained on"
@@ -131,7 +129,9 @@ class Transformer:
         return [found[index] for index in range(len(sequences))]
 
 
-def _encoder(folder: Path, config: Any, layers: list[int], by_word: bool, device: str) -> Encoder:
+def _encoder(
+    folder: Path, config: Any, layers: list[int], by_word: bool, device: str
+) -> SubwordEncoder:
     from bist.contextual.bert import BertEncoder
 
     if device == "cpu" and BertEncoder.fits(folder, config):

@@ -18,7 +18,7 @@ _NAME = re.compile(r"(?:\w+\.)?((?:embeddings|encoder)\..*\.)(\w+)")
 _ROWS_AT_ONCE = 4096
 
 
-class Weights:
+class MappedWeights:
     """The library `safetensors` would copy a whole array, and gives NumPy no bfloat16."""
 
     def __init__(self, path: Path) -> None:

@@ -36,12 +36,10 @@ def merged(parse: File, corrections: Sequence[File], encoding: str) -> Iterator[
             whole = sentence.sent_id or ""
             for name in {whole, _ADDED_TO_AN_ID.sub("", whole)} - {""}:
                 by_id[name].append((own, index))
-    blocks, used, others, replaced = (
-        read_blocks(parse, encoding),
-        set[int](),
-        dict[str, str](),
-        list[Sentence](),
-    )
+    blocks = read_blocks(parse, encoding)
+    used = set[int]()
+    others = dict[str, str]()
+    replaced = list[Sentence]()
     for block in blocks:
         old = _sentence(block, parse)
         places = [(own, n) for own, n in by_id.get(old.sent_id or "", ()) if _may_fit(old, own[n])]

@@ -7,21 +7,21 @@ from bist.core.settings import GRAPH, TRANSITION
 Figures = tuple[float, float | None]  # UAS and LAS
 
 
-class Configuration(NamedTuple):
+class Variant(NamedTuple):
     parser: str
     flags: tuple[str, ...] = ()
 
 
 CONFIGURATIONS = {
-    "graph": Configuration(GRAPH),
-    "simple": Configuration(TRANSITION, ("--features", "simple")),
-    "extended": Configuration(TRANSITION),
-    "graph-no-tags": Configuration(GRAPH, ("--tags", "none")),
-    "graph-no-labeller": Configuration(GRAPH, ("--no-labels",)),
-    "graph-no-augmentation": Configuration(GRAPH, ("--no-cost-augmentation",)),
-    "graph-tree-margin": Configuration(GRAPH, ("--no-cost-augmentation", "--tree-margin", "1")),
-    "extended-no-tags": Configuration(TRANSITION, ("--tags", "none")),
-    "extended-no-oracle": Configuration(TRANSITION, ("--no-exploration",)),
+    "graph": Variant(GRAPH),
+    "simple": Variant(TRANSITION, ("--features", "simple")),
+    "extended": Variant(TRANSITION),
+    "graph-no-tags": Variant(GRAPH, ("--tags", "none")),
+    "graph-no-labeller": Variant(GRAPH, ("--no-labels",)),
+    "graph-no-augmentation": Variant(GRAPH, ("--no-cost-augmentation",)),
+    "graph-tree-margin": Variant(GRAPH, ("--no-cost-augmentation", "--tree-margin", "1")),
+    "extended-no-tags": Variant(TRANSITION, ("--tags", "none")),
+    "extended-no-oracle": Variant(TRANSITION, ("--no-exploration",)),
 }
 
 
@@ -36,7 +36,7 @@ class Cell(NamedTuple):
         return self.configuration + "+vectors" * self.vectors
 
 
-class Row(NamedTuple):
+class PaperRow(NamedTuple):
     title: str
     cell: Cell
     ptb: Figures | None  # the paper's, for Stanford dependencies
@@ -44,22 +44,26 @@ class Row(NamedTuple):
 
 
 TABLE_1 = [
-    Row("Graph", Cell("graph"), (93.1, 91.0), (86.6, 85.1)),
-    Row("Transition, 4 vectors", Cell("simple"), (93.1, 91.0), (86.2, 85.0)),
-    Row("Transition, 11 vectors", Cell("extended"), (93.2, 91.2), (86.5, 84.9)),
-    Row("Graph, pretrained", Cell("graph", True), (93.0, 90.9), (86.5, 84.9)),
-    Row("Transition, 4 vectors, pretrained", Cell("simple", True), (93.6, 91.5), (87.4, 85.9)),
-    Row("Transition, 11 vectors, pretrained", Cell("extended", True), (93.9, 91.9), (87.6, 86.1)),
+    PaperRow("Graph", Cell("graph"), (93.1, 91.0), (86.6, 85.1)),
+    PaperRow("Transition, 4 vectors", Cell("simple"), (93.1, 91.0), (86.2, 85.0)),
+    PaperRow("Transition, 11 vectors", Cell("extended"), (93.2, 91.2), (86.5, 84.9)),
+    PaperRow("Graph, pretrained", Cell("graph", True), (93.0, 90.9), (86.5, 84.9)),
+    PaperRow("Transition, 4 vectors, pretrained", Cell("simple", True), (93.6, 91.5), (87.4, 85.9)),
+    PaperRow(
+        "Transition, 11 vectors, pretrained", Cell("extended", True), (93.9, 91.9), (87.6, 86.1)
+    ),
 ]
 TABLE_3 = [
-    Row("Graph", Cell("graph"), (93.3, 91.0), (87.0, 85.4)),
-    Row("- tags", Cell("graph-no-tags"), (92.9, 89.8), (80.6, 76.8)),
-    Row("- arc labeller", Cell("graph-no-labeller"), (92.7, None), (86.2, None)),
-    Row("- cost augmentation", Cell("graph-no-augmentation"), (81.3, 79.4), (52.6, 51.7)),
-    Row("- cost augmentation, margin 1", Cell("graph-tree-margin"), None, None),
-    Row("Transition, 11 vectors, pretrained", Cell("extended", True), (93.8, 91.5), (87.8, 86.0)),
-    Row("- tags", Cell("extended-no-tags", True), (93.4, 91.2), (83.4, 81.6)),
-    Row("- dynamic oracle", Cell("extended-no-oracle", True), (93.5, 91.4), (87.5, 85.9)),
+    PaperRow("Graph", Cell("graph"), (93.3, 91.0), (87.0, 85.4)),
+    PaperRow("- tags", Cell("graph-no-tags"), (92.9, 89.8), (80.6, 76.8)),
+    PaperRow("- arc labeller", Cell("graph-no-labeller"), (92.7, None), (86.2, None)),
+    PaperRow("- cost augmentation", Cell("graph-no-augmentation"), (81.3, 79.4), (52.6, 51.7)),
+    PaperRow("- cost augmentation, margin 1", Cell("graph-tree-margin"), None, None),
+    PaperRow(
+        "Transition, 11 vectors, pretrained", Cell("extended", True), (93.8, 91.5), (87.8, 86.0)
+    ),
+    PaperRow("- tags", Cell("extended-no-tags", True), (93.4, 91.2), (83.4, 81.6)),
+    PaperRow("- dynamic oracle", Cell("extended-no-oracle", True), (93.5, 91.4), (87.5, 85.9)),
 ]
 
 

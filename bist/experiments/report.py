@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from bist.core.errors import printable
 from bist.evaluation.significance import across_seeds
 from bist.experiments.corpora import STANDARD_SIZES, Corpus
-from bist.experiments.grid import COMPARISONS, TABLE_1, TABLE_3, Cell, Figures, Row, available
+from bist.experiments.grid import COMPARISONS, TABLE_1, TABLE_3, Cell, Figures, PaperRow, available
 from bist.experiments.runner import CONVENTION, Result, Run
 
 Outcome = tuple[Run, Result]
@@ -48,7 +48,7 @@ class Report:
         parts += ["### Differences in UAS, with 95% intervals", self._differences_table()]
         return "\n\n".join(parts) + "\n"
 
-    def _scores_table(self, rows: Sequence[Row], split: str) -> str:
+    def _scores_table(self, rows: Sequence[PaperRow], split: str) -> str:
         return markdown_table(
             ["System", *(corpus.name for corpus in self.corpora), "Paper, PTB", "Paper, CTB"],
             (

@@ -248,10 +248,8 @@ def with_documents(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
     documents = DocumentTracker()
     for sentence in sentences:
         documents.read(sentence.comments)
-        heading, made_by = (
-            sentence.heading or documents.heading,
-            sentence.made_by or documents.maker_of(sentence),
-        )
+        heading = sentence.heading or documents.heading
+        made_by = sentence.made_by or documents.maker_of(sentence)
         yield replace(sentence, heading=heading, made_by=made_by)
 
 

@@ -30,11 +30,9 @@ class Encoder:
         self, described: TokenParts, weights: Weights, model: StoredModel, objective: Objective
     ) -> None:
         self.shape = shape = model.shape
-        self.objective, self.vocabulary, self._tables = (
-            objective,
-            model.vocabulary,
-            described.tables,
-        )
+        self.objective = objective
+        self.vocabulary = model.vocabulary
+        self._tables = described.tables
         self.parts = [input_part(weights, part) for part in described.encoder]
         self._head_parts = [input_part(weights, part) for part in described.heads]
         self.size = 2 * shape.lstm_dim

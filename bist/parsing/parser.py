@@ -168,10 +168,8 @@ class Parser:
         """Parse files or folders in flat memory, as the commands do. "-" is stdin or stdout."""
         chosen = Options.among(FileOptions, options)
         given = source if isinstance(source, list | tuple) else [cast(File, source)]
-        sources, kind = (
-            sources_of(given, chosen.encoding),
-            output_format_of(output, chosen.output_format),
-        )
+        sources = sources_of(given, chosen.encoding)
+        kind = output_format_of(output, chosen.output_format)
         files = [each.file for each in sources]
         # A table of documents would lose its other rows and fields by being replaced.
         is_alone = len(files) == 1 and not sources[0].name

@@ -63,10 +63,8 @@ def write_window(
 def sentences_in(window: Window, written: Iterable[ItemText]) -> Iterator[Sentence]:
     """As they were before they were written, with their documents' fields as those came."""
     for item, (made_by, text, spans) in zip(window.items, written, strict=True):
-        heading, layout = (
-            item.heading if isinstance(item, Passage) else None,
-            getattr(item, "layout", ()),
-        )
+        heading = item.heading if isinstance(item, Passage) else None
+        layout = getattr(item, "layout", ())
         for lines, own in zip(text.split("\n\n"), spans, strict=False):
             sentence = parse_block(
                 Block(getattr(item, "line", 1), lines.split("\n"), layout), window.source

@@ -102,10 +102,8 @@ class Component:
 
     def _parse(self, docs: list[Doc]) -> list[Doc]:
         stages, options = self._open()[1], self._options
-        tags, by_doc = (
-            stages.model.shape.tags,
-            list(map(_sentences, docs, self._proposed_starts(docs))),
-        )
+        tags = stages.model.shape.tags
+        by_doc = list(map(_sentences, docs, self._proposed_starts(docs)))
         pairs = [[(tokens, _as_sentence(tokens, tags)) for tokens in own] for own in by_doc]
         sentences = [sentence for own in pairs for _, sentence in own]
         require_tags(sentences, tags)

@@ -61,10 +61,8 @@ class Stages:
 
     def split(self, texts: list[str], options: Options) -> list[list[Split]]:
         """The sentences of each text."""
-        language, is_running = (
-            options.language or "".join(self.languages[:1]),
-            options.text_format == "text",
-        )
+        language = options.language or "".join(self.languages[:1])
+        is_running = options.text_format == "text"
         if options.text_format == "tokens":
             own = "" if self._identify else language
             return [

@@ -61,10 +61,8 @@ class Piece(NamedTuple):
         by_rarity = sorted(clues, key=lambda own: sum(map(text.count, own if clues[1:] else ())))
         search = re.compile("|".join(map(re.escape, by_rarity[0])) if clues else "\t").search
         while found := search(text, done):
-            start, end = (
-                max(done, text.rfind("\n\n", done, found.start())),
-                text.find("\n\n", found.end()),
-            )
+            start = max(done, text.rfind("\n\n", done, found.start()))
+            end = text.find("\n\n", found.end())
             self.read_documents(documents, done, end)
             line, own, done = line + text.count("\n", done, start), text[start:end], end
             if all(any(clue in own for clue in each) for each in by_rarity[1:]):

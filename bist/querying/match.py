@@ -61,10 +61,8 @@ class Match:
 
     def context(self) -> tuple[str, str, str]:
         """The text as written: before the match, from its first word to its last, and after."""
-        tokens, words = (
-            written_tokens(self.sentence),
-            [word - 1 for word in self.ids.values() if word],
-        )
+        tokens = written_tokens(self.sentence)
+        words = [word - 1 for word in self.ids.values() if word]
         starts = [token.words[0] for token in self.sentence.tokens()]
         first, end = (
             (bisect_right(starts, min(words)) - 1, bisect_right(starts, max(words)))

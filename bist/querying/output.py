@@ -61,10 +61,8 @@ class Hits:
             key_function(key, request)
 
     def __call__(self, match: Match) -> Hit:
-        sentence, context = (
-            match.sentence,
-            match.context() if self._kind != "conll" or self._sort else ("", "", ""),
-        )
+        sentence = match.sentence
+        context = match.context() if self._kind != "conll" or self._sort else ("", "", "")
         # The left context is sorted from its end.
         places = dict(zip(CONTEXT, (" ".join(context[0].split()[::-1]), *context[1:]), strict=True))
         order = sort_key(places[key] if key in places else match.value(key) for key in self._sort)
@@ -207,10 +205,8 @@ def aligned_lines(columns: Sequence[str], rows: Iterable[TableRow]) -> Iterator[
         for row in rest
     )
     first = list(islice(cells, _ROWS_TO_MEASURE))
-    widths, keys = (
-        [max(map(width_of, own)) for own in zip(*first, strict=True)],
-        columns.index("count"),
-    )
+    widths = [max(map(width_of, own)) for own in zip(*first, strict=True)]
+    keys = columns.index("count")
     for row in chain(first, cells):
         padded = (
             _fitted(cell, max(widths[n], width_of(cell)), n >= keys) for n, cell in enumerate(row)

@@ -16,7 +16,7 @@ from bist.server.steps import answer
 _BATCH_WORDS = 1500
 
 
-class Job:
+class PendingRequest:
     """One request. Several workers may each have a chunk of it."""
 
     def __init__(self, chunks: Iterator[Chunk]) -> None:
@@ -25,7 +25,7 @@ class Job:
         self.next: Chunk | None = next(chunks)
         self.done: asyncio.Future[list[Answer]] = asyncio.get_running_loop().create_future()
 
-    def take(self) -> tuple["Job", int, Chunk]:
+    def take(self) -> tuple["PendingRequest", int, Chunk]:
         chunk = self.next
         assert chunk
         self._taken += 1
@@ -49,7 +49,7 @@ class Job:
 class Batcher:
     def __init__(self, jobs: int, first: Sequence[ModelSource]) -> None:
         """Each worker opens the models in `first` at once, and others when they are needed."""
-        self._short, self._long = self._queues = [deque[Job](), deque[Job]()]
+        self._short, self._long = self._queues = [deque[PendingRequest](), deque[PendingRequest]()]
         self._has_work, self._workers = asyncio.Event(), [_new_worker() for _ in range(jobs)]
         try:
             for worker in self._workers:
@@ -59,9 +59,9 @@ class Batcher:
             self.close()
             raise
 
-    def submit(self, chunks: Iterator[Chunk]) -> Job:
+    def submit(self, chunks: Iterator[Chunk]) -> PendingRequest:
         """Cancelling its future drops the chunks that still wait."""
-        job = Job(chunks)
+        job = PendingRequest(chunks)
         (self._long if job.next and job.next.words >= _BATCH_WORDS else self._short).append(job)
         self._has_work.set()
         return job
@@ -81,10 +81,10 @@ class Batcher:
                 self._has_work.clear()
                 await self._has_work.wait()
 
-    def _next_batch(self) -> list[tuple[Job, int, Chunk]]:
+    def _next_batch(self) -> list[tuple[PendingRequest, int, Chunk]]:
         """The two queues take turns. A batch has at most one chunk of each job."""
         self._queues.reverse()
-        queue, batch, words = self._queues[0], list[tuple[Job, int, Chunk]](), 0
+        queue, batch, words = self._queues[0], list[tuple[PendingRequest, int, Chunk]](), 0
         for job in list(queue):
             if job.done.done() or not job.next:
                 queue.remove(job)
@@ -97,7 +97,7 @@ class Batcher:
         return batch
 
     async def _answer(
-        self, worker: int, batch: list[tuple[Job, int, Chunk]], may_retry: bool = True
+        self, worker: int, batch: list[tuple[PendingRequest, int, Chunk]], may_retry: bool = True
     ) -> None:
         """A batch that fails is halved, until the fault is one request's alone."""
         results: Sequence[Answer | Exception]

@@ -115,12 +115,10 @@ def shown_as_given(data: str) -> Shown:
 
 def shown_parse(data: str, chunks: Iterable[Chunk], answers: Sequence[Answer]) -> Shown:
     line_ends = [end.end() for end in re.finditer(r"\r\n?|\n", data)]
-    sentences, total, made, warnings = (
-        list[Sentence](),
-        Summary(),
-        dict[ModelSource, None](),
-        list[str](),
-    )
+    sentences = list[Sentence]()
+    total = Summary()
+    made = dict[ModelSource, None]()
+    warnings = list[str]()
     for chunk, (texts, summary) in zip(chunks, answers, strict=True):
         total.add(summary)
         for sentence in filter(None, sentences_in(chunk.window, texts)):

@@ -159,10 +159,8 @@ def _format(
 
 
 def _options(key: str, text: str) -> frozenset[str]:
-    found, offered = (
-        {option.partition("=")[0].strip() for option in text.split(";")},
-        _OPTIONS.get(key, ()),
-    )
+    found = {option.partition("=")[0].strip() for option in text.split(";")}
+    offered = _OPTIONS.get(key, ())
     if unknown := sorted(
         option for option in found.difference(offered) if option.lower() not in _YES
     ):

@@ -13,7 +13,7 @@ from bist.core.arrays import numbered, union
 from bist.core.example import balanced_shares
 from bist.formats.stored import StoredModel
 from bist.splitting.clitics import with_clitics
-from bist.splitting.features import Features, Key, feature_rows
+from bist.splitting.features import Key, PieceFeatures, feature_rows
 from bist.splitting.layout_augmentation import LayoutAugmentation
 from bist.splitting.learned import (
     WHOLE_TOKEN,
@@ -77,10 +77,8 @@ class SplitterExamples:
             for fold_number, start in enumerate(range(0, len(text.sentences), size)):
                 some = text.sentences[start : start + size]
                 words[fold_number] |= _words(some)
-                layout, times = (
-                    LayoutAugmentation(some, of_tokens, rng),
-                    repeats * shares[text.language],
-                )
+                layout = LayoutAugmentation(some, of_tokens, rng)
+                times = repeats * shares[text.language]
                 self._parts.append(_Part(layout, fold_number, text.language, times))
         for language, own in owns.items():
             some_texts = [text for text in texts if text.language == language]
@@ -94,7 +92,7 @@ class SplitterExamples:
         given = {*known.words, *(w for w in subwords if w[1:] and self._cutter.is_unspaced(w))}
         lists = {language: frozenset(own.listed) for language, own in owns.items()}
         self._features = [
-            Features(
+            PieceFeatures(
                 self._cutter,
                 given.union(*words[:n], *words[n + 1 :]),
                 lists.__getitem__ if known.reads_lists else None,
@@ -168,10 +166,8 @@ def with_word_list(
     model: StoredModel, language: str, lines: Iterable[str], texts: list[Text]
 ) -> StoredModel:
     """An abbreviation that the treebank has as a plain word would hide a sentence's end."""
-    own, tokens = (
-        model.section(Tokenisation, language),
-        (s.tokens for t in texts if t.language == language for s in t.sentences),
-    )
+    own = model.section(Tokenisation, language)
+    tokens = (s.tokens for t in texts if t.language == language for s in t.sentences)
     plain = Counter(
         plain_form(a.form) + "." for each in tokens for a, b in pairwise(each) if b.form != "."
     )

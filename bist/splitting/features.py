@@ -25,7 +25,7 @@ Key = tuple[str, ...]  # equal keys have equal features
 RowsOf = Callable[[Any], bytes]
 
 
-class Features:
+class PieceFeatures:
     """`words` are in lower case. `lists` gives each language's word list, if those are read."""
 
     def __init__(
@@ -43,10 +43,8 @@ class Features:
         if "".join(texts).isascii():
             return keys
         if unspaced := [index for index, text in enumerate(texts) if self._is_unspaced(text)]:
-            reach, matches = (
-                max(_WORD_SIZES),
-                _matches(texts, self._lists(language) if self._lists else ()),
-            )
+            reach = max(_WORD_SIZES)
+            matches = _matches(texts, self._lists(language) if self._lists else ())
             for index in unspaced:
                 before = "".join(texts[max(0, index + 1 - reach) : index + 1])
                 keys[index] += before, "".join(texts[index + 1 : index + 1 + reach]), matches[index]

@@ -17,11 +17,9 @@ class LayoutAugmentation:
     def __init__(
         self, sentences: Sequence[Spelled], of_tokens: TokenAugmentation, rng: random.Random
     ) -> None:
-        self._rng, self._paragraphs, self._of_tokens = (
-            rng,
-            list(paragraphs_of(sentences)),
-            of_tokens,
-        )
+        self._rng = rng
+        self._paragraphs = list(paragraphs_of(sentences))
+        self._of_tokens = of_tokens
 
     def paragraphs(self) -> Iterator[Paragraph]:
         """About as much text as the treebank has: half as it stands, half altered and rejoined."""

@@ -18,7 +18,7 @@ from bist.formats.stored import StoredModel
 from bist.formats.text import TextToken
 from bist.languages.identifier import Identifier
 from bist.languages.known import languages_of
-from bist.splitting.features import Features, Key, feature_rows, piece_batch
+from bist.splitting.features import Key, PieceFeatures, feature_rows, piece_batch
 from bist.splitting.learned import PieceVocabulary, Tokenisation
 from bist.splitting.multiword import Expander
 from bist.splitting.pieces import END, NO_GAP, Cutter, Pieces, stretches
@@ -57,7 +57,9 @@ class Splitter:
         self._cutter, self._has_rules = Cutter(known.unspaced), len(known.expansions) > 1
         own = cache(lambda language: model.section(Tokenisation, language))
         lists = cache(lambda language: frozenset(own(language).listed))
-        self._features = Features(self._cutter, known.words, lists if known.reads_lists else None)
+        self._features = PieceFeatures(
+            self._cutter, known.words, lists if known.reads_lists else None
+        )
         self._rows = feature_rows(known.features, self._features, 1 << 15)
         self._expander = cache(
             lambda code: Expander(own(code), known.expansions, self._features.words, code)

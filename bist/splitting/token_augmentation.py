@@ -266,7 +266,7 @@ class TokenAugmentation:
             tokens = [*tokens[:-1], WrittenToken(rng.choice("?!,"))]
         else:
             frame = []
-        gap = " " * (opening == "\u00ab" and rng.random() < 0.5)
+        gap = " " if opening == "\u00ab" and rng.random() < 0.5 else ""
         quoted = [WrittenToken(opening, gap), *followed(tokens, gap), WrittenToken(closing), *frame]
         return [*self.phrase(title=True), *quoted] if draw > 0.85 else quoted
 

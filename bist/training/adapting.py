@@ -35,10 +35,8 @@ def without_misfits(model: StoredModel, gold: Sequence[Example]) -> StoredModel:
         logger.info("the new model is for this data alone, and drops %d language(s)", len(dropped))
     model, classes = model.with_languages_renamed(kept), model.section(Classes)
 
-    tags, old_tags = (
-        [t for e in gold for t in e.given("xpos") if t],
-        {*classes.cells.get("xpos", ())},
-    )
+    tags = [t for e in gold for t in e.given("xpos") if t]
+    old_tags = {*classes.cells.get("xpos", ())}
     is_other_set = 2 * sum(tag in old_tags for tag in tags) < len(tags) if tags else is_foreign
     if not (model.settings.get("xpos") and is_other_set):
         return model

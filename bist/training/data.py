@@ -91,10 +91,8 @@ def read_training_data(
     _report(gold, examples, names)
 
     # The old calibration is of other weights.
-    vocabulary, forms = (
-        old.vocabulary.grown(examples),
-        Counter(f for e in examples for f in e.forms),
-    )
+    vocabulary = old.vocabulary.grown(examples)
+    forms = Counter(f for e in examples for f in e.forms)
     start = StoredModel(asdict(settings), vocabulary, old.arrays, sections=old.sections)
     transformer = _transformer(old, settings, runtime, is_new=not init)
     start = with_parts(start, settings, gold, has_transformer=bool(transformer))

@@ -75,10 +75,8 @@ def distil(
     for path in (*files.train, *files.dev, *files.related):
         sum(1 for _ in read_treebank(path, files, [], bool(settings.get("partial"))))
     read = files.train, files.dev, *further, listed(extrn), list(map(model_path, listed(init)))
-    source, result = (
-        ModelSource.of(teacher, Runtime.of(engine, False, contextual, device)),
-        Path(outdir, MODEL),
-    )
+    source = ModelSource.of(teacher, Runtime.of(engine, False, contextual, device))
+    result = Path(outdir, MODEL)
     protect_inputs(result, [model_path(teacher), *read[-1]])
     if result.exists() and "teacher" not in read_model(result).training:
         raise BistError(f"{outdir} already holds a model that distil did not make")

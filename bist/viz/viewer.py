@@ -48,10 +48,8 @@ def view(
     sentences = with_numbers(sentences)
     if ids:
         sentences = _chosen(sentences, [ids] if isinstance(ids, str) else ids)
-    sentences, advice = (
-        islice(sentences, min(limit or sys.maxsize, sys.maxsize)),
-        "Choose others with --id.",
-    )
+    sentences = islice(sentences, min(limit or sys.maxsize, sys.maxsize))
+    advice = "Choose others with --id."
     if kind == "html":
         title = Path(source_name(named[0])).name if is_named(parse) else "Trees"
         return write_page(output, sentences, title, bool(gold), advice)

@@ -17,18 +17,14 @@ from tests.helpers import INPUTS, all_trees, fail, is_projective, is_tree, sente
 @pytest.mark.parametrize("nonprojective", [False, True])
 def test_the_tree_is_the_best_of_all_that_keep_the_given_arcs(nonprojective, single_root):
     labels = {"labels": ["root", "dep"], "root_labels": ["root"], "word_labels": ["dep"]}
-    search, rng = (
-        Search(Settings(nonprojective=nonprojective), Vocabulary(**labels)),
-        np.random.default_rng(1),
-    )
+    search = Search(Settings(nonprojective=nonprojective), Vocabulary(**labels))
+    rng = np.random.default_rng(1)
     trees = [t for t in all_trees(5) if nonprojective or is_projective(t)]
     trees = np.array([tree for tree in trees if tree.count(0) == 1 or not single_root])
     for tree in rng.choice(trees, 150):
         scores = rng.normal(0, 30, (5, 6)).astype("f")
-        given, no_root = (
-            np.where(rng.random(5) < 0.4, tree, NO_HEAD),
-            (rng.random(5) < 0.3) & (tree > 0),
-        )
+        given = np.where(rng.random(5) < 0.4, tree, NO_HEAD)
+        no_root = (rng.random(5) < 0.3) & (tree > 0)
         example = Example(["w"] * 5, [], given.tolist(), ["dep" * int(flag) for flag in no_root])
         fitting = trees[
             ((trees == given) | (given == NO_HEAD)).all(axis=1) & trees[:, no_root].all(axis=1)

@@ -103,10 +103,8 @@ def test_onnx_runtime_gives_the_vectors_and_the_fingerprint_of_pytorch(folder, k
         vocab_size=len(PIECES), num_hidden_layers=4, initializer_range=0.2, **sizes
     )
     getattr(transformers, f"{kind}ForMaskedLM")(config).save_pretrained(folder)
-    ids, plain = (
-        np.array([[2, 9, 30, 7, 3], [2, 11, 12, 40, 3]]),
-        json.loads(config.to_json_string()),
-    )
+    ids = np.array([[2, 9, 30, 7, 3], [2, 11, 12, 40, 3]])
+    plain = json.loads(config.to_json_string())
     theirs = TorchEncoder(folder, [2, 3], False, "cpu")
     exact, rounded = (BertEncoder(folder, plain, [2, 3], False, bits) for bits in (False, True))
     assert exact.fingerprint == rounded.fingerprint == theirs.fingerprint

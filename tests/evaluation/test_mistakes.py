@@ -66,10 +66,8 @@ def test_gold_words_that_the_parse_lacks_count_as_wrong():
 
 def test_the_two_sides_may_part_late_and_meet_again():
     same = [worded("ab", [0, 1])] * 3000
-    gold, parse = (
-        [*same, worded("abc", [0, 1, 1]), *same],
-        [*same, worded(["a", "bc"], [0, 1]), *same],
-    )
+    gold = [*same, worded("abc", [0, 1, 1]), *same]
+    parse = [*same, worded(["a", "bc"], [0, 1]), *same]
     full, report = bist.evaluate_full(gold, parse)["LAS"], bist.analyse_errors(gold, parse)
     assert (report["las"], report["aligned_las"]) == (full.recall, full.aligned_accuracy)
     assert (full.gold, full.correct) == (12003, 12001)

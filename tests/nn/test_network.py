@@ -135,10 +135,8 @@ def test_without_exploration_the_transition_parser_follows_the_oracle(kind):
         oracle, batch = Oracle(example.heads, labels), Batch([example], False)
         with next(network.scores([batch])) as scores:
             for step in search.steps(batch, search.initial(batch)):
-                [row], [configuration] = (
-                    scores.parser.moves(step.tokens).array(),
-                    step.configurations,
-                )
+                [row] = scores.parser.moves(step.tokens).array()
+                [configuration] = step.configurations
                 correct = oracle.correct_moves(configuration)
                 right = max(correct, key=row.__getitem__)
                 wrong = set(np.flatnonzero(search.legal.training[step.legality_rows[0]])) - {
@@ -153,10 +151,8 @@ def test_without_exploration_the_transition_parser_follows_the_oracle(kind):
 def test_gradients_of_one_graph_a_sentence_add_up_to_the_batchs(parser):
     extra = {"biaffine": True} if parser == "graph" else {"exploration": False}
     beyond = {"char_dim": 4, "tagger": True, "loss": "cross-entropy", "hidden2": 5}
-    network, rng = (
-        random_network(EXAMPLES, parser=parser, **beyond, **extra),
-        np.random.default_rng(),
-    )
+    network = random_network(EXAMPLES, parser=parser, **beyond, **extra)
+    rng = np.random.default_rng()
     loss = sum(network.backward([example], rng)[0] for example in EXAMPLES)
     expected = take_gradients(network)
     assert network.backward(EXAMPLES, rng)[0] == pytest.approx(loss, 1e-4)

@@ -80,10 +80,8 @@ def test_the_command_reports_a_bad_file_and_parses_the_rest(corpus, tmp_path):
 
 
 def test_a_second_call_does_only_what_is_missing_or_changed(client, tmp_path):
-    sources, out = (
-        [shutil.copy(INPUTS / "clean.conllu", tmp_path / n) for n in "abc"],
-        tmp_path / "out",
-    )
+    sources = [shutil.copy(INPUTS / "clean.conllu", tmp_path / n) for n in "abc"]
+    out = tmp_path / "out"
 
     def rewritten(**changes):
         before = {path: path.stat().st_ino for path in out.glob("[abc]")}

@@ -61,10 +61,8 @@ def test_the_average_is_a_weighted_mean_of_the_snapshots(sample, tmp_path, monke
 def test_adapting_leaves_alone_what_the_data_cannot_teach(write, tmp_path, caplog):
     caplog.set_level("INFO")
     data, start = write(sample_sentences(9), blank=[3]), stored_model("graph-full")
-    before, after = (
-        read_model(start),
-        read_model(bist.train("graph", data, tmp_path / "a", init=start, epochs=1)),
-    )
+    before = read_model(start)
+    after = read_model(bist.train("graph", data, tmp_path / "a", init=start, epochs=1))
     for name, array in before.arrays.items():
         is_idle = name.split(".")[0] in ("tagger", "feats", "lemmas", "splitter")
         assert is_idle == np.array_equal(array, after.arrays[name][: len(array)]), name
@@ -250,10 +248,8 @@ def test_partial_trees_teach_whole_ones(parser, loss, write, tmp_path):
     options = {"loss": loss, "epochs": 5, "learning_rate": 0.02}
     with pytest.raises(BistError, match="no tree"):
         train_tiny(parser, write(sentences), tmp_path, **options)
-    path, gold = (
-        train_tiny(parser, write(sentences), tmp_path, partial=True, **options),
-        sample_sentences(40, 3),
-    )
+    path = train_tiny(parser, write(sentences), tmp_path, partial=True, **options)
+    gold = sample_sentences(40, 3)
     assert bist.evaluate(gold, bist.load(path).parse(gold)).las > 90
 
 
