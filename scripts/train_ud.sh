@@ -33,7 +33,8 @@ for step; do
                 --word-dim 2 --no-tagger --no-feats --no-lemmas --no-constraints --no-labels ;;
         pack)
             "$python" "$scripts/pack_model.py" "$work/parser/model.bist" \
-                "$scripts/../bist/models/ud.bist" "$work/splitter/model.bist" gd la mr mt sd th tr ug uz ;;
+                "$scripts/../bist/models/ud.bist" "$work/splitter/model.bist" \
+                ar gd he la mr mt sd th tr ug uz ;;
         *) echo "error: there is no step '$step'" >&2; exit 2 ;;
     esac
 done
