@@ -1,6 +1,6 @@
 """This checkout against another on one core, start-up included, in interleaved rounds.
 
-python -m benchmarks.releases OTHER_CHECKOUT TEXT [--rounds N] [-- FLAG...]
+python -m benchmarks.releases [--rounds N] OTHER_CHECKOUT TEXT [-- FLAG...]
 """
 
 import argparse

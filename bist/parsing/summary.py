@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 from bist.core.errors import quote
 from bist.core.sentence import DEPS, TAG_COLUMNS, Sentence
@@ -105,21 +106,22 @@ def _foreign_words(sentences: list[Sentence], stages: Stages, stated: str | None
     own, model, found = "".join(stages.languages), stages.model, Counter[str]()
     step, sampled, unknown = 1 + len(sentences) // _SAMPLED_SENTENCES, 0, 0
     can_tell = own in NAMES and (stages.splitter or model.settings.get("lemmas"))
-    for sentence in sentences[::step]:
+    sample, odd = sentences[::step], list[bool]()
+    for sentence in sample:
         forms = [form for form in sentence.forms if form[0].isalpha()]
         missing = sum(not model.vocabulary.word_id(form) for form in forms)
         sampled, unknown = sampled + len(forms), unknown + missing
-        language = (
-            stated or stated_language(sentence.comment("lang")) if not sentence.made_by else stated
-        )
-        is_odd = 2 * missing > len(forms) and len("".join(forms).encode()) > _FEWEST_BYTES
-        if not language and can_tell and is_odd:
-            language = sure_language(" ".join(forms), [own])
+        odd.append(2 * missing > len(forms) and len("".join(forms).encode()) > _FEWEST_BYTES)
+    # A few odd sentences could give no warning, and the identifier takes 70 MB.
+    are_many = sum(map(len, compress(sample, odd))) > _FOREIGN_SHARE * sum(map(len, sample))
+    for sentence, is_odd in zip(sample, odd, strict=True):
+        language = stated or ("" if sentence.made_by else stated_language(sentence.comment("lang")))
+        if not language and can_tell and is_odd and are_many:
+            language = sure_language(" ".join(f for f in sentence.forms if f[0].isalpha()), [own])
         if own and language and language != own:
             names = f"{language_name(language)}, but the model is for {language_name(own)}"
-            found[
-                f"{{}} of the words seem to be {names}; --model auto chooses by the language"
-            ] += step * len(sentence)
+            concern = f"{{}} of the words seem to be {names}; --model auto chooses by the language"
+            found[concern] += step * len(sentence)
     is_judged = sampled >= _FEWEST_WORDS and not (
         can_tell or found or model.settings.get("word_limit")
     )
