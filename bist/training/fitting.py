@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 
 FITTED = "epochs", "update_every", "splitter_epochs", "learning_rate", "word_dropout"
 
-_ENOUGH_TO_ADAPT = 3000  # words
+_ENOUGH_TO_ADAPT = 10_000  # words
 
 
 def share_filled(gold: Sequence[Example], column: str) -> float:
@@ -65,7 +65,7 @@ def for_size(settings: Settings, words: int, is_adapted: bool, fixed: Collection
     epochs = 42 * (3000 / words) ** 0.2 / (2 if is_adapted else 1)
     scarcity = min(max((30_000 - words) / 25_000, 0), 1) if not is_adapted else 0
     # A few sentences, learned at the full rate, would undo what a model knows.
-    caution = min(1.0, (words / _ENOUGH_TO_ADAPT) ** 0.5) if is_adapted else 1.0
+    caution = min(1.0, words / _ENOUGH_TO_ADAPT) if is_adapted else 1.0
     fitted = {
         "update_every": round(min(max(1.6 * words**0.5, 50), 1600)),
         "epochs": round(min(max(epochs, 5), 80)),
