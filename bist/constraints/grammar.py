@@ -142,56 +142,30 @@ class Grammar:
         )
         self.never_for_tag, self.never_towards, self.never_below = tags, sides, parents
         self.never_beside, self._crossings = siblings, crossings
-        self._rules = {
-            label: (
-                own := relation(label),
-                "left" in sides[own],
-                "right" in sides[own],
-                siblings[label],
-            )
-            for label in self.labels
-        }
 
-    def is_unfit(self, tree: Tree, tags: Sequence[str], word: int) -> bool:
-        """Whether the word's relation is ruled out by its own tag, side or head. This is quick."""
+    def own_faults(self, tree: Tree, tags: Sequence[str], word: int) -> list[Fault]:
+        """Where the word's own tag, side or head rules out its relation. This is quick."""
         own, head = relation(tree.labels[word]), tree.heads[word]
-        side = "right" if head <= word else "left"
-        return own in self.never_for_tag.get(tags[word], ()) or bool(
-            head
-            and (
-                side in self.never_towards[own]
-                or own in self.never_below[relation(tree.labels[head - 1])]
-            )
-        )
+        faults: list[Fault] = [(word,)] if own in self.never_for_tag.get(tags[word], ()) else []
+        if head and ("right" if head <= word else "left") in self.never_towards[own]:
+            faults.append((word,))
+        if head and own in self.never_below[relation(tree.labels[head - 1])]:
+            faults.append((word, head - 1))
+        return faults
 
     def faults(self, tree: Tree, tags: Sequence[str]) -> list[Fault]:
-        heads, labels = tree
-        if not self.labels.issuperset(labels):
-            known = [label if label in self.labels else "" for label in labels]
-            return [(word,) for word, label in enumerate(known) if not label] + self._faults(
-                heads, known, tags
-            )
-        return self._faults(heads, labels, tags)
-
-    def _faults(self, heads: list[int], labels: list[str], tags: Sequence[str]) -> list[Fault]:
-        faults: list[Fault] = []
-        no_rules = "", False, False, set[str]()
-        rules = [self._rules.get(label, no_rules) for label in labels]
-        for_tags, for_parents = self.never_for_tag, self.never_below
-        sisters: dict[int, list[int]] = defaultdict(list)
-        for word, (own, never_left, never_right, excluded) in enumerate(rules):
-            if own in for_tags.get(tags[word], ()):
-                faults.append((word,))
-            if head := heads[word]:
-                if never_right if head <= word else never_left:
-                    faults.append((word,))
-                if own in for_parents[rules[head - 1][0]]:
-                    faults.append((word, head - 1))
-                for sister in (earlier := sisters[head]):
-                    if labels[sister] in excluded:
-                        faults.append((word, sister))
-                earlier.append(word)
+        heads, labels = tree.heads, [own if own in self.labels else "" for own in tree.labels]
+        faults: list[Fault] = [(word,) for word, label in enumerate(labels) if not label]
+        tree, sisters = Tree(heads, labels), defaultdict[int, list[int]](list)
+        for word, head in enumerate(heads):
+            faults += self.own_faults(tree, tags, word)
+            if head:
+                if excluded := self.never_beside[labels[word]]:
+                    faults += (
+                        (word, other) for other in sisters[head] if labels[other] in excluded
+                    )
+                sisters[head].append(word)
         for way, word, crossing in _crossings(heads):
-            if way in self._crossings[rules[word][0]]:
+            if way in self._crossings[relation(labels[word])]:
                 faults.append((word, crossing) if word != crossing else (word,))
         return faults

@@ -34,19 +34,24 @@ class _Change(NamedTuple):
     tags: Tags | None = None
 
 
+class _Rules(NamedTuple):
+    grammar: Grammar
+    barred: Floats  # the cost of each label on an arc from a word: none, or too much
+    screen: Screen
+
+
 class Mender:
     def __init__(self, model: StoredModel) -> None:
         self._vocabulary, self._is_projective = model.vocabulary, not model.shape.nonprojective
         self._model = replace(model, arrays={})
         self._rules = cache(self._rules_of)
 
-    def _rules_of(self, language: str) -> tuple[Grammar, Floats, Screen]:
-        """With the cost of each label on an arc from a word: none, or too much."""
+    def _rules_of(self, language: str) -> _Rules:
         vocabulary = self._vocabulary
         grammar = grammar_of(self._model, language)
         allowed = grammar.labels & set(vocabulary.word_labels)
         barred = [label not in allowed for label in vocabulary.labels]
-        return grammar, -FORBIDDEN * np.array(barred, np.float32), Screen(grammar)
+        return _Rules(grammar, -FORBIDDEN * np.array(barred, np.float32), Screen(grammar))
 
     def __call__(self, batch: Batch, found: Found, tagging: Tagging | None) -> None:
         """Change the trees, their evidence and the tags in place."""
@@ -54,14 +59,14 @@ class Mender:
         by_sentence = batch.by_sentence(tags)
         (languages, places) = distinct(example.language for example in batch.examples)
         for place, language in enumerate(languages):
-            own, screen = np.flatnonzero(places == place).tolist(), self._rules(language)[2]
+            own, screen = np.flatnonzero(places == place).tolist(), self._rules(language).screen
             for odd in screen([found.trees[n] for n in own], [by_sentence[n] for n in own]):
                 self._mend(batch, found, tagging, own[odd], by_sentence[own[odd]])
 
     def _mend(
         self, batch: Batch, found: Found, tagging: Tagging | None, number: int, tags: list[str]
     ) -> None:
-        grammar, tree = self._rules(batch.examples[number].language)[0], found.trees[number]
+        grammar, tree = self._rules(batch.examples[number].language).grammar, found.trees[number]
         faults, tried = grammar.faults(tree, tags), set[Fault]()
         tries = min(_MOST_TRIES, _MOST_WORDS_READ // len(tags))
         first = int(batch.starts[number]) - number  # its first word among the batch's
@@ -69,8 +74,10 @@ class Mender:
             tried.add(fault)
             tries -= 1
             for change in sorted(self._changes(batch, found, tagging, number, first, fault)):
+                if tries <= 0:
+                    return
                 new_tree, new_tags = _changed(tree, tags, change)
-                if tries <= 0 or grammar.is_unfit(new_tree, new_tags, change.word):
+                if grammar.own_faults(new_tree, new_tags, change.word):
                     continue
                 if change.head != tree.heads[change.word] and not self._is_tree(new_tree.heads):
                     continue
@@ -94,7 +101,7 @@ class Mender:
     ) -> Iterator[_Change]:
         """Neither the root nor anything that is given changes."""
         example, (heads, labels) = batch.examples[sentence], found.trees[sentence]
-        names, barred = self._vocabulary.labels, self._rules(example.language)[1]
+        names, barred = self._vocabulary.labels, self._rules(example.language).barred
         for word in fault:
             own = heads[word], labels[word]
             for cost, tags in tagging.others(first + word) if tagging and len(fault) == 1 else ():
