@@ -1,4 +1,4 @@
-"""How a treebank writes the lemmas of each tag: in which case, and with which endings."""
+"""How a treebank writes the lemmas of each tag: their case and endings, and how many change."""
 
 import math
 from collections import Counter, defaultdict
@@ -23,9 +23,12 @@ class Habits:
         size = len(known.words[upos].forms) if upos in known.words else 0
         sample = (known.entry(upos, place) for place in range(0, size, 1 + size // _SAMPLED))
         cases, lemmas = defaultdict[str, Counter[str]](Counter), set[str]()
+        self._all, self._unchanged = Counter[str](), Counter[str]()  # by features
         for entry in (entry for entry in sample if entry.occurrences and entry.lemma):
             cases[_case(entry.form)][_case(entry.lemma)] += 1
             lemmas.add(lower(entry.lemma))
+            self._all[entry.feats] += 1
+            self._unchanged[entry.feats] += lower(entry.lemma) == lower(entry.form)
         self._cases = {
             case: outcome
             for case, outcomes in cases.items()
@@ -42,6 +45,10 @@ class Habits:
         if case == _case(form) and (same := len(commonprefix([lower(form), lower(lemma)]))):  # noqa: RUF071
             return form[:same] + lemma[same:]
         return upper(lemma[0]) + lower(lemma[1:]) if case == "title" != _case(lemma) else lemma
+
+    def share_unchanged(self, feats: str) -> float:
+        """Of the forms with these features, those that are their own lemma; 1 if none is known."""
+        return (self._unchanged[feats] + 1) / (self._all[feats] + 1)
 
     def fit(self, lemma: str) -> float:
         """The log of how many of the tag's lemmas end as this one does."""

@@ -36,15 +36,18 @@ class _Language:
         self._lexicon, self._precision = lexicon_of(code), known.lexicon_precision
         self.habits = cache(partial(Habits, known))
 
-    def is_plain(self, lemma: str, form: str, upos: str) -> bool:
-        """Whether neither has anything against it."""
+    def is_plain(self, lemma: str, form: str, upos: str, feats: str, has_rival: bool) -> bool:
+        """Whether the best rule's lemma has nothing against it."""
         dictionary = self.dictionary
         if (len(lemma) < _SHORTEST and lemma != form) or dictionary.listed(form, upos):
             return False
-        if self._lexicon and upos in self._precision:
-            is_offered = lower(self._lexicon.lemma(form)) == lower(lemma)
-            return is_offered and self.habits(upos).fit(lemma) > 0
-        return not dictionary.has_lexicon(upos) or dictionary.is_lemma(lemma, upos)
+        if not self._lexicon or upos not in self._precision:
+            is_possible = not dictionary.has_lexicon(upos) or dictionary.is_lemma(lemma, upos)
+            return is_possible and not has_rival
+        habits, offered = self.habits(upos), lower(self._lexicon.lemma(form) or form)
+        if offered == lower(form) and (has_rival or habits.share_unchanged(feats) < 0.5):
+            return False
+        return offered == lower(lemma) and habits.fit(lemma) > 0
 
     def best(self, form: str, upos: str, feats: str, scores: dict[str, float]) -> str:
         """`scores` has the lemmas of the likely rules. Others may join them."""
@@ -58,27 +61,31 @@ class _Language:
             scores.setdefault(lemma, _FLOOR)
         if offered and lower(offered) not in map(lower, scores):
             scores[_cased_like(offered, max(scores, key=scores.__getitem__))] = _FLOOR
-        in_any_case = set(map(lower, listed))
+        in_any_case, offered = set(map(lower, listed)), lower(offered)
         bonus = _KNOWN_TO_A_LEXICON if dictionary.has_lexicon(upos) else _KNOWN
-
-        def merit(lemma: str) -> float:
+        trust = self._precision[upos] ** _SHARPNESS if lexicon else 0.0
+        # The form may be a lemma under other tags only, as a participle is as an adjective.
+        is_itself = offered == lower(form)
+        for_offer = _OFFERED * (self.habits(upos).share_unchanged(feats) ** 0.5 if is_itself else 1)
+        merits = {}
+        for lemma, merit in scores.items():
             is_listed, is_known = lower(lemma) in in_any_case, dictionary.is_lemma(lemma, upos)
-            is_offered = lower(lemma) == lower(offered)
-            if not lemma or (
-                len(lemma) < min(len(form), _SHORTEST - is_known) and not (is_listed or is_offered)
-            ):
-                return -math.inf  # it would lose its stem
-            total = scores[lemma] + bonus * is_known + _LISTED * is_listed
-            total += _ANALOGY * math.log(shares.get(lemma, 0) + _NO_ANALOGY)
-            if lexicon:
-                total += _ENDING * self.habits(upos).fit(lemma)
-                is_real = lower(lexicon.lemma(lemma)) == lower(lemma)
-                total += self._precision[upos] ** _SHARPNESS * (
-                    _OFFERED * is_offered + _REAL * is_real
-                )
-            return total
-
-        return max(scores, key=merit)
+            is_offered = lower(lemma) == offered
+            keeps_stem = len(lemma) >= min(len(form), _SHORTEST - is_known)
+            if lemma and (keeps_stem or is_listed or is_offered):
+                merit += bonus * is_known + _LISTED * is_listed
+                merit += _ANALOGY * math.log(shares.get(lemma, 0) + _NO_ANALOGY)
+                if lexicon:
+                    merit += _ENDING * self.habits(upos).fit(lemma)
+                    merit += trust * is_offered * for_offer
+                merits[lemma] = merit
+        # The lexicon is slow, so it is asked only about those that it could make the best.
+        reach = max(merits.values()) - trust * _REAL
+        near = [lemma for lemma, merit in merits.items() if merit >= reach]
+        if lexicon and near[1:]:
+            for lemma in near:
+                merits[lemma] += trust * _REAL * (lower(lexicon.lemma(lemma)) == lower(lemma))
+        return max(near, key=merits.__getitem__)
 
 
 def _cased_like(lemma: str, other: str) -> str:
@@ -112,7 +119,7 @@ class Lemmatiser:
                 lemmas[index] = max(found[index], key=partial(self._score, row, form))
             elif language.rules_alone:
                 lemmas[index] = best.apply(form) or best_fitting(self._rules, row, form)
-            elif not has_rival and language.is_plain(sure := best.apply(form), form, upos):
+            elif language.is_plain(sure := best.apply(form), form, upos, feats, has_rival):
                 lemmas[index] = sure
             else:
                 lemmas[index] = language.best(form, upos, feats, self._likely(row, form))
