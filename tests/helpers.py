@@ -14,6 +14,7 @@ from udtools.validator import Validator
 
 import bist
 from bist.analysis.spelling import Alphabet
+from bist.constraints.attachments import with_attachments
 from bist.core.example import Example
 from bist.core.sentence import FEATS, FORM, LEMMA, MISC, UPOS
 from bist.core.settings import PACKAGES
@@ -101,7 +102,8 @@ def untrained(examples, **settings):
     chosen = Settings(**{"tags": "xpos", "word_dropout": 0.0, **TINY, **settings})
     forms = Counter(form for example in examples for form in example.forms)
     model = StoredModel(asdict(chosen), Vocabulary().grown(examples), {})
-    model = with_parts(model, chosen, examples, has_transformer=False)
+    model = with_parts(model, chosen, examples)
+    model = with_attachments(model, examples) if chosen.agreement else model
     return model.with_section(Alphabet().grown(forms).with_affixes(forms, 100))
 
 

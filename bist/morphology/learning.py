@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from bist.core.arrays import union
@@ -11,6 +11,7 @@ from bist.core.example import Example, by_language
 from bist.core.folding import fold
 from bist.core.word import EMPTY
 from bist.formats.stored import StoredModel
+from bist.languages.known import languages_of
 from bist.languages.lexicon import lexicon_of
 from bist.morphology.columns import MorphologySettings, predicted
 from bist.morphology.lexicon_files import Listed
@@ -38,7 +39,10 @@ def with_morphology(model: StoredModel, gold: Sequence[Example]) -> StoredModel:
         seen = (Entry(t.upos, form, t.feats, lemma, n) for (form, t, lemma), n in words.items())
         known = replace(model.section(Morphology, language).with_entries(seen), rules_alone=False)
         if settings.agreement:
-            known = replace(known, analyses=_analyses(known.analyses, (t for _, t, _ in words)))
+            analyses = _analyses(known.analyses, (t for _, t, _ in words))
+            related = (e for e in gold if e.related and e.language == language)
+            further = Counter(tags for e in related for tags in tags_of(e, settings))
+            known = replace(known, analyses=union(analyses, _in_terms_of(analyses, further)))
         if settings.lemmas and (known.lexicon_precision or not model.has(Morphology, language)):
             known = replace(known, lexicon_precision=lexicon_precision(known, language))
         model = model.with_section(known, language)
@@ -78,6 +82,30 @@ def _analyses(known: list[Tags], seen: Iterable[Tags]) -> list[Tags]:
     with_feats = {tags[:2] for tags in found if tags.feats}
     kept = (tags for tags in found if tags.feats or tags[:2] not in with_feats)
     return union([], (tags._replace(feats=tags.feats or EMPTY) for tags in kept))
+
+
+def _in_terms_of(own: list[Tags], related: Counter[Tags]) -> Iterator[Tags]:
+    """A related treebank's analyses, with only the features that ours gives their UPOS, and the
+    XPOS of our likest one. An encyclopedia, say, shows no verb in the second person."""
+    features: dict[str, dict[Tags, set[str]]] = defaultdict(dict)  # by UPOS
+    for tags in own:
+        features[tags.upos][tags] = set(tags.feats.split("|"))
+    for tags, count in related.items():
+        if count > _RARE and tags.feats and (alike := features[tags.upos]):
+            names = {feature.partition("=")[0] for each in alike.values() for feature in each}
+            kept = [f for f in tags.feats.split("|") if f.partition("=")[0] in names]
+            likest = min(alike, key=lambda other: len(alike[other] ^ {*kept}))
+            if kept:
+                yield likest._replace(feats="|".join(kept))
+
+
+def with_silver(model: StoredModel, words: int) -> StoredModel:
+    """The counts that help out a small treebank give way to a network that has seen so much."""
+    [language, *others] = languages_of(model) or [""]
+    if others or not model.has(Morphology, language):
+        return model
+    known = model.section(Morphology, language)
+    return model.with_section(replace(known, silver_words=max(known.silver_words, words)), language)
 
 
 def with_lexicon(model: StoredModel, language: str, lexicon: Iterable[Listed]) -> StoredModel:

@@ -56,6 +56,7 @@ class Morphology:
     # By UPOS: how often the language's lexicon gives a rare form the treebank's lemma.
     lexicon_precision: dict[str, float] = field(default_factory=dict)
     rules_alone: bool = False  # whether an unseen form's lemma is simply the best rule's
+    silver_words: int = 0  # that the network has learned from too, but that give no entries
 
     def check(self) -> None:
         for own in self.words.values():
@@ -69,8 +70,8 @@ class Morphology:
 
     @property
     def size(self) -> int:
-        """The words that it was gathered from."""
-        return sum(sum(own.counts) for own in self.words.values())
+        """The words that the network has learned the language from."""
+        return sum(sum(own.counts) for own in self.words.values()) + self.silver_words
 
     def entry(self, upos: str, place: int) -> Entry:
         own = self.words[upos]

@@ -27,7 +27,7 @@ from bist.formats.files import source_name
 from bist.formats.stored import CONTEXT_SCALE, StoredModel
 from bist.formats.vectors import read_vectors
 from bist.languages.known import language_in_name, languages_of
-from bist.morphology.learning import with_lexicon, with_morphology
+from bist.morphology.learning import with_lexicon, with_morphology, with_silver
 from bist.morphology.lexicon_files import lexicon_lines, read_lexicon
 from bist.parsing.models import Runtime
 from bist.splitting.examples import with_word_list
@@ -95,7 +95,7 @@ def read_training_data(
     forms = Counter(f for e in examples for f in e.forms)
     start = StoredModel(asdict(settings), vocabulary, old.arrays, sections=old.sections)
     transformer = _transformer(old, settings, runtime, is_new=not init)
-    start = with_parts(start, settings, gold, has_transformer=bool(transformer))
+    start = with_parts(start, settings, gold)
     start = _with_word_files(start, files, texts, records)
     if init:
         adapting.report_new(old, start)
@@ -114,6 +114,9 @@ def read_training_data(
         frequent, records["silver"] = both.frequent_forms(vocabulary), both.records
         vocabulary, alphabet = vocabulary.with_words(frequent), alphabet.grown(frequent)
         forms += both.forms
+        start = with_silver(start, both.silver_words)
+    if settings.agreement and settings.parser == GRAPH and not transformer:  # which knows more
+        start = with_attachments(start, gold)
     if settings.affix_dim:
         limit = _AFFIXES_OF_SEVERAL_LANGUAGES if settings.languages else _AFFIXES
         alphabet = alphabet.with_affixes(forms, limit)
@@ -129,16 +132,10 @@ def read_training_data(
     return TrainingData(settings, start, source, about, dev, texts, transformer)
 
 
-def with_parts(
-    model: StoredModel, settings: Settings, gold: list[Example], has_transformer: bool
-) -> StoredModel:
+def with_parts(model: StoredModel, settings: Settings, gold: list[Example]) -> StoredModel:
     """Beyond the paper: each part counts what it needs in the treebanks."""
     model = with_morphology(with_languages(model, gold), gold)
-    if settings.constraints:
-        model = with_patterns(model, gold)
-    if settings.agreement and settings.parser == GRAPH and not has_transformer:  # which knows more
-        model = with_attachments(model, gold)
-    return model
+    return with_patterns(model, gold) if settings.constraints else model
 
 
 def _read_gold(

@@ -75,18 +75,18 @@ class GoldAndSilver:
         self._gold, self._inputs, self._settings = gold, files, settings
         self._add_context = transformer.with_context if transformer else list
         self.records: list[FileRecord] = []
-        self.forms, self._silver_words = Counter[str](), 0
+        self.forms, self.silver_words = Counter[str](), 0
         for path in files.silver:
             if path == "-" or (os.path.exists(path) and not os.path.isfile(path)):
                 raise BistError(f"{source_name(path)}: --silver cannot be a pipe")
             for sentence in read_treebank(path, files, self.records):
                 self.forms.update(Example.of(sentence, settings).forms)
-                self._silver_words += len(sentence)
+                self.silver_words += len(sentence)
                 if len(self.forms) > _MAX_COUNTED_FORMS:  # the rare ones would not be kept
                     self.forms = Counter(dict(self.forms.most_common(_MAX_COUNTED_FORMS // 2)))
-        self._share = min(1.0, settings.silver_words / self._silver_words)
-        self.words = count_words(gold) + round(self._share * self._silver_words)
-        counts = self._silver_words, 100 * self._share
+        self._share = min(1.0, settings.silver_words / self.silver_words)
+        self.words = count_words(gold) + round(self._share * self.silver_words)
+        counts = self.silver_words, 100 * self._share
         logger.info("silver: %d model-labelled words, %.0f%% of them in each epoch", *counts)
 
     def frequent_forms(self, vocabulary: Vocabulary) -> dict[str, int]:
@@ -104,7 +104,7 @@ class GoldAndSilver:
             chunk.append(example)
             if (words := words + len(example.forms)) >= _SHUFFLE_BUFFER_WORDS:
                 seen += words
-                end = round(len(gold) * seen / (self._share * self._silver_words))
+                end = round(len(gold) * seen / (self._share * self.silver_words))
                 yield _shuffled(self._add_context(chunk) + gold[used:end], rng)
                 chunk, used, words = [], end, 0
         yield _shuffled(self._add_context(chunk) + gold[used:], rng)

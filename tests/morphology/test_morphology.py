@@ -86,6 +86,30 @@ def test_the_languages_lexicon_gives_a_real_word_where_the_rules_invent_one():
     assert found[0] == "lesen" != found[1]
 
 
+def test_a_form_that_the_lexicon_lists_as_a_word_is_no_lemma_where_such_forms_change():
+    pairs = "gemacht machen, gesagt sagen, gelaufen laufen, gelesen lesen, gegeben geben"
+    pairs += ", gekauft kaufen, gesehen sehen, gerufen rufen, getragen tragen, gelacht lachen"
+    words = [f"{pair} VERB V Part" for pair in pairs.split(", ")]
+    words += [f"{verb} {verb} VERB V Inf" for verb in ("gehen", "stehen", "holen")]
+    model = model_of("\n".join(words), "de")
+    scores = {edit_between("gehen", "gehen"): -2, edit_between("gelesen", "lesen"): 0}
+    assert lemma_of(model, scores, "gefahren", "VERB", "Part", "de") == "fahren"
+    assert lemma_of(model, scores, "gefallen", "VERB", "Inf", "de") == "gefallen"
+
+
+def test_a_related_treebank_adds_analyses_in_the_terms_of_the_main_one():
+    def example(upos, xpos, feats, related):
+        cells = {"upos": [upos], "xpos": [xpos], "feats": [feats]}
+        return Example(["x"], [], cells=cells, related=related)
+
+    own = [("VERB", "FIN", "Mood=Ind|Person=3"), ("VERB", "INF", "VerbForm=Inf")]
+    related = [("VERB", "v", "Aspect=Imp|Mood=Ind|Person=2"), ("INTJ", "i", "Polarity=Neg")] * 3
+    related.append(("VERB", "v", "Mood=Slip"))
+    gold = [example(*tags, 0) for tags in own] + [example(*tags, 1) for tags in related]
+    model = with_morphology(StoredModel(vars(SETTINGS), Vocabulary(), {}), gold)
+    assert model.section(Morphology).analyses == [*own, ("VERB", "FIN", "Mood=Ind|Person=2")]
+
+
 def test_a_name_keeps_the_capitals_within_it():
     model = model_of("ADA Ada PROPN NNP _")
     scores = {edit_between("ADA", "Ada"): 0}

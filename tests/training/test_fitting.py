@@ -6,6 +6,7 @@ import bist
 from bist.constraints.attachments import PairCounts
 from bist.core.sentence import DEPS
 from bist.morphology import columns
+from bist.morphology.agreement import Tagger
 from bist.morphology.columns import Classes
 from bist.morphology.paradigms import Morphology
 from bist.parsing.models import Runtime, read_model
@@ -118,3 +119,17 @@ def test_a_tag_whose_words_mostly_have_no_xpos_keeps_those_analyses(tmp_path):
 def test_reading_the_text_as_written_leaves_the_attachment_counts_on(tmp_path):
     start = prepared(tmp_path / "data", written_sample(9), as_written=True).start
     assert start.section(PairCounts, "en").pairs
+
+
+def test_much_silver_ends_the_counts_that_help_out_a_small_treebank(tmp_path, monkeypatch):
+    monkeypatch.setattr("bist.constraints.attachments._ENOUGH_WORDS", 300)
+    monkeypatch.setattr("bist.morphology.agreement._ENOUGH_WORDS", 300)
+    bist.write_conll(gold := tmp_path / "gold", written_sample(9))
+    bist.write_conll(silver := tmp_path / "silver", written_sample(100))
+    for files, is_helped in (
+        (TrainingFiles([gold]), True),
+        (TrainingFiles([gold], silver=[silver]), False),
+    ):
+        start = prepare("graph", "full", {}, files, Runtime("dynet"), None).start
+        assert bool(start.section(PairCounts, "en").pairs) == is_helped
+        assert bool(Tagger(start).allowed("en").guesser) == is_helped
