@@ -1,12 +1,14 @@
 """Beyond the paper: a small, fast student of a slow teacher, from text that nobody annotated."""
 
 import logging
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
+from bist.contextual.record import TransformerRecord
 from bist.core.errors import BistError
 from bist.core.sentence import Sentence
 from bist.core.settings import Setting
@@ -14,6 +16,7 @@ from bist.formats.conll import write_conll
 from bist.formats.files import FilePath, checksum
 from bist.formats.modelfile import write_model
 from bist.formats.output import protect_inputs
+from bist.languages.known import stated_language
 from bist.parsing.models import ModelSource, Runtime, model_path, read_model
 from bist.parsing.options import FileOptions, Options, check_jobs
 from bist.parsing.parts import digest_of, recipe_of
@@ -21,8 +24,9 @@ from bist.parsing.summary import warn
 from bist.training.choices import chosen_settings
 from bist.training.files import Files, TrainingFiles, listed
 from bist.training.folder import MODEL
-from bist.training.labelling import Texts, first_words, label
+from bist.training.labelling import Texts, count_forms, first_words, label
 from bist.training.run import train_from
+from bist.training.teacher_vectors import MOST_WORDS, write_vectors
 from bist.training.treebank import read_treebank
 
 logger = logging.getLogger(__name__)
@@ -35,6 +39,16 @@ AGREEMENT = "agreement with the teacher, on labelled text that was held out"
 
 _HELD_OUT, _FEWEST_WORDS = 20_000, 200
 _IN_MEMORY = 250_000  # words that stand in for a treebank; they give the tags and the dictionary
+_COUNTED = 3  # times the labelled words; from so much text come the words that get a vector
+# With the teacher's vectors, a student needs fewer numbers of its own, and so it stays small.
+_BESIDE_VECTORS: dict[str, Setting] = {
+    "word_dim": 40,
+    "word_limit": 12_000,
+    "affix_dim": 48,
+    "dropout": 0.2,
+    "tune_vectors": False,
+    "extrn_limit": MOST_WORDS,
+}
 
 
 def distil(
@@ -72,8 +86,10 @@ def distil(
     further = listed(lexicon), listed(related), listed(word_list)
     files = TrainingFiles(listed(train), listed(dev), extrn, init, (), *further, options.encoding)
     files = files.with_folders_opened()
+    gold_forms = Counter[str]()
     for path in (*files.train, *files.dev, *files.related):
-        sum(1 for _ in read_treebank(path, files, [], bool(settings.get("partial"))))
+        for sentence in read_treebank(path, files, [], bool(settings.get("partial"))):
+            gold_forms.update(() if path in files.dev else sentence.forms)
     read = files.train, files.dev, *further, listed(extrn), list(map(model_path, listed(init)))
     source = ModelSource.of(teacher, Runtime.of(engine, False, contextual, device))
     result = Path(outdir, MODEL)
@@ -81,6 +97,8 @@ def distil(
     if result.exists() and "teacher" not in read_model(result).training:
         raise BistError(f"{outdir} already holds a model that distil did not make")
     warn(options.check(source.read()), set())
+    lends_vectors = source.read().has(TransformerRecord) and not (extrn or init)
+    settings = (_BESIDE_VECTORS if lends_vectors else {}) | settings
     texts = Texts(listed(text), options, outdir)
 
     # Each student has a folder, so that its run resumes and another one's starts afresh.
@@ -96,6 +114,11 @@ def distil(
         logger.info("without --dev, the scores below are no accuracy, but %s", AGREEMENT)
     with closing(label(source, texts, options, words, Path(outdir, "labels"), jobs)) as labelled:
         files = _with_labels(files, labelled, min(words, texts.characters // 6), folder / "data")
+    if lends_vectors:
+        files = replace(files, extrn=(vectors := folder / "data" / "teacher.vec"))
+        if not vectors.exists():
+            counts = count_forms(source, texts, options, _COUNTED * words) | gold_forms
+            write_vectors(vectors, source, counts, stated_language(options.language))
     student = train_from(
         files, parser, folder, "full", settings, Runtime("dynet"), True, remarks=remarks
     )

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import time
+from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -18,10 +19,11 @@ from bist.formats.output import locked_folder
 from bist.formats.sources import sources_of
 from bist.formats.text import Passage
 from bist.parsing.choosing import Choice
+from bist.parsing.items import Unreadable
 from bist.parsing.models import ModelSource
 from bist.parsing.options import Options
 from bist.parsing.parts import Parts
-from bist.parsing.pipeline import sentences_in
+from bist.parsing.pipeline import sentences_in, split_window
 from bist.parsing.reading import Item, Reader
 from bist.parsing.running import Cores, in_order
 from bist.parsing.windows import Window
@@ -105,6 +107,18 @@ def label(
                     return
             left = (time.monotonic() - started) * max(0, total - found) / max(found, 1)
             logger.info("labelled %d of about %d words; %s left", found, total, duration(left))
+
+
+def count_forms(teacher: ModelSource, texts: Texts, options: Options, words: int) -> Counter[str]:
+    """In about so many words, as the teacher cuts them, which is far quicker than labelling."""
+    counts = Counter[str]()
+    for window in texts.windows(teacher):
+        for found in split_window(options, window):
+            for sentence in () if isinstance(found, Unreadable) else found:
+                counts.update(sentence.forms)
+        if counts.total() >= words:
+            break
+    return counts
 
 
 def first_words(sentences: Iterator[Sentence], words: int) -> Iterator[Sentence]:

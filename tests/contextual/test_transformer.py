@@ -318,3 +318,22 @@ def test_a_bert_trains_and_parses_without_pytorch(sample, tmp_path):
         "root"
         in succeed("bist", "parse", "--model", "run/model.bist", sample["dev"], **place).stdout
     )
+
+
+def test_a_student_gets_word_vectors_from_its_teachers_transformer(folder, sample, tmp_path):
+    teacher = train_tiny(
+        "graph", sample["dev"], tmp_path / "a", contextual=folder, tags="none", tagger=True
+    )
+    lines = [" ".join(sentence.forms) for sentence in sample_sentences(60)]
+    lines += ["zebra zebra zebras zebras", "once 12 12"]
+    (text := tmp_path / "text").write_text("\n".join(lines))
+    quick = {"epochs": 1, "splitter": False, "input_format": "tokens", "lstm_dim": 8}
+    path = bist.distil(teacher, text, tmp_path / "b", **quick)
+
+    shutil.rmtree(folder)  # the student does without it
+    assert len(bist.load(path).parse([["we", "saw", "zebras"]])[0]) == 3
+    student = read_model(path)
+    row_of, vectors = student.vocabulary.vector_id, student.arrays["vectors"]
+    assert not row_of("once") and not row_of("12")
+    distances = np.linalg.norm(vectors - vectors[row_of("zebra")], axis=1)
+    assert distances.argsort()[:2].tolist() == [row_of("zebra"), row_of("zebras")]
