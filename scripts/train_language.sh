@@ -1,23 +1,28 @@
 #!/usr/bin/env bash
 # The recipe of a packaged model of one language: a student of `ud`, from nothing.
 #
-#     scripts/train_language.sh CODE TREEBANKS EWT_PREFIX TEXT WORKDIR [FLAG...]
+#     scripts/train_language.sh CODE TREEBANKS TEXTS WORKDIR [FLAG...]
 #
-# TREEBANKS and EWT_PREFIX are those of train_ud.sh. TEXT has a paragraph or a sentence on each line.
-# The flags are those of `bist distil`, and win. It resumes if interrupted.
+# TREEBANKS is that of train_ud.sh, and gather_language.py describes TEXTS. It needs the extra "ud"
+# and spaCy. The flags are those of `bist distil`, and win. It resumes if interrupted.
 set -euo pipefail
 shopt -s nullglob
-[ $# -ge 5 ] || { echo "usage: $0 CODE TREEBANKS EWT_PREFIX TEXT WORKDIR [FLAG...]" >&2; exit 2; }
-code=$1 text=$4 work=$5 python=${PYTHON:-python3} scripts=$(dirname "$0")
-[ -d "$work/lists" ] || "$scripts/train_ud.sh" "$2" "$3" "$work" data
-shift 5
+[ $# -ge 4 ] || { echo "usage: $0 CODE TREEBANKS TEXTS WORKDIR [FLAG...]" >&2; exit 2; }
+code=$1 work=$4/$1 python=${PYTHON:-python3} scripts=$(dirname "$0")
+"$python" "$scripts/gather_language.py" "$code" "$2" "$3" "$work/data"
+"$python" "$scripts/word_lists.py" "$work/lists" "$code"
+
+# Labelled text fills the treebanks up to 450,000 words. Of their own text, a part is enough.
+gold=$(cat "$work"/data/*-{train,related}.conllu | grep -cE $'^[0-9]+\t')
+words=$((gold < 50000 ? 400000 : 450000 - gold))
+[ -e "$3/$code.txt.xz" ] || words=$((gold / 2))
+shift 4
 
 further=()
-for file in "$work/data/$code"_*-related.conllu; do further+=(--related "$file"); done
-for file in "$work/lists/$code"_*; do further+=(--word-list "$file"); done
+for file in "$work"/data/*-related.conllu; do further+=(--related "$file"); done
+for file in "$work"/lists/*; do further+=(--word-list "$file"); done
 
-"$python" -m bist distil --teacher ud --language "$code" --text "$text" --line-breaks end \
-    --train "$work/data/$code"_*-{learn,more}.conllu --dev "$work/data/$code"_*-choose.conllu \
-    "${further[@]}" --words 700000 --silver-min-count 4 --dropout 0.2 --epochs 18 \
-    --outdir "$work/$code" "$@"
-cp "$work/$code/model.bist" "$scripts/../bist/models/$code.bist"
+"$python" -m bist distil --teacher ud --language "$code" --text "$work/data/text.txt" \
+    --line-breaks end --words "$words" --train "$work"/data/*-train.conllu \
+    --dev "$work"/data/*-dev.conllu "${further[@]}" --epochs 11 --outdir "$work/student" "$@"
+cp "$work/student/model.bist" "$scripts/../bist/models/$code.bist"
