@@ -15,18 +15,29 @@ import bist
 from benchmarks.accuracy import official_scores
 from benchmarks.measure import print_table, running_text
 
-_FROM_TEXT = "Words", "Sentences", "UPOS", "UFeats", "Lemmas", "LAS"
+FROM_TEXT = "Words", "Sentences", "UPOS", "UFeats", "Lemmas", "LAS"
 _LONG_SENTENCE = 10
 _PEERS = "udpipe1_ud2.5", "stanza1.5.1_ud2.12"
 _NOT_LEARNED = {"pl_mpdt"}  # Polish of the 17th century
 
 
-def _rows(path: Path) -> dict[str, dict[str, str]]:
+def rows_of(path: Path) -> dict[str, dict[str, str]]:
     with open(path, encoding="utf-8") as stream:
         return {row["prefix"]: row for row in csv.DictReader(stream, dialect="excel-tab")}
 
 
-def _parse(parser: bist.Parser, test: Path, outdir: Path) -> Path:
+def title_of(facts: dict[str, str]) -> str:
+    return (facts.get("repository") or facts["repo"]).rpartition("/UD_")[2]
+
+
+def published_las(folder: Path, prefix: str) -> list[str]:
+    """UDPipe 1's and Stanza's, or "" for one that has none."""
+    row = rows_of(folder / "published.tsv").get(prefix, {})
+    return [f"{float(row[name]):.1f}" if row.get(name) else "" for name in _PEERS]
+
+
+def parse_of(parser: bist.Parser, test: Path, outdir: Path) -> Path:
+    outdir.mkdir(parents=True, exist_ok=True)
     if not (parse := outdir / f"{test.name}.conllu").exists():
         parser.parse_file(StringIO(running_text(test)), parse, input_format="text")
     return parse
@@ -39,9 +50,9 @@ def _is_same(found: str | None, language: str) -> bool:
 def _print_credits(folder: Path, languages: list[str]) -> None:
     rows = {}
     for name in "more/manifest.tsv", "manifest.tsv":
-        for prefix, row in _rows(folder / name).items():
+        for prefix, row in rows_of(folder / name).items():
             if prefix.partition("_")[0] in languages and prefix not in _NOT_LEARNED:
-                title = (row.get("repository") or row["repo"]).rpartition("/UD_")[2]
+                title = title_of(row)
                 release = row.get("tag") or row["commit"][:7]
                 rows[title] = [title, release, row["licence"], row["contributors"]]
     print_table(["Treebank", "Release", "Licence", "By"], sorted(rows.values()))
@@ -54,28 +65,25 @@ def main() -> None:
     arguments.add_argument("--outdir", type=Path, required=True)
     arguments.add_argument("--credits", action="store_true")
     given = arguments.parse_args()
-    manifest, published = (_rows(given.folder / f"{n}.tsv") for n in ("manifest", "published"))
     parser, rows, told, against = bist.load(given.model), [], Counter[bool](), []
     if given.credits:
         return _print_credits(given.folder, parser.languages)
 
-    given.outdir.mkdir(parents=True, exist_ok=True)
-    for prefix, facts in manifest.items():
+    for prefix, facts in rows_of(given.folder / "manifest.tsv").items():
         test, code = given.folder / f"{prefix}-test.conllu.xz", facts["language_code"]
         if not test.exists() or code not in parser.languages or prefix in _NOT_LEARNED:
             continue
-        parse = _parse(parser, test, given.outdir)
+        parse = parse_of(parser, test, given.outdir)
         long = (s for s in bist.read_conll(parse) if len(s) >= _LONG_SENTENCE)
         told.update(_is_same(s.comment("lang"), code) for s in long)
         scores = official_scores(test, parse)
-        peers = [published.get(prefix, {}).get(name, "") for name in _PEERS]
+        peers = published_las(given.folder, prefix)
         if peers[0]:
             against.append((scores["LAS"], float(peers[0])))
         lacks = {"Lemmas": facts["has_lemmas"] == "no", "UFeats": facts["has_feats"] == "no"}
-        figures = ("" if lacks.get(name) else f"{scores[name]:.1f}" for name in _FROM_TEXT)
-        shown = (peer and f"{float(peer):.1f}" for peer in peers)
-        rows.append([facts["repository"].rpartition("/UD_")[2], code, *figures, *shown])
-    print_table(["Treebank", "Code", *_FROM_TEXT, "UDPipe 1", "Stanza"], rows)
+        figures = ("" if lacks.get(name) else f"{scores[name]:.1f}" for name in FROM_TEXT)
+        rows.append([title_of(facts), code, *figures, *peers])
+    print_table(["Treebank", "Code", *FROM_TEXT, "UDPipe 1", "Stanza"], rows)
     ours, theirs = map(mean, zip(*against, strict=True))
     print(f"Mean LAS from text, {len(against)} tests: {ours:.2f}, and UDPipe 1 {theirs:.2f}")
     print(f"Long sentences given the right language: {told[True] / told.total():.2%}")
