@@ -125,7 +125,8 @@ def read_training_data(
     if settings.word_limit:
         vocabulary = vocabulary.with_commonest_words(len(old.vocabulary.words), settings.word_limit)
     if settings.fit:
-        settings = fitting.for_size(settings, source.words, bool(init), fixed)
+        silver = source.words - count_words(examples)
+        settings = fitting.for_size(settings, source.words, bool(init), fixed, silver)
     fitting.report_limits(settings, bool(dev.files))
     about = {"data": dict(records), "sentences": len(examples), "encoding": files.encoding}
     start = replace(start, settings=asdict(settings), vocabulary=vocabulary)

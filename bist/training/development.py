@@ -1,7 +1,7 @@
 """Scoring a network and a splitter on dev, and calibrating confidence there."""
 
 import logging
-from collections import Counter
+import math
 from dataclasses import replace
 from statistics import mean
 from typing import NamedTuple
@@ -66,26 +66,33 @@ def score_on_dev(model: StoredModel, engine: Engine, dev: Dev) -> DevResult | No
 
 
 def without_harmful_lexicons(model: StoredModel, engine: Engine, dev: Dev) -> StoredModel:
-    """Beyond the paper: a language keeps its lexicon only if that does not lose lemmas on dev."""
-    without, pairs = model, list(zip(dev.sentences, dev.examples, strict=True))
-    known = {code: model.section(Morphology, code) for code in by_language(dev.examples)}
-    known = {
-        code: replace(own, lexicon_precision={})
-        for code, own in known.items()
-        if own.lexicon_precision
-    }
-    for code, own in known.items():
-        without = without.with_section(own, code)
-    pairs, gains = [pair for pair in pairs if pair[1].language in known], Counter[str]()
-    for sign, tried in ((1, model), (-1, without)) if pairs else ():
-        analyses = Analyser(tried, engine)([example for _, example in pairs], constraints=False)
-        for (sentence, example), analysis in zip(pairs, analyses, strict=True):
-            right = map(str.__eq__, sentence.column(LEMMA), analysis.columns[LEMMA])
-            gains[example.language] += sign * sum(right)
-    for code in (code for code, gain in gains.items() if gain < 0):
-        logger.info("the lexicon of %s loses lemmas on dev, so it is not used", language_name(code))
-        model = model.with_section(known[code], code)
+    """Beyond the paper: a language loses its lexicon if that clearly loses lemmas on dev.
+
+    A narrow loss is no reason, since text unlike the treebank's has far more need of it.
+    """
+    for code in by_language(dev.examples):
+        if not (known := model.section(Morphology, code)).lexicon_precision:
+            continue
+        pairs = [p for p in zip(dev.sentences, dev.examples, strict=True) if p[1].language == code]
+        gold = [lemma for sentence, _ in pairs for lemma in sentence.column(LEMMA)]
+        without = model.with_section(replace(known, lexicon_precision={}), code)
+        right = []
+        for tried in model, without:
+            analyses = Analyser(tried, engine)([example for _, example in pairs], constraints=False)
+            right.append(
+                np.array([lemma for own in analyses for lemma in own.columns[LEMMA]]) == gold
+            )
+        if is_clear_loss(int((right[0] > right[1]).sum()), int((right[0] < right[1]).sum())):
+            logger.info(
+                "the lexicon of %s loses lemmas on dev, so it is not used", language_name(code)
+            )
+            model = without
     return model
+
+
+def is_clear_loss(won: int, lost: int) -> bool:
+    """By a sign test, at two standard deviations."""
+    return lost - won > 2 * math.sqrt(won + lost)
 
 
 def score_splitter(splitter: Splitter, files: list[list[Sentence]]) -> dict[str, float]:

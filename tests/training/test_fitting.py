@@ -36,6 +36,8 @@ def test_less_data_gets_more_epochs_and_smaller_updates_unless_flags_say_otherwi
     small, large = (for_size(Settings(), words, False, ()) for words in (3000, 300_000))
     assert small.epochs > 2 * large.epochs and 5 * small.update_every < large.update_every
     assert for_size(Settings(epochs=3), 3000, False, ["epochs"]).epochs == 3
+    student = for_size(Settings(), 3_000_000, False, (), silver=2_997_000)
+    assert student.epochs < large.epochs and student.splitter_epochs == small.splitter_epochs
 
 
 def test_adapting_does_not_inherit_the_size_of_an_update(tmp_path):
@@ -133,3 +135,19 @@ def test_much_silver_ends_the_counts_that_help_out_a_small_treebank(tmp_path, mo
         start = prepare("graph", "full", {}, files, Runtime("dynet"), None).start
         assert bool(start.section(PairCounts, "en").pairs) == is_helped
         assert bool(Tagger(start).allowed("en").guesser) == is_helped
+
+
+@pytest.mark.parametrize(("against", "is_kept"), [(2, True), (9, False)])
+def test_only_a_clear_loss_on_dev_ends_the_use_of_the_lexicon(against, is_kept, tmp_path):
+    """In dev, irregular verbs are their own lemmas, as they are for a model without the lexicon."""
+
+    def sentence(form, lemma):
+        return bist.Sentence([["1", form, lemma, "VERB", "_", "_", "0", "root", "_", "_"]])
+
+    plain = "gehen sehen lesen sagen machen kaufen laufen holen".split()
+    irregular = "ging sah las lief kam gab nahm trug schrieb".split()[:against]
+    bist.write_conll(train := tmp_path / "de_x-train", [sentence(verb, verb) for verb in plain])
+    bist.write_conll(dev := tmp_path / "de_x-dev", [sentence(verb, verb) for verb in irregular])
+    options = {"tags": "none", "tagger": True, "lemmas": True, "epochs": 1}
+    model = read_model(train_tiny("graph", train, tmp_path / "run", dev=dev, **options))
+    assert bool(model.section(Morphology, "de").lexicon_precision) == is_kept
