@@ -42,7 +42,8 @@ class Clitics:
         found: list[TextToken] = []
         for token in tokens:
             may_end = token.form.lower().endswith(self._last) or "-" + token.form in self._last
-            if token.words or not may_end:
+            # The network may have cut off only the last pronoun, and left what is no word.
+            if not may_end or (token.words and self._lexicon.lemma(token.words[0][0])):
                 found.append(token)
                 continue
             # The network may have cut it at its hyphen.

@@ -31,6 +31,9 @@ _LONGEST_SENTENCE = 500  # tokens; text without any sentence end is cut there
 # Some treebanks keep a whole post as one sentence, which a model of several learns too well.
 _STOP_BONUS = 8.0  # log odds
 _LONGEST_TOKEN = 1000  # pieces
+# The dash of dialogues, which the network reads as a hyphen, and Spanish's opening marks touch a
+# word, but are never part of it.
+_APART = frozenset("\u2014\u2015\u00a1\u00bf")
 # Treebanks show too few of these: a full-width mark that no bracket, further mark or quotative
 # particle follows; and the end of a line of Thai, which has no full stop.
 _SURE_END = re.compile(
@@ -120,6 +123,8 @@ class Splitter:
     def _best_ends(self, scores: Floats, texts: list[str], gaps: list[str]) -> list[int]:
         must_end = [gap == END if self._spaced_words else gap != NO_GAP for gap in gaps]
         scores[must_end, INSIDE] = FORBIDDEN
+        if not _APART.isdisjoint(texts):
+            scores[np.diff([text in _APART for text in texts], append=False), INSIDE] = FORBIDDEN
         # The two kinds of end must not split their vote.
         is_inside = scores[:, INSIDE] > np.logaddexp(scores[:, TOKEN_END], scores[:, SENTENCE_END])
         for stop in _plain_stops(texts, gaps) if self._identify else ():

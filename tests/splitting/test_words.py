@@ -3,7 +3,7 @@
 import pytest
 
 import bist
-from bist.formats.text import given_tokens
+from bist.formats.text import given_tokens, with_words
 from bist.languages.lexicon import lexicon_of
 from bist.splitting.clitics import Clitics
 from bist.splitting.learned import Tokenisation
@@ -58,3 +58,18 @@ def test_a_verb_is_cut_from_its_pronouns_by_the_lexicon():
         [],
         [],
     ]
+
+
+def test_a_cut_that_leaves_no_word_is_made_again():
+    known = Tokenisation(
+        clitics={"lo": ["lo"], "me": ["me"]}, verb_endings=["ar"], drops_accent=True
+    )
+    [token] = given_tokens(text := "explicármelo")
+    cut = with_words(token, ["explicárme", "lo"], text)
+    [found] = Clitics(known, lexicon_of("es"))([cut], text)
+    assert [word[0] for word in found.words] == ["explicar", "me", "lo"]
+
+
+def test_a_dialogues_dash_and_an_opening_mark_join_no_word(english):
+    forms = [form for s in english.parse_text("—Well—e—mail ¡a!¿b?—.") for form in s.forms]
+    assert [form for form in forms if {*form} & {*"—¡¿"}] == [*"———¡¿—"]
