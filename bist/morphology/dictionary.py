@@ -6,7 +6,10 @@ from functools import cache, lru_cache
 from os.path import commonprefix
 
 from bist.core.edits import Edit, lower
+from bist.core.folding import fold
 from bist.morphology.paradigms import NO_LEMMA, Entry, Morphology, WordForms, backwards
+
+AS_WRITTEN = "\t"  # as a lemma: the form before it was folded. No real cell holds a tab.
 
 # A rarer lemma of a form is taken for a slip of the annotators, unless it has this much.
 _RIVAL_COUNT, _RIVAL_SHARE = 3, 0.02
@@ -34,14 +37,16 @@ class Dictionary:
     def lemmas(self, form: str, upos: str, feats: str) -> list[str]:
         """Those that the treebank gives this very form: with these features, or else with any."""
         entries = [e for e in self._find(form, upos)[1] if e.form == form and e.occurrences]
-        if len(entries) < 2:
-            return [entry.lemma for entry in entries]
+        if not entries:
+            return []
         counts = Counter[str]()
         for entry in [entry for entry in entries if entry.feats == feats] or entries:
             counts[entry.lemma] += entry.occurrences
         most = max(counts.values())
         enough = min(most, max(_RIVAL_COUNT, _RIVAL_SHARE * most))
-        return [lemma for lemma, count in counts.items() if count >= enough]
+        found = [lemma for lemma, count in counts.items() if count >= enough]
+        # Quotation marks of all shapes are one form here, but each may be its own lemma.
+        return [AS_WRITTEN] if any(fold(lemma) == form != lemma for lemma in found) else found
 
     def listed(self, form: str, upos: str) -> list[str]:
         """The commonest lemma of the form in other case; or else those that a lexicon gives."""

@@ -11,7 +11,7 @@ from bist.core.arrays import Floats, numbered
 from bist.core.edits import Edit, best_fitting, edit_between, lower
 from bist.formats.stored import StoredModel
 from bist.languages.lexicon import lexicon_of
-from bist.morphology.dictionary import Dictionary
+from bist.morphology.dictionary import AS_WRITTEN, Dictionary
 from bist.morphology.habits import Habits
 from bist.morphology.paradigms import Morphology
 
@@ -125,6 +125,8 @@ class Lemmatiser:
                 lemmas[index] = language.best(form, upos, feats, self._likely(row, form))
             if not (found[index] or language.rules_alone):
                 lemmas[index] = language.habits(upos).cased(lemmas[index], form)
+            if not found[index] and lemmas[index] == form and not form[0].isalnum():
+                lemmas[index] = AS_WRITTEN
         return lemmas
 
     def _score(self, row: Floats, form: str, lemma: str) -> float:

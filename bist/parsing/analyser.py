@@ -14,12 +14,13 @@ from bist.constraints.attachments import attachments_of
 from bist.constraints.mending import Mender
 from bist.core.arrays import Floats
 from bist.core.example import Example
-from bist.core.sentence import DEPREL, HEAD, ID, MISC, UPOS
+from bist.core.sentence import DEPREL, FORM, HEAD, ID, MISC, UPOS
 from bist.core.trees import NO_HEAD, NO_LABEL, Tree
 from bist.core.word import CONFIDENCE, EMPTY, is_empty, with_misc
 from bist.formats.stored import StoredModel
 from bist.morphology.agreement import Tagger, Tagging
 from bist.morphology.columns import Cells, predicted
+from bist.morphology.dictionary import AS_WRITTEN
 
 AddContext = Callable[[Sequence[Example]], list[Example]]
 
@@ -50,7 +51,7 @@ class Analysis:
             is_settled = place in settled
             for row, value, has_tag in zip(rows, values, is_tagged, strict=True):
                 if (row[place] == EMPTY or is_empty(row[place])) and not (is_settled and has_tag):
-                    row[place] = value
+                    row[place] = row[FORM] if value == AS_WRITTEN else value
 
 
 class Analyser:
