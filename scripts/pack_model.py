@@ -11,15 +11,9 @@ from bist.formats.modelfile import write_model
 from bist.formats.stored import StoredModel
 from bist.languages.known import Languages, languages_of
 from bist.parsing.models import read_model
-from bist.splitting.learned import PieceVocabulary, SplitterSettings
+from bist.splitting.learned import PieceVocabulary, SplitterSettings, with_commonest_features
 
-_FEATURES = 66_000  # of the splitter; the rarer ones are not worth their megabytes
-
-
-def with_commonest_features(model: StoredModel) -> StoredModel:
-    known, table = model.section(PieceVocabulary), model.arrays["splitter.features"]
-    model = model.with_section(replace(known, features=known.features[:_FEATURES]))
-    return replace(model, arrays=model.arrays | {"splitter.features": table[: _FEATURES + 1]})
+_FEATURES = 66_000  # of the splitter
 
 
 def with_splitter(model: StoredModel, other: StoredModel) -> StoredModel:
@@ -39,6 +33,6 @@ if __name__ == "__main__":
     source, target, *rest = sys.argv[1:]
     model = read_model(source)
     if rest:
-        model = with_splitter(model, with_commonest_features(read_model(rest[0])))
+        model = with_splitter(model, with_commonest_features(read_model(rest[0]), _FEATURES))
         model = model.with_section(Languages(languages_of(model), rest[1:]))
     write_model(target, model, compact=True)

@@ -1,12 +1,13 @@
 """The splitter's settings, and what a model stores for it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 from bist.core.edits import Edit, edit_between, lower
 from bist.core.folding import fold
 from bist.core.settings import Group, part, setting, size
+from bist.formats.stored import StoredModel
 
 WHOLE_TOKEN = Edit("lower")  # the first expansion, which leaves a token one word
 SEPARATOR = "\n"  # between the words of an expansion
@@ -53,6 +54,13 @@ class Tokenisation:
     def check(self) -> None:
         if any(len(counts) != 2 for counts in self.cut.values()) or not all(self.clitics.values()):
             raise ValueError("the lists of a language's tokens are malformed")
+
+
+def with_commonest_features(model: StoredModel, limit: int) -> StoredModel:
+    """Of a splitter that was trained from nothing. The rare ones are not worth their megabytes."""
+    known, table = model.section(PieceVocabulary), model.arrays["splitter.features"]
+    model = model.with_section(replace(known, features=known.features[:limit]))
+    return replace(model, arrays=model.arrays | {"splitter.features": table[: limit + 1]})
 
 
 def plain_form(form: str) -> str:

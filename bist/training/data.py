@@ -37,11 +37,19 @@ from bist.training.files import TrainingFiles
 from bist.training.languages import languages_in, settled, with_languages
 from bist.training.settings import Settings
 from bist.training.sources import Balanced, ExampleSource, Gold, GoldAndSilver
-from bist.training.treebank import FileRecord, file_record, gold_examples, learnable, read_treebank
+from bist.training.treebank import (
+    FileRecord,
+    file_record,
+    first_words,
+    gold_examples,
+    learnable,
+    read_treebank,
+)
 
 logger = logging.getLogger(__name__)
 
 _AFFIXES, _AFFIXES_OF_SEVERAL_LANGUAGES = 12_000, 30_000
+_TOKENS_TO_SPLIT = 120_000  # from which a splitter needs no labelled text
 
 Records = dict[str, list[FileRecord]]  # by flag
 
@@ -114,7 +122,7 @@ def read_training_data(
         frequent, records["silver"] = both.frequent_forms(vocabulary), both.records
         vocabulary, alphabet = vocabulary.with_words(frequent), alphabet.grown(frequent)
         forms += both.forms
-        start = with_silver(start, both.silver_words)
+        start, texts = with_silver(start, both.silver_words), _with_silver_text(texts, files)
     if settings.agreement and settings.parser == GRAPH and not transformer:  # which knows more
         start = with_attachments(start, gold)
     if settings.affix_dim:
@@ -125,8 +133,7 @@ def read_training_data(
     if settings.word_limit:
         vocabulary = vocabulary.with_commonest_words(len(old.vocabulary.words), settings.word_limit)
     if settings.fit:
-        silver = source.words - count_words(examples)
-        settings = fitting.for_size(settings, source.words, bool(init), fixed, silver)
+        settings = fitting.for_size(settings, source.words, bool(init), fixed)
     fitting.report_limits(settings, bool(dev.files))
     about = {"data": dict(records), "sentences": len(examples), "encoding": files.encoding}
     start = replace(start, settings=asdict(settings), vocabulary=vocabulary)
@@ -168,6 +175,16 @@ def _read_gold(
             e._replace(language=kept_as(c)) for e, c in zip(examples, codes, strict=True)
         ]
     return by_file, [text._replace(language=kept_as(text.language)) for text in texts]
+
+
+def _with_silver_text(texts: list[Text], files: TrainingFiles) -> list[Text]:
+    """A small treebank may never show a title or a dialogue, so labelled text fills it up."""
+    room = _TOKENS_TO_SPLIT - sum(len(s.tokens) for text in texts for s in text.sentences)
+    if room <= 0 or len({text.language for text in texts}) != 1:
+        return texts
+    labelled = chain.from_iterable(read_treebank(path, files, []) for path in files.silver)
+    more = Text.of(list(first_words(labelled, room)), texts[0].language)
+    return [*texts, more] if more.sentences and more.is_natural() else texts
 
 
 def _read_dev(

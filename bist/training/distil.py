@@ -21,13 +21,14 @@ from bist.parsing.models import ModelSource, Runtime, model_path, read_model
 from bist.parsing.options import FileOptions, Options, check_jobs
 from bist.parsing.parts import digest_of, recipe_of
 from bist.parsing.summary import warn
+from bist.splitting.learned import with_commonest_features
 from bist.training.choices import chosen_settings
 from bist.training.files import Files, TrainingFiles, listed
 from bist.training.folder import MODEL
-from bist.training.labelling import Texts, count_forms, first_words, label
+from bist.training.labelling import Texts, count_forms, label
 from bist.training.run import train_from
 from bist.training.teacher_vectors import MOST_WORDS, write_vectors
-from bist.training.treebank import read_treebank
+from bist.training.treebank import first_words, read_treebank
 
 logger = logging.getLogger(__name__)
 
@@ -41,6 +42,7 @@ _HELD_OUT, _FEWEST_WORDS = 20_000, 200
 _IN_MEMORY = 250_000  # words that stand in for a treebank; they give the tags and the dictionary
 _COUNTED = 3  # times the labelled words; from so much text come the words that get a vector
 # With the teacher's vectors, a student needs fewer numbers of its own, and so it stays small.
+_ROWS = 42_000  # for those vectors and its splitter's features together
 _BESIDE_VECTORS: dict[str, Setting] = {
     "word_dim": 40,
     "word_limit": 12_000,
@@ -122,8 +124,11 @@ def distil(
     student = train_from(
         files, parser, folder, "full", settings, Runtime("dynet"), True, remarks=remarks
     )
-    write_model(result, read_model(student), compact=True)
-    scores = read_model(result).training
+    model = read_model(student)
+    if lends_vectors and model.splitter_arrays():
+        model = with_commonest_features(model, _ROWS - len(model.vocabulary.vector_words))
+    write_model(result, model, compact=True)
+    scores = model.training
     meaning = AGREEMENT if "dev_scores_are" in remarks else "on dev"
     logger.info("%s: UAS %.2f, LAS %.2f %s", result, scores["dev_uas"], scores["dev_las"], meaning)
     return result

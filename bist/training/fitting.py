@@ -60,13 +60,8 @@ def _with_tag_column(settings: Settings, gold: list[Example], names: str) -> Set
     return replace(settings, tags=column)
 
 
-def for_size(
-    settings: Settings, words: int, is_adapted: bool, fixed: Collection[str], silver: int = 0
-) -> Settings:
-    """Little data needs many epochs, of small and bold updates.
-
-    `words` are those of an epoch. Of these, the `silver` ones do not teach the splitter.
-    """
+def for_size(settings: Settings, words: int, is_adapted: bool, fixed: Collection[str]) -> Settings:
+    """Little data needs many epochs, of small and bold updates. `words` are those of an epoch."""
     epochs = 42 * (3000 / words) ** 0.2 / (2 if is_adapted else 1)
     scarcity = min(max((30_000 - words) / 25_000, 0), 1) if not is_adapted else 0
     # A few sentences, learned at the full rate, would undo what a model knows.
@@ -74,7 +69,7 @@ def for_size(
     fitted = {
         "update_every": round(min(max(1.6 * words**0.5, 50), 1600)),
         "epochs": round(min(max(epochs, 5), 80)),
-        "splitter_epochs": round(min(max(20 * (200_000 / (words - silver)) ** 0.5, 5), 20)),
+        "splitter_epochs": round(min(max(20 * (200_000 / words) ** 0.5, 5), 20)),
         "learning_rate": round(settings.learning_rate * caution * (1 + 0.75 * scarcity), 6),
         "word_dropout": round(settings.word_dropout * (1 + 7 * scarcity), 2),
     }

@@ -119,10 +119,3 @@ def count_forms(teacher: ModelSource, texts: Texts, options: Options, words: int
         if counts.total() >= words:
             break
     return counts
-
-
-def first_words(sentences: Iterator[Sentence], words: int) -> Iterator[Sentence]:
-    for sentence in sentences:
-        yield sentence
-        if (words := words - len(sentence)) <= 0:
-            return

@@ -53,6 +53,13 @@ def read_treebank(
     records.append(file_record(path, digest.hexdigest()))
 
 
+def first_words(sentences: Iterator[Sentence], words: int) -> Iterator[Sentence]:
+    for sentence in sentences:
+        yield sentence
+        if (words := words - len(sentence)) <= 0:
+            return
+
+
 def gold_examples(sentences: Iterable[Sentence], settings: Settings) -> list[Example]:
     """One file's sentences, without their tags for now. Interning keeps a large treebank small."""
     examples = []

@@ -36,8 +36,6 @@ def test_less_data_gets_more_epochs_and_smaller_updates_unless_flags_say_otherwi
     small, large = (for_size(Settings(), words, False, ()) for words in (3000, 300_000))
     assert small.epochs > 2 * large.epochs and 5 * small.update_every < large.update_every
     assert for_size(Settings(epochs=3), 3000, False, ["epochs"]).epochs == 3
-    student = for_size(Settings(), 3_000_000, False, (), silver=2_997_000)
-    assert student.epochs < large.epochs and student.splitter_epochs == small.splitter_epochs
 
 
 def test_adapting_does_not_inherit_the_size_of_an_update(tmp_path):
@@ -151,3 +149,32 @@ def test_only_a_clear_loss_on_dev_ends_the_use_of_the_lexicon(against, is_kept, 
     options = {"tags": "none", "tagger": True, "lemmas": True, "epochs": 1}
     model = read_model(train_tiny("graph", train, tmp_path / "run", dev=dev, **options))
     assert bool(model.section(Morphology, "de").lexicon_precision) == is_kept
+
+
+def test_silver_fills_up_the_text_that_teaches_the_splitter(tmp_path, monkeypatch):
+    bist.write_conll(gold := tmp_path / "gold", written_sample(9))
+    bist.write_conll(silver := tmp_path / "silver", written_sample(100))
+
+    def sizes(enough):
+        monkeypatch.setattr("bist.training.data._TOKENS_TO_SPLIT", enough)
+        data = prepare(
+            "graph", "full", {}, TrainingFiles([gold], silver=[silver]), Runtime("dynet")
+        )
+        return [sum(len(own.tokens) for own in text.sentences) for text in data.texts]
+
+    [own], [same, more] = sizes(10), sizes(300)
+    assert own == same and own + more == pytest.approx(300, abs=25)
+
+
+def test_a_mark_is_its_own_lemma_unless_the_treebank_gives_all_shapes_one(tmp_path):
+    def lemmas(pairs, folder):
+        rows = (
+            [["1", form, lemma, "PUNCT", "_", "_", "0", "root", "_", "_"]] for form, lemma in pairs
+        )
+        bist.write_conll(tmp_path / "data", map(bist.Sentence, rows))
+        options = {"tags": "none", "tagger": True, "lemmas": True, "fold": True, "epochs": 1}
+        parser = bist.load(train_tiny("graph", tmp_path / "data", tmp_path / folder, **options))
+        return "".join(word.lemma for word in parser.parse([[*'"«»„—']])[0])
+
+    assert lemmas(zip('"«»', '"«»', strict=True), "a") == '"«»„—'
+    assert lemmas(zip('"«»', '"""', strict=True), "b") == '""""—'
