@@ -18,8 +18,8 @@ setup(
     description="The BiLSTM dependency parsers of Kiperwasser and Goldberg (2016), in DyNet",
     long_description=(HERE / "README.md").read_text("utf-8"),
     long_description_content_type="text/markdown",
-    # The code; the packaged models; and what those hold of vectors, word lists and WordNet.
-    license="Apache-2.0 AND CC-BY-SA-4.0 AND MIT AND CC0-1.0 AND WordNet",
+    # The code; the packaged models; and what those hold of vectors, word lists, WordNet and UniDic.
+    license="Apache-2.0 AND CC-BY-SA-4.0 AND MIT AND CC0-1.0 AND WordNet AND BSD-3-Clause",
     license_files=["LICENSE", "bist/models/LICENSE-*"],
     packages=find_packages(include=["bist", "bist.*", "barchybrid", "bmstparser"]),
     # An editable install then adds a path, which a clone named "bist" cannot shadow from above.

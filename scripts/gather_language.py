@@ -61,11 +61,15 @@ def _raw_text(code: str, folder: Path) -> list[bytes]:
 def main(code: str, treebanks: str, texts: str, outdir: str) -> None:
     Path(outdir).mkdir(parents=True, exist_ok=True)
     files = _treebanks(code, Path(treebanks))
+    if code == "ja":
+        from japanese import prepared
+
+        files["ja_gsd-train"] = list(prepared(files["ja_gsd-train"]))
     for name, sentences in files.items():
         bist.write_conll(Path(outdir, f"{name}.conllu"), sentences)
     if Path(texts, f"{code}.txt.xz").exists():
         lines = _raw_text(code, Path(texts))
-    else:  # the teacher then labels the treebank's own text, which gives it the lemmas it lacks
+    else:
         train = (s for name, own in files.items() if name.endswith("train") for s in own)
         lines = [f"{sentence.text}\n".encode() for sentence in train]
     Path(outdir, "text.txt").write_bytes(b"".join(lines))
