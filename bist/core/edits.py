@@ -32,18 +32,15 @@ class Edit(NamedTuple):
 
     def apply(self, form: str) -> str:
         """The result, which is empty if the rule does not fit."""
-        lowered = lower(form)
-        if self.case == _WHOLE:
-            return self.new_prefix if lowered == self.old_prefix else ""
-        start, end = len(self.old_prefix), len(form) - len(self.old_suffix)
-        if start >= end or lowered[:start] != self.old_prefix or lowered[end:] != self.old_suffix:
+        lowered, (case, old_prefix, new_prefix, old_suffix, new_suffix) = lower(form), self
+        if case == _WHOLE:
+            return new_prefix if lowered == old_prefix else ""
+        start, end = len(old_prefix), len(form) - len(old_suffix)
+        if start >= end or lowered[end:] != old_suffix or lowered[:start] != old_prefix:
             return ""
-        result = (self.new_prefix + form[start:end] + self.new_suffix).strip()
-        cased = _CASES[self.case](result)
+        result = (new_prefix + form[start:end] + new_suffix).strip()
         # The capital of the micro sign is a Greek letter.
-        return (
-            cased if result.isascii() or "\u00b5" not in result or self.case == "lower" else result
-        )
+        return result if "\u00b5" in result and case != "lower" else _CASES[case](result)
 
     def check(self) -> None:
         if self.case not in (*_CASES, _WHOLE):

@@ -9,7 +9,8 @@ from bist.morphology.paradigms import Morphology
 
 _SAMPLED = 1500  # entries
 _FEWEST, _USUAL = 5, 0.8  # forms of a case; and the share of their lemmas that makes a rule
-_ENDINGS = 2, 3  # letters
+_SMOOTHING = 0.3
+_UNSEEN = math.log(_SMOOTHING)
 
 
 def _case(text: str) -> str:
@@ -35,7 +36,8 @@ class Habits:
             for outcome, count in outcomes.items()
             if count >= max(_FEWEST, _USUAL * outcomes.total())
         }
-        self._endings = Counter(lemma[-size:] for lemma in lemmas for size in _ENDINGS)
+        endings = Counter(lemma[-size:] for lemma in lemmas for size in (2, 3))
+        self._endings = {ending: math.log(n + _SMOOTHING) for ending, n in endings.items()}
 
     def cased(self, lemma: str, form: str) -> str:
         """As the lemmas of such forms mostly are. A name keeps its inner capitals, as O'Neill."""
@@ -52,4 +54,5 @@ class Habits:
 
     def fit(self, lemma: str) -> float:
         """The log of how many of the tag's lemmas end as this one does."""
-        return sum(math.log(self._endings[lower(lemma)[-size:]] + 0.3) for size in _ENDINGS) / 2
+        ending, logs = lower(lemma)[-3:], self._endings
+        return (logs.get(ending[-2:], _UNSEEN) + logs.get(ending, _UNSEEN)) / 2

@@ -39,15 +39,18 @@ class _Language:
     def is_plain(self, lemma: str, form: str, upos: str, feats: str, has_rival: bool) -> bool:
         """Whether the best rule's lemma has nothing against it."""
         dictionary = self.dictionary
-        if (len(lemma) < _SHORTEST and lemma != form) or dictionary.listed(form, upos):
+        if len(lemma) < _SHORTEST and lemma != form:
             return False
-        if not self._lexicon or upos not in self._precision:
-            is_possible = not dictionary.has_lexicon(upos) or dictionary.is_lemma(lemma, upos)
-            return is_possible and not has_rival
-        habits, offered = self.habits(upos), lower(self._lexicon.lemma(form) or form)
-        if offered == lower(form) and (has_rival or habits.share_unchanged(feats) < 0.5):
+        if self._lexicon and upos in self._precision and (offered := self._lexicon.lemma(form)):
+            if lower(offered) != lower(lemma):
+                return False
+            return lower(lemma) != lower(form) or self.habits(upos).share_unchanged(feats) >= 0.5
+        if has_rival or dictionary.listed(form, upos):
             return False
-        return offered == lower(lemma) and habits.fit(lemma) > 0
+        if upos in self._precision:  # a word that the lexicon lacks is mostly a name or a number
+            habits = self.habits(upos)
+            return lemma == form and habits.share_unchanged(feats) >= 0.5 and habits.fit(form) > 0
+        return not dictionary.has_lexicon(upos) or dictionary.is_lemma(lemma, upos)
 
     def best(self, form: str, upos: str, feats: str, scores: dict[str, float]) -> str:
         """`scores` has the lemmas of the likely rules. Others may join them."""
