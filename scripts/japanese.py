@@ -10,7 +10,7 @@ from itertools import accumulate
 import fugashi
 
 import bist
-from bist.core.sentence import DEPREL, FORM, LEMMA, UPOS, XPOS
+from bist.core.sentence import DEPREL, FORM, HEAD, LEMMA, UPOS, XPOS
 from bist.core.word import EMPTY
 
 _NEGATIONS = "助動詞-助動詞-ナイ", "助動詞-助動詞-ヌ"
@@ -24,9 +24,7 @@ def prepared(sentences: list[bist.Sentence]) -> Iterator[bist.Sentence]:
     tagger = fugashi.Tagger()
     for number, sentence in enumerate(sentences):
         _add_lemmas(sentence, tagger)
-        for row in sentence.rows:
-            if row[XPOS] in _NEGATIONS and row[UPOS] == "SCONJ":  # as it was in 2022
-                row[UPOS], row[DEPREL] = "AUX", row[DEPREL].replace("mark", "aux")
+        _update_labels(sentence)
         if number % _EVERY == 0:
             _respell(sentence, _WIDE if number // _EVERY % 2 else _WIDE_WITH_BRACKETS)
         yield sentence
@@ -45,6 +43,17 @@ def _add_lemmas(sentence: bist.Sentence, tagger: fugashi.Tagger) -> None:
             lemma = entry.orthBase if entry.pos2 == "固有名詞" else entry.lemma
             is_own = row[FORM].isascii() or not lemma
             row[LEMMA] = row[FORM] if is_own else lemma.partition("-")[0] or row[FORM]
+
+
+def _update_labels(sentence: bist.Sentence) -> None:
+    """Since 2022 a negation is an auxiliary, and all subjects of a word but the last are outer."""
+    with_subject = set()
+    for row in reversed(sentence.rows):
+        if row[XPOS] in _NEGATIONS and row[UPOS] == "SCONJ":
+            row[UPOS], row[DEPREL] = "AUX", row[DEPREL].replace("mark", "aux")
+        if row[DEPREL] in ("nsubj", "csubj"):
+            row[DEPREL] += ":outer" if row[HEAD] in with_subject else ""
+            with_subject.add(row[HEAD])
 
 
 def _respell(sentence: bist.Sentence, table: dict[int, int]) -> None:
