@@ -16,7 +16,7 @@ from bist.parsing.reading import Item
 WINDOW_WORDS = 16_000
 _FIRST_WINDOW_WORDS = 1000  # of a file, so that the first answer comes soon
 _WINDOW_CHARACTERS = 4_000_000  # for rows with long cells
-_CHARACTERS_PER_WORD = 5
+_BYTES_PER_WORD = 5  # in UTF-8, this fits Japanese too
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def cut_windows(
             words, characters = words + len(item.lines), characters + len("".join(item.lines))
         elif isinstance(item, Passage):
             line_ends = item.text.count("\n") + item.text.count("\r")
-            words += (len(item.text) - line_ends) // _CHARACTERS_PER_WORD + 1
+            words += (len(item.text.encode(errors="replace")) - line_ends) // _BYTES_PER_WORD + 1
         elif item is not None:
             words += len(item) if isinstance(item, Sentence) else 1
         if pair:
