@@ -4,7 +4,7 @@ import unicodedata
 from array import array
 from collections.abc import Callable, Container, Hashable, Iterable, Sequence
 from functools import lru_cache
-from itertools import chain, groupby, repeat
+from itertools import accumulate, chain, groupby, product, repeat
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,8 @@ _AFFIX_SIZES = 1, 2, 3
 _WORD_SIZES = 2, 3, 4  # that the lexicon is searched for, in a script without spaces
 _KEPT_AT_EACH_END = 30  # characters of a long piece
 _LONGEST_LISTED = 9  # pieces of a word in a word list
+_BY_SIZE = [[f"w{size}{n >> 1:02b} x{size}{n & 1}" for n in range(8)] for size in _WORD_SIZES]
+_KNOWN_NAMES = list(map(" ".join, product(*_BY_SIZE)))  # by three bits for each size
 
 Key = tuple[str, ...]  # equal keys have equal features
 RowsOf = Callable[[Any], bytes]
@@ -43,11 +45,13 @@ class PieceFeatures:
         if "".join(texts).isascii():
             return keys
         if unspaced := [index for index, text in enumerate(texts) if self._is_unspaced(text)]:
-            reach = max(_WORD_SIZES)
-            matches = _matches(texts, self._lists(language) if self._lists else ())
+            joined, ends = "".join(texts), list(accumulate(map(len, texts)))
+            known = _known_around(joined, self.words)
+            listed = _matches(texts, self._lists(language)) if self._lists else [""] * len(texts)
             for index in unspaced:
-                before = "".join(texts[max(0, index + 1 - reach) : index + 1])
-                keys[index] += before, "".join(texts[index + 1 : index + 1 + reach]), matches[index]
+                end = ends[index]
+                before, after = joined[max(0, end - 2) : end], joined[end : end + 1]
+                keys[index] += before, after, known[end], listed[index]
         return keys
 
     def __call__(self, key: Key) -> list[str]:
@@ -57,7 +61,7 @@ class PieceFeatures:
         names = [f"f{form}", f"s{shape}", f"g{gap}", f"j{shape} {gap}"]
         names.append(f"k{form} {gap}" if len(form) == 1 else f"n{min(len(form), 8)}")
         if self._lists and around:
-            ending, starting, crossing, is_end = list(around[2])
+            ending, starting, crossing, is_end = list(around[3])
             own: Sequence[str] = (
                 "",
                 ending + starting,
@@ -71,21 +75,25 @@ class PieceFeatures:
             is_short = not gap and f"{form}." in self._lists(language)
             names += [*(f"L{language} {name}" for name in own), f"A{is_short:d}{shape[0]}"]
         if around:
-            before, after, _ = around
-            names += [f"b{before[-2:]}", f"a{form}{after[:1]}", f"c{after[:1]}"]
-            for size in _WORD_SIZES:
-                is_crossed = any(known(before[-n:] + after[: size - n]) for n in range(1, size))
-                names += [
-                    f"w{size}{known(before[-size:]):d}{known(after[:size]):d}",
-                    f"x{size}{is_crossed:d}",
-                ]
-            return names
+            before, after, words, _ = around
+            return [*names, f"b{before}", f"a{form}{after}", f"c{after}", *words.split()]
         for size in _AFFIX_SIZES:
             names += [f"<{form[:size]}", f">{form[-size:]}"] if len(form) > size else ["-", "-"]
         # Whether a known word is left when a clitic is cut off.
         fronts = "".join(f"{known(form[size:]):d}" for size in range(4))
         backs = "".join(f"{known(form[:-size]):d}" for size in range(1, 4))
         return [*names, f"l{fronts}", f"m{fronts}{form[:1]}", f"r{fronts[0]}{backs}"]
+
+
+def _known_around(text: str, words: Container[str]) -> list[str]:
+    """For the place before each character, and the last: the names of the features that say
+    whether a word of each size ends there, starts there and crosses it."""
+    places, codes = len(text) + 1, np.zeros(len(text) + 1, int)
+    for size in _WORD_SIZES:
+        found = np.array([text[max(0, end - size) : end] in words for end in range(places + size)])
+        crosses = np.any([found[n : n + places] for n in range(1, size)], axis=0)
+        codes = 8 * codes + 4 * found[:places] + 2 * found[size:] + crosses
+    return list(map(_KNOWN_NAMES.__getitem__, codes.tolist()))
 
 
 def _matches(texts: list[str], listed: Container[str]) -> list[str]:
@@ -112,6 +120,7 @@ def _kind(character: str) -> str:
     return {"Lu": "A", "Ll": "a", "Nd": "0", "Cn": "So"}.get(category, category)
 
 
+@lru_cache(1 << 12)
 def _shape(text: str) -> str:
     runs = [kind + "+" * (len(list(run)) > 1) for kind, run in groupby(map(_kind, text))]
     return "".join(runs[:1] if runs[0].startswith("S") else runs[:3])

@@ -34,6 +34,7 @@ _LONGEST_TOKEN = 1000  # pieces
 # The dash of dialogues, which the network reads as a hyphen, and Spanish's opening marks touch a
 # word, but are never part of it.
 _APART = frozenset("\u2014\u2015\u00a1\u00bf")
+_CLOSING = frozenset("\u300b\u300d\u300f\u3011\uff09")  # brackets, which begin no sentence
 # Treebanks show too few of these: a full-width mark that no bracket, further mark or quotative
 # particle follows; and the end of a line of Thai, which has no full stop.
 _SURE_END = re.compile(
@@ -130,6 +131,8 @@ class Splitter:
         for stop in _plain_stops(texts, gaps) if self._identify else ():
             scores[stop, SENTENCE_END] += 0 if is_inside[stop - 1] else _STOP_BONUS
         ends = TOKEN_END + (scores[:, SENTENCE_END] > scores[:, TOKEN_END])
+        if not _CLOSING.isdisjoint(texts):
+            ends[:-1][[text in _CLOSING for text in texts[1:]]] = TOKEN_END
         best: list[int] = np.where(is_inside, INSIDE, ends).tolist()
         return best
 

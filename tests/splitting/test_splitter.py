@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import bist
+from bist.splitting.features import PieceFeatures
 from bist.splitting.pieces import Cutter
 from tests.helpers import stored_model, succeed, train_tiny, validator_faults, written_sample
 
@@ -125,3 +126,14 @@ def test_a_splitter_learns_other_ways_of_writing(tmp_path, kind):
     parse = bist.load(path).parse_text(" ".join(s.text for s in sentences[100:]))
     assert bist.evaluate_full(sentences[100:], parse)["Words"].f1 > 97
     assert kind == "no spaces" or any("har bour" in sentence.forms for sentence in parse)
+
+
+def test_a_letter_without_spaces_is_told_which_known_words_touch_it():
+    cutter = Cutter([])
+    features = PieceFeatures(cutter, ["東京", "京都", "東京都に"], None)
+    keys = features.keys(cutter("東京都に"), "ja")
+    assert [features(key)[-6:] for key in keys[:2]] == [
+        "w201 x21 w300 x31 w400 x41".split(),
+        "w210 x21 w310 x30 w410 x41".split(),
+    ]
+    assert features(keys[1])[-9:-6] == ["b東京", "a京都", "c都"]
