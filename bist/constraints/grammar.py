@@ -130,6 +130,15 @@ def _ruled_out(counts: Mapping[tuple[str, str], int]) -> dict[str, set[str]]:
     }
 
 
+def _one_for_each_head(labels: set[str]) -> Iterator[set[str]]:
+    """UD allows one object and one subject, though a large treebank has slips with two."""
+    if {"nsubj", "obj"} <= labels:
+        yield {label for label in labels if relation(label) == "obj"}
+    if "nsubj:outer" in labels:  # without that label, a second subject has no other
+        subjects = {label for label in labels if relation(label) in ("nsubj", "csubj")}
+        yield {label for label in subjects if not label.endswith(":outer")}
+
+
 class Grammar:
     def __init__(self, patterns: Mapping[Pattern, int]) -> None:
         kinds: dict[str, dict[tuple[str, str], int]] = defaultdict(dict)
@@ -142,6 +151,9 @@ class Grammar:
         )
         self.never_for_tag, self.never_towards, self.never_below = tags, sides, parents
         self.never_beside, self._crossings = siblings, crossings
+        for rivals in _one_for_each_head(self.labels):
+            for label in rivals:
+                siblings[label] |= rivals
 
     def own_faults(self, tree: Tree, tags: Sequence[str], word: int) -> list[Fault]:
         """Where the word's own tag, side or head rules out its relation. This is quick."""

@@ -6,7 +6,7 @@ import numpy as np
 
 import bist
 from bist.constraints.attachments import attachments_of
-from bist.constraints.grammar import Grammar, grammar_of
+from bist.constraints.grammar import Grammar, Pattern, grammar_of
 from bist.constraints.screening import Screen
 from bist.core.trees import Tree
 from bist.experiments.sample import sample_sentences
@@ -28,6 +28,18 @@ def test_what_a_treebank_never_shows_is_a_fault():
     assert faults([2, 0, 2, 2], "obj root obl punct") == [(0,)]  # by its side
     assert (2, 0) in faults([2, 0, 2, 2], "nsubj root nsubj punct")  # twice
     assert (2, 3) in faults([2, 0, 4, 2], "nsubj root obj punct")  # below a leaf
+
+
+def test_a_slip_in_a_ud_treebank_allows_no_second_object_or_subject():
+    def faults(labels, *sisters):
+        patterns = [*(Pattern("label", own) for own in labels), Pattern("siblings", *sisters)]
+        tree = Tree([0, 1, 1], ["root", *sisters])
+        return Grammar(dict.fromkeys(patterns, 1)).faults(tree, [""] * 3)
+
+    labels = "root obj nsubj nsubj:pass nsubj:outer".split()
+    assert faults(labels, "obj", "obj") == faults(labels, "nsubj", "nsubj:pass") == [(2, 1)]
+    assert not faults(labels, "nsubj:outer", "nsubj")
+    assert not faults(labels[:-1], "nsubj", "nsubj") and not faults(labels[:2], "obj", "obj")
 
 
 def test_constraints_mend_an_untrained_parse_and_a_flag_turns_them_off(parser, tmp_path):
