@@ -130,15 +130,6 @@ def _ruled_out(counts: Mapping[tuple[str, str], int]) -> dict[str, set[str]]:
     }
 
 
-def _one_for_each_head(labels: set[str]) -> Iterator[set[str]]:
-    """UD allows one object and one subject, though a large treebank has slips with two."""
-    if {"nsubj", "obj"} <= labels:
-        yield {label for label in labels if relation(label) == "obj"}
-    if "nsubj:outer" in labels:  # without that label, a second subject has no other
-        subjects = {label for label in labels if relation(label) in ("nsubj", "csubj")}
-        yield {label for label in subjects if not label.endswith(":outer")}
-
-
 class Grammar:
     def __init__(self, patterns: Mapping[Pattern, int]) -> None:
         kinds: dict[str, dict[tuple[str, str], int]] = defaultdict(dict)
@@ -151,9 +142,20 @@ class Grammar:
         )
         self.never_for_tag, self.never_towards, self.never_below = tags, sides, parents
         self.never_beside, self._crossings = siblings, crossings
-        for rivals in _one_for_each_head(self.labels):
+        if {"nsubj", "obj"} <= self.labels:
+            self._add_rules_of_ud()
+
+    def _add_rules_of_ud(self) -> None:
+        """They hold though a treebank is too small to show them, or so large that it has slips."""
+        self._crossings["punct"] |= {"crosses", "is crossed"}
+        self.never_for_tag["PUNCT"] |= set(map(relation, self.labels)) - {"punct", "root"}
+        objects = {label for label in self.labels if relation(label) == "obj"}
+        subjects = {label for label in self.labels if relation(label) in ("nsubj", "csubj")}
+        inner = {label for label in subjects if not label.endswith(":outer")}
+        # A head has one of each; but without "outer", a second subject has no other label.
+        for rivals in objects, inner if inner != subjects else set():
             for label in rivals:
-                siblings[label] |= rivals
+                self.never_beside[label] |= rivals
 
     def own_faults(self, tree: Tree, tags: Sequence[str], word: int) -> list[Fault]:
         """Where the word's own tag, side or head rules out its relation. This is quick."""

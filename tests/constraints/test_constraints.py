@@ -42,6 +42,14 @@ def test_a_slip_in_a_ud_treebank_allows_no_second_object_or_subject():
     assert not faults(labels[:-1], "nsubj", "nsubj") and not faults(labels[:2], "obj", "obj")
 
 
+def test_punctuation_keeps_uds_rules_though_the_treebank_is_tiny():
+    grammar = Grammar({Pattern("label", own): 1 for own in "root obj nsubj punct".split()})
+    tags, labels = ["VERB", "NOUN", "NOUN", "PUNCT"], "root obj nsubj punct".split()
+    assert not grammar.faults(Tree([0, 1, 1, 1], labels), tags)
+    assert grammar.faults(Tree([0, 1, 1, 2], labels), tags) == [(3,)]  # it crosses
+    assert grammar.faults(Tree([0, 1, 1, 3], [*labels[:3], "obj"]), tags) == [(3,)]
+
+
 def test_constraints_mend_an_untrained_parse_and_a_flag_turns_them_off(parser, tmp_path):
     network = random_network(examples_of(sample_sentences(400)), parser=parser, **FULL)
     write_model(tmp_path / "model", stored(network))
