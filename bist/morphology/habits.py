@@ -48,6 +48,9 @@ class Habits:
             return form[:same] + lemma[same:]
         return upper(lemma[0]) + lower(lemma[1:]) if case == "title" != _case(lemma) else lemma
 
+    def loses_capitals(self, form: str) -> bool:
+        return not form.islower() and self._cases.get(_case(form)) == "lower"
+
     def share_unchanged(self, feats: str) -> float:
         """Of the forms with these features, those that are their own lemma; 1 if none is known."""
         return (self._unchanged[feats] + 1) / (self._all[feats] + 1)

@@ -36,12 +36,18 @@ class _Language:
         self._lexicon, self._precision = lexicon_of(code), known.lexicon_precision
         self.habits = cache(partial(Habits, known))
 
+    def _offered(self, form: str, upos: str) -> str:
+        """The lexicon's lemma. A verb Hast is asked about as hast, since Hast is a German noun."""
+        if not self._lexicon or upos not in self._precision:
+            return ""
+        return self._lexicon.lemma(lower(form) if self.habits(upos).loses_capitals(form) else form)
+
     def is_plain(self, lemma: str, form: str, upos: str, feats: str, has_rival: bool) -> bool:
         """Whether the best rule's lemma has nothing against it."""
         dictionary = self.dictionary
         if len(lemma) < _SHORTEST and lemma != form:
             return False
-        if self._lexicon and upos in self._precision and (offered := self._lexicon.lemma(form)):
+        if offered := self._offered(form, upos):
             if lower(offered) != lower(lemma):
                 return False
             return lower(lemma) != lower(form) or self.habits(upos).share_unchanged(feats) >= 0.5
@@ -56,7 +62,7 @@ class _Language:
         """`scores` has the lemmas of the likely rules. Others may join them."""
         dictionary, listed = self.dictionary, self.dictionary.listed(form, upos)
         lexicon = self._lexicon if upos in self._precision else None
-        offered = lexicon.lemma(form) if lexicon else ""
+        offered = self._offered(form, upos)
         if not listed and not offered and scores.keys() == {form}:  # as most names and numbers
             return form
         shares = dictionary.analogies(form, upos, feats)

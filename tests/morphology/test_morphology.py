@@ -97,6 +97,13 @@ def test_a_form_that_the_lexicon_lists_as_a_word_is_no_lemma_where_such_forms_ch
     assert lemma_of(model, scores, "gefallen", "VERB", "Inf", "de") == "gefallen"
 
 
+def test_a_verb_with_a_capital_is_not_looked_up_as_a_noun():
+    pairs = "Machst machen, Sagst sagen, Lachst lachen, Kaufst kaufen, Gibst geben"
+    model = model_of("\n".join(f"{pair} VERB V _" for pair in pairs.split(", ")), "de")
+    scores = {edit_between("Lauf", "laufen"): 0}
+    assert lemma_of(model, scores, "Hast", "VERB", "_", "de") == "haben"
+
+
 def test_a_related_treebank_adds_analyses_in_the_terms_of_the_main_one():
     def example(upos, xpos, feats, related):
         cells = {"upos": [upos], "xpos": [xpos], "feats": [feats]}
