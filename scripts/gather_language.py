@@ -19,7 +19,7 @@ _OLDER_RELEASE = "nl_alpino", "more"
 _WHOLE_POSTS = "it_twittiro"  # as one sentence, which would teach the splitter to miss their ends
 _STRAY_XPOS = "es_ancora", "es_gsd", "pt_bosque", "ru_taiga"  # that the main treebank has not today
 # Words of the genres that are far from today's everyday prose.
-_MOST_WORDS = {"technical": 40_000, "parliament": 200_000, "novels": 90_000}
+_MOST_WORDS = {"technical": 40_000, "parliament": 200_000, "novels": 90_000, "Wikipedia": 130_000}
 
 
 def _role(prefix: str, part: str, sentence: bist.Sentence) -> str:

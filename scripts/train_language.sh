@@ -19,6 +19,8 @@ gold=$(cat "$work"/data/*-{train,related}.conllu | grep -cE $'^[0-9]+\t')
 words=$((gold < 50000 ? 400000 : 450000 - gold))
 [ -e "$3/$code.txt.xz" ] || words=200
 shift 4
+# German has the least gold data, and its free word order takes longest to learn.
+[ "$code" != de ] || set -- --words 550000 --epochs 13 "$@"
 
 further=()
 for file in "$work"/data/*-related.conllu; do further+=(--related "$file"); done
