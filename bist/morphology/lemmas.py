@@ -81,6 +81,8 @@ class _Language:
             is_listed, is_known = lower(lemma) in in_any_case, dictionary.is_lemma(lemma, upos)
             is_offered = lower(lemma) == offered
             keeps_stem = len(lemma) >= min(len(form), _SHORTEST - is_known)
+            if form[-1] == "." and lemma != form and form in lemma:  # no ending follows a stop
+                continue
             if lemma and (keeps_stem or is_listed or is_offered):
                 merit += bonus * is_known + _LISTED * is_listed
                 merit += _ANALOGY * math.log(shares.get(lemma, 0) + _NO_ANALOGY)

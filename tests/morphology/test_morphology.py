@@ -104,6 +104,12 @@ def test_a_verb_with_a_capital_is_not_looked_up_as_a_noun():
     assert lemma_of(model, scores, "Hast", "VERB", "_", "de") == "haben"
 
 
+def test_an_abbreviation_gets_no_ending_after_its_stop():
+    model = model_of("art. articolo NOUN S _\ncase casa NOUN S _", "it")
+    scores = {edit_between("inform", "informazione"): 0, edit_between("x", "x"): -2}
+    assert lemma_of(model, scores, "sig.", "NOUN", "_", "it") == "sig."
+
+
 def test_a_related_treebank_adds_analyses_in_the_terms_of_the_main_one():
     def example(upos, xpos, feats, related):
         cells = {"upos": [upos], "xpos": [xpos], "feats": [feats]}
