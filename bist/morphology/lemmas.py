@@ -63,7 +63,8 @@ class _Language:
         dictionary, listed = self.dictionary, self.dictionary.listed(form, upos)
         lexicon = self._lexicon if upos in self._precision else None
         offered = self._offered(form, upos)
-        if not listed and not offered and scores.keys() == {form}:  # as most names and numbers
+        # Most names and numbers stay as they are, and no rule can spell out an abbreviation.
+        if not listed and not offered and (scores.keys() == {form} or form[-1] == "."):
             return form
         shares = dictionary.analogies(form, upos, feats)
         for lemma in (*listed, *shares, form):
@@ -81,8 +82,6 @@ class _Language:
             is_listed, is_known = lower(lemma) in in_any_case, dictionary.is_lemma(lemma, upos)
             is_offered = lower(lemma) == offered
             keeps_stem = len(lemma) >= min(len(form), _SHORTEST - is_known)
-            if form[-1] == "." and lemma != form and form in lemma:  # no ending follows a stop
-                continue
             if lemma and (keeps_stem or is_listed or is_offered):
                 merit += bonus * is_known + _LISTED * is_listed
                 merit += _ANALOGY * math.log(shares.get(lemma, 0) + _NO_ANALOGY)

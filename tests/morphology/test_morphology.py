@@ -104,7 +104,7 @@ def test_a_verb_with_a_capital_is_not_looked_up_as_a_noun():
     assert lemma_of(model, scores, "Hast", "VERB", "_", "de") == "haben"
 
 
-def test_an_abbreviation_gets_no_ending_after_its_stop():
+def test_an_unknown_abbreviation_is_its_own_lemma():
     model = model_of("art. articolo NOUN S _\ncase casa NOUN S _", "it")
     scores = {edit_between("inform", "informazione"): 0, edit_between("x", "x"): -2}
     assert lemma_of(model, scores, "sig.", "NOUN", "_", "it") == "sig."
