@@ -65,10 +65,12 @@ class Dictionary:
         ending, votes = backwards(form)[:12], dict[Edit, float]()
         for other in range(max(0, place - _NEIGHBOURS), min(len(keys), place + _NEIGHBOURS)):
             if own.counts[other] and own.edits[other] != NO_LEMMA:
-                weight = _PER_LETTER ** len(commonprefix([ending, keys[other]]))  # noqa: RUF071
-                weight *= _SAME_FEATURES if self.known.bundles[own.feats[other]] == feats else 1
+                shared = len(commonprefix([ending, keys[other]]))  # noqa: RUF071
+                is_alike = self.known.bundles[own.feats[other]] == feats
+                weight = _PER_LETTER**shared * (_SAME_FEATURES if is_alike else 1)
                 rule = self.known.edits[own.edits[other]]
-                votes[rule] = votes.get(rule, 0) + weight
+                if shared > 1 or rule.old_suffix or not rule.new_suffix:  # or it fits any word
+                    votes[rule] = votes.get(rule, 0) + weight
         lemmas: dict[str, float] = {}
         for rule, weight in votes.items():
             if lemma := rule.apply(form):

@@ -1,6 +1,7 @@
 """Lemmas: from the treebank's dictionary, or else the best of the edit rules and the lexicon."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache, lru_cache, partial
 from itertools import repeat, starmap
@@ -10,7 +11,7 @@ from bist.analysis.engine import BatchScores
 from bist.core.arrays import Floats, numbered
 from bist.core.edits import Edit, best_fitting, edit_between, lower
 from bist.formats.stored import StoredModel
-from bist.languages.lexicon import lexicon_of
+from bist.languages.lexicon import Lexicon, lexicon_of
 from bist.morphology.dictionary import AS_WRITTEN, Dictionary
 from bist.morphology.habits import Habits
 from bist.morphology.paradigms import Morphology
@@ -26,6 +27,7 @@ _ANALOGY, _NO_ANALOGY = 1.5, 0.03  # the weight of the words that end alike, and
 _OFFERED, _REAL, _SHARPNESS = 12.0, 10.0, 2.0
 _ENDING = 1.5  # beside a lexicon, which knows no tags: the weight of ending as the tag's lemmas do
 _SHORTEST = 3  # letters of a lemma that is not known
+_WITHOUT_RULES = "PRON", "DET"  # a rule that makes another word of one does so by chance
 
 
 class _Language:
@@ -95,7 +97,24 @@ class _Language:
         if lexicon and near[1:]:
             for lemma in near:
                 merits[lemma] += trust * _REAL * (lower(lexicon.lemma(lemma)) == lower(lemma))
-        return max(near, key=merits.__getitem__)
+        lemma = max(near, key=merits.__getitem__)
+        if not lexicon or listed or dictionary.is_lemma(lemma, upos):
+            return lemma
+        return self._checked(lexicon, lemma, form, upos, feats, scores)
+
+    def _checked(
+        self, lexicon: Lexicon, lemma: str, form: str, upos: str, feats: str, others: Iterable[str]
+    ) -> str:
+        """A lemma that the treebank lacks gives way to the lexicon's, if it is no word."""
+        own = lexicon.lemma(lemma)
+        if offered := self._offered(form, upos):
+            stays = lower(offered) == lower(lemma) or (own and upos not in _WITHOUT_RULES)
+            return lemma if stays else _cased_like(offered, lemma)
+        if upos != "VERB" or "VerbForm=Part" not in feats or lower(own) == lower(lemma):
+            return lemma
+        # A rule may lead from a participle that the lexicon lacks to a form of it that it has.
+        verbs, fit = map(lexicon.lemma, [lemma] if own else others), self.habits(upos).fit
+        return next((verb for verb in verbs if verb and fit(verb) >= fit(lemma)), lemma)
 
 
 def _cased_like(lemma: str, other: str) -> str:

@@ -104,6 +104,21 @@ def test_a_verb_with_a_capital_is_not_looked_up_as_a_noun():
     assert lemma_of(model, scores, "Hast", "VERB", "_", "de") == "haben"
 
 
+@pytest.mark.parametrize(
+    ("form", "upos", "feats", "by_rule", "lemma"),
+    [
+        ("упала", "VERB", "VerbForm=Fin", "упать", "упасть"),
+        ("стоявшее", "VERB", "VerbForm=Part", "стоявший", "стоять"),
+        ("тебе", "PRON", "_", "тебя", "ты"),
+    ],
+)
+def test_a_sure_rule_does_not_win_with_what_is_no_lemma(form, upos, feats, by_rule, lemma):
+    known = "знала знать VERB V _\nдала дать VERB V _\nпогиб погибнуть VERB V _\n"
+    known += "бывшее бывший ADJ A _\nсебе себя PRON P _\nмне я PRON P _\nнам мы PRON P _"
+    scores = {edit_between(form, by_rule): 9}
+    assert lemma_of(model_of(known, "ru"), scores, form, upos, feats, "ru") == lemma
+
+
 def test_an_unknown_abbreviation_is_its_own_lemma():
     model = model_of("art. articolo NOUN S _\ncase casa NOUN S _", "it")
     scores = {edit_between("inform", "informazione"): 0, edit_between("x", "x"): -2}
