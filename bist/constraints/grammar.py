@@ -19,6 +19,7 @@ from functools import cache
 from itertools import permutations
 from typing import ClassVar, NamedTuple
 
+from bist.constraints.universal import barred_children, barred_tags
 from bist.core.example import Example, by_language
 from bist.core.settings import Group, part
 from bist.core.trees import NO_HEAD, Tree, nonprojective_words
@@ -28,8 +29,10 @@ from bist.languages.known import languages_of
 from bist.morphology.agreement import function_of
 from bist.morphology.columns import MorphologySettings
 from bist.morphology.learning import tags_of
+from bist.morphology.paradigms import Morphology
 
 _EXPECTED = 5.0  # occurrences by chance, from which the lack of a pair is no accident
+_SIGNS_OF_UD = {"nsubj", "obj"}
 
 Fault = tuple[int, ...]  # the words, counted from 0, of which one must change
 
@@ -78,7 +81,14 @@ def with_patterns(model: StoredModel, gold: Sequence[Example]) -> StoredModel:
 def grammar_of(model: StoredModel, language: str) -> "Grammar":
     """For an unknown language, whatever any of the known ones allows."""
     codes = [language] if model.has(Patterns, language) else languages_of(model)
-    return Grammar(sum((model.section(Patterns, code).counter() for code in codes), Counter()))
+    patterns = sum((model.section(Patterns, code).counter() for code in codes), Counter())
+    labels = {first for kind, first, _ in patterns if kind == "label"}
+    # Labelled text teaches UD's rare relations, such as csubj, which a small treebank may lack.
+    lacking = {*model.vocabulary.labels} - {*map(relation, labels)}
+    further = [Pattern("label", label) for label in lacking if label == relation(label)]
+    if further and labels >= _SIGNS_OF_UD and model.section(Morphology, language).silver_words:
+        patterns.update(further)
+    return Grammar(patterns)
 
 
 @cache
@@ -142,8 +152,13 @@ class Grammar:
         )
         self.never_for_tag, self.never_towards, self.never_below = tags, sides, parents
         self.never_beside, self._crossings = siblings, crossings
-        if {"nsubj", "obj"} <= self.labels:
+        if self.labels >= _SIGNS_OF_UD:
             self._add_rules_of_ud()
+            # A treebank of an older release keeps what it shows.
+            for tag, own in barred_tags() - kinds["tag"].keys():
+                tags[tag].add(own)
+            for own, child in barred_children({*map(relation, self.labels)}) - {*kinds["parent"]}:
+                parents[own].add(child)
 
     def _add_rules_of_ud(self) -> None:
         """They hold though a treebank is too small to show them, or so large that it has slips."""

@@ -11,6 +11,7 @@ from bist.constraints.screening import Screen
 from bist.core.trees import Tree
 from bist.experiments.sample import sample_sentences
 from bist.formats.modelfile import write_model
+from bist.morphology.learning import with_silver
 from tests.helpers import examples_of, is_projective, is_tree, random_network, stored, untrained
 
 FULL = {"tags": "none", "tagger": True, "agreement": True, "constraints": True}
@@ -48,6 +49,22 @@ def test_punctuation_keeps_uds_rules_though_the_treebank_is_tiny():
     assert not grammar.faults(Tree([0, 1, 1, 1], labels), tags)
     assert grammar.faults(Tree([0, 1, 1, 2], labels), tags) == [(3,)]  # it crosses
     assert grammar.faults(Tree([0, 1, 1, 3], [*labels[:3], "obj"]), tags) == [(3,)]
+
+
+def test_function_words_keep_uds_rules_unless_the_treebank_shows_otherwise():
+    labels = {Pattern("label", own): 1 for own in "root obj nsubj cop".split()}
+    shown = {Pattern("tag", "VERB", "cop"): 1, Pattern("parent", "cop", "nsubj"): 1}
+    parse = Tree([2, 3, 0], ["nsubj", "cop", "root"]), ["NOUN", "VERB", "ADJ"]
+    assert Grammar(labels).faults(*parse) == [(0, 1), (1,)]
+    assert not Grammar(labels | shown).faults(*parse)
+
+
+def test_a_student_may_give_a_universal_relation_that_only_its_labelled_text_has():
+    model = untrained(examples_of(sample_sentences(100)), **FULL)
+    labels = [*model.vocabulary.labels, "csubj", "nsubj:cop"]
+    model = replace(model, vocabulary=replace(model.vocabulary, labels=labels))
+    further = grammar_of(with_silver(model, 1000), "").labels - grammar_of(model, "").labels
+    assert further == {"csubj"}
 
 
 def test_constraints_mend_an_untrained_parse_and_a_flag_turns_them_off(parser, tmp_path):
