@@ -10,12 +10,12 @@ import sys
 from pathlib import Path
 
 import bist
-from bist.core.sentence import XPOS
+from bist.core.sentence import DEPREL, FEATS, UPOS, XPOS
 from bist.core.word import EMPTY
 
 # A model has the conventions of one treebank. These others of its language have their own.
 _RELATED = "es_ancora fr_parisstories fr_rhapsodie pt_porttinari ru_poetry ru_taiga".split()
-_OLDER_RELEASE = "nl_alpino", "more"
+_LEFT_OUT = "nl_alpino", "more"  # a release of 2017, with far more auxiliaries
 _WHOLE_POSTS = "it_twittiro"  # as one sentence, which would teach the splitter to miss their ends
 _STRAY_XPOS = "es_ancora", "es_gsd", "pt_bosque", "ru_taiga"  # that the main treebank has not today
 # Words of the genres that are far from today's everyday prose.
@@ -25,7 +25,7 @@ _MOST_WORDS = {"technical": 40_000, "parliament": 200_000, "novels": 90_000, "Wi
 def _role(prefix: str, part: str, sentence: bist.Sentence) -> str:
     if prefix == _WHOLE_POSTS:
         return "related" if any(form[-1] in ".?!" for form in sentence.forms[:-1]) else "train"
-    if prefix in _RELATED or (prefix, part) == _OLDER_RELEASE:
+    if prefix in _RELATED:
         return "related"
     return "dev" if part == "choose" else "train"
 
@@ -36,11 +36,14 @@ def _treebanks(code: str, folder: Path) -> dict[str, list[bist.Sentence]]:
     for part in "learn", "more", "choose":
         for path in sorted(folder.rglob(f"{code}_*-{part}.conllu.xz")):
             prefix = path.name.partition("-")[0]
-            if part == "choose" and prefix in _RELATED:
+            if (part == "choose" and prefix in _RELATED) or (prefix, part) == _LEFT_OUT:
                 continue
             for sentence in bist.read_conll(path):
                 for row in sentence.rows if prefix in _STRAY_XPOS else ():
                     row[XPOS] = EMPTY
+                for row in sentence.rows if code == "es" else ():
+                    if (row[UPOS], row[FEATS], row[DEPREL]) == ("ADP", EMPTY, "advmod"):
+                        row[FEATS] = "ExtPos=ADV"  # as UD asks today, in "sin embargo"
                 files.setdefault(f"{prefix}-{_role(prefix, part, sentence)}", []).append(sentence)
     return files
 

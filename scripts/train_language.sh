@@ -19,8 +19,8 @@ gold=$(cat "$work"/data/*-{train,related}.conllu | grep -cE $'^[0-9]+\t')
 words=$((gold < 50000 ? 400000 : 450000 - gold))
 [ -e "$3/$code.txt.xz" ] || words=200
 shift 4
-# German has the least gold data, and its free word order takes longest to learn.
-[ "$code" != de ] || set -- --words 550000 --epochs 13 "$@"
+# These stay furthest behind their teacher.
+case $code in de | es | nl) set -- --words 550000 --epochs 13 "$@" ;; esac
 
 further=()
 for file in "$work"/data/*-related.conllu; do further+=(--related "$file"); done

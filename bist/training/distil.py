@@ -40,6 +40,7 @@ AGREEMENT = "agreement with the teacher, on labelled text that was held out"
 
 _HELD_OUT, _FEWEST_WORDS = 20_000, 200
 _IN_MEMORY = 250_000  # words that stand in for a treebank; they give the tags and the dictionary
+_OFTEN = 5  # occurrences of a verb that show how the treebank treats it
 _COUNTED = 3  # times the labelled words; from so much text come the words that get a vector
 # With the teacher's vectors, a student needs fewer numbers of its own, and so it stays small.
 _ROWS = 42_000  # for those vectors and its splitter's features together
@@ -88,10 +89,12 @@ def distil(
     further = listed(lexicon), listed(related), listed(word_list)
     files = TrainingFiles(listed(train), listed(dev), extrn, init, (), *further, options.encoding)
     files = files.with_folders_opened()
-    gold_forms = Counter[str]()
+    gold_forms, verbs = Counter[str](), Counter[tuple[str, str]]()
     for path in (*files.train, *files.dev, *files.related):
         for sentence in read_treebank(path, files, [], bool(settings.get("partial"))):
             gold_forms.update(() if path in files.dev else sentence.forms)
+            if path in files.train:
+                verbs.update((w.lemma, w.upos) for w in sentence if w.upos in ("AUX", "VERB"))
     read = files.train, files.dev, *further, listed(extrn), list(map(model_path, listed(init)))
     source = ModelSource.of(teacher, Runtime.of(engine, False, contextual, device))
     result = Path(outdir, MODEL)
@@ -115,7 +118,8 @@ def distil(
         remarks["dev_scores_are"] = AGREEMENT
         logger.info("without --dev, the scores below are no accuracy, but %s", AGREEMENT)
     with closing(label(source, texts, options, words, Path(outdir, "labels"), jobs)) as labelled:
-        files = _with_labels(files, labelled, min(words, texts.characters // 6), folder / "data")
+        fitting = _without_other_auxiliaries(labelled, verbs)
+        files = _with_labels(files, fitting, min(words, texts.characters // 6), folder / "data")
     if lends_vectors:
         files = replace(files, extrn=(vectors := folder / "data" / "teacher.vec"))
         if not vectors.exists():
@@ -132,6 +136,15 @@ def distil(
     meaning = AGREEMENT if "dev_scores_are" in remarks else "on dev"
     logger.info("%s: UAS %.2f, LAS %.2f %s", result, scores["dev_uas"], scores["dev_las"], meaning)
     return result
+
+
+def _without_other_auxiliaries(
+    labelled: Iterator[Sentence], verbs: Counter[tuple[str, str]]
+) -> Iterator[Sentence]:
+    """A teacher may take for an auxiliary what is a full verb in the treebank, as Dutch willen.
+    `verbs` counts the treebank's lemmas with their tags."""
+    full = {verb for verb, _ in verbs if verbs[verb, "VERB"] >= _OFTEN and not verbs[verb, "AUX"]}
+    return (s for s in labelled if not any(w.upos == "AUX" and w.lemma in full for w in s))
 
 
 def _with_labels(

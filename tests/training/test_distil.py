@@ -46,6 +46,16 @@ def test_a_student_learns_from_all_sources_and_names_its_teacher(texts, tmp_path
         assert fact in facts
 
 
+def test_labels_that_make_an_auxiliary_of_the_treebanks_full_verb_are_left_out(tmp_path):
+    (text := tmp_path / "text.txt").write_text("She can swim.\n\nHe will come.\n\n" * 50)
+    gold = tmp_path / "gold"
+    bist.write_conll(gold, bist.load("en").parse_text("They can go. " * 5 + "We will go."))
+    gold.write_text(gold.read_text().replace("\tcan\tAUX\t", "\tcan\tVERB\t"))
+    bist.distil("en", text, tmp_path / "run", words=300, train=gold, dev=gold, **QUICK)
+    [silver] = tmp_path.glob("run/*/data/*")
+    assert {sentence.text for sentence in bist.read_conll(silver)} == {"He will come."}
+
+
 def test_it_resumes_and_a_second_student_reuses_the_labels(texts, tmp_path, monkeypatch):
     calls, run = [], tmp_path / "run"
 
