@@ -5,28 +5,34 @@ so MeCab can restore them: where it gives one, it agrees with 99.8% of those of 
 """
 
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, pairwise
+from random import Random
 
 import fugashi
 
 import bist
-from bist.core.sentence import DEPREL, FORM, HEAD, LEMMA, UPOS, XPOS
-from bist.core.word import EMPTY
+from bist.core.sentence import DEPREL, FORM, HEAD, ID, LEMMA, UPOS, XPOS
+from bist.core.word import EMPTY, NO_SPACE
 
 _NEGATIONS = "助動詞-助動詞-ナイ", "助動詞-助動詞-ヌ"
 # The treebank has narrow letters and marks, and no brackets. Much other text is unlike that.
 _WIDE = {code: code + 0xFEE0 for code in range(ord("!"), ord("~") + 1)}
-_WIDE_WITH_BRACKETS = _WIDE | {ord("「"): 0xFF08, ord("」"): 0xFF09}
-_EVERY = 4  # of so many sentences, one is made wide
+_BRACKETS = ("(", "補助記号-括弧開"), (")", "補助記号-括弧閉")
+_WIDE_EVERY, _ASIDE_EVERY = 4, 6  # sentences
+_LONGEST_ASIDE = 10  # words
 
 
 def prepared(sentences: list[bist.Sentence]) -> Iterator[bist.Sentence]:
-    tagger = fugashi.Tagger()
+    tagger, rng, phrases = fugashi.Tagger(), Random(1), list[list[bist.Word]]()
     for number, sentence in enumerate(sentences):
         _add_lemmas(sentence, tagger)
         _update_labels(sentence)
-        if number % _EVERY == 0:
-            _respell(sentence, _WIDE if number // _EVERY % 2 else _WIDE_WITH_BRACKETS)
+        own = list(_noun_phrases(sentence))
+        if number % _ASIDE_EVERY == 0 and own and phrases:
+            _add_aside(sentence, rng.choice(own)[-1].id, rng.choice(phrases))
+        phrases = [phrase for phrase in own if len(phrase) <= _LONGEST_ASIDE]
+        if number % _WIDE_EVERY == 0:
+            _widen(sentence)
         yield sentence
 
 
@@ -56,8 +62,37 @@ def _update_labels(sentence: bist.Sentence) -> None:
             with_subject.add(row[HEAD])
 
 
-def _respell(sentence: bist.Sentence, table: dict[int, int]) -> None:
-    sentence.set_comment("text", sentence.text.translate(table))
+def _noun_phrases(sentence: bist.Sentence) -> Iterator[list[bist.Word]]:
+    """Those before a particle, without it. Each ends in its head."""
+    for noun, after in pairwise(sentence):
+        if noun.upos in ("NOUN", "PROPN") and (after.label, after.head) == ("case", noun.id):
+            phrase = [word for word in sentence.subtree(noun) if word.id <= noun.id]
+            if len(phrase) == noun.id - phrase[0].id + 1 and all(
+                (word.head or 0) <= noun.id for word in phrase[:-1]
+            ):
+                yield phrase
+
+
+def _add_aside(sentence: bist.Sentence, host: int, phrase: list[bist.Word]) -> None:
+    """Put the phrase in brackets after the word `host`, as its apposition."""
+    shift, head = host + 2 - phrase[0].id, host + len(phrase) + 1
+    words = [
+        (w.form, w.lemma, w.upos, w.xpos, w.feats, (w.head or 0) + shift, w.label) for w in phrase
+    ]
+    words[-1] = (*words[-1][:5], host, "appos")
+    start, end = ((mark, mark, "PUNCT", xpos, EMPTY, head, "punct") for mark, xpos in _BRACKETS)
+    added = [["", *map(str, cells), EMPTY, NO_SPACE] for cells in (start, *words, end)]
+    for row in (row for row in sentence.rows if int(row[HEAD]) > host):
+        row[HEAD] = str(int(row[HEAD]) + len(added))
+    sentence.rows[host:host] = added
+    for number, row in enumerate(sentence.rows, 1):
+        row[ID] = str(number)
+    sentence.set_comment("text", None)
+    sentence.set_comment("text", sentence.text)
+
+
+def _widen(sentence: bist.Sentence) -> None:
+    sentence.set_comment("text", sentence.text.translate(_WIDE))
     for row in sentence.rows:
-        form = row[FORM].translate(table)
+        form = row[FORM].translate(_WIDE)
         row[FORM], row[LEMMA] = form, form if row[LEMMA] == row[FORM] else row[LEMMA]
