@@ -106,15 +106,20 @@ class _Language:
         self, lexicon: Lexicon, lemma: str, form: str, upos: str, feats: str, others: Iterable[str]
     ) -> str:
         """A lemma that the treebank lacks gives way to the lexicon's, if it is no word."""
-        own = lexicon.lemma(lemma)
-        if offered := self._offered(form, upos):
-            stays = lower(offered) == lower(lemma) or (own and upos not in _WITHOUT_RULES)
-            return lemma if stays else _cased_like(offered, lemma)
-        if upos != "VERB" or "VerbForm=Part" not in feats or lower(own) == lower(lemma):
+        own, offered = lexicon.lemma(lemma), self._offered(form, upos)
+        if offered and lower(offered) != lower(lemma):
+            return lemma if own and upos not in _WITHOUT_RULES else _cased_like(offered, lemma)
+        if upos != "VERB" or "VerbForm=Part" not in feats:
             return lemma
-        # A rule may lead from a participle that the lexicon lacks to a form of it that it has.
-        verbs, fit = map(lexicon.lemma, [lemma] if own else others), self.habits(upos).fit
-        return next((verb for verb in verbs if verb and fit(verb) >= fit(lemma)), lemma)
+        # The lexicon lacks many participles, and has some as words of their own, as "gefahren".
+        # A rule may lead to the verb, or to another of its forms.
+        habits = self.habits(upos)
+        if own == lemma == form and habits.share_unchanged(feats) < 0.5:
+            others = [other for other in others if form[1:].endswith(other)]
+        elif own:
+            others = [lemma]
+        verbs = (verb for verb in map(lexicon.lemma, others) if verb.islower())
+        return next((verb for verb in verbs if habits.fit(verb) >= habits.fit(lemma)), lemma)
 
 
 def _cased_like(lemma: str, other: str) -> str:

@@ -95,6 +95,11 @@ def test_a_form_that_the_lexicon_lists_as_a_word_is_no_lemma_where_such_forms_ch
     scores = {edit_between("gehen", "gehen"): -2, edit_between("gelesen", "lesen"): 0}
     assert lemma_of(model, scores, "gefahren", "VERB", "Part", "de") == "fahren"
     assert lemma_of(model, scores, "gefallen", "VERB", "Inf", "de") == "gefallen"
+    # So too where the rule is far behind, and the words that end alike stay as they are.
+    words = [line.replace("Part", "VerbForm=Part") for line in words]
+    model = model_of("\n".join([*words, "langen langen VERB V _"]), "de")
+    scores = {edit_between("gehen", "gehen"): 3, edit_between("gelesen", "lesen"): -4}
+    assert lemma_of(model, scores, "gefangen", "VERB", "VerbForm=Part", "de") == "fangen"
 
 
 def test_a_verb_with_a_capital_is_not_looked_up_as_a_noun():
