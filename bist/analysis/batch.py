@@ -10,6 +10,7 @@ import numpy as np
 from bist.analysis.packing import Packing
 from bist.core.arrays import Floats, Indices
 from bist.core.example import Example
+from bist.core.trees import Tree
 
 Item = TypeVar("Item")
 FormAndTag = tuple[str, str]
@@ -30,6 +31,7 @@ class Batch:
         self.lengths = [len(example.forms) for example in examples]
         sizes = np.array(self.lengths) + 1
         self.arc_priors: Sequence[Floats | None] = ()  # beyond the paper; see `attachments`
+        self.trees: Sequence[Tree] = ()  # once they are found, for the columns beside them
         self.size = int(sizes.sum())
         self.starts: Indices = np.cumsum(sizes) - sizes
         roots_before = np.repeat(np.arange(len(examples)) + root_first, self.lengths)

@@ -48,6 +48,9 @@ class Dictionary:
         # Quotation marks of all shapes are one form here, but each may be its own lemma.
         return [AS_WRITTEN] if any(fold(lemma) == form != lemma for lemma in found) else found
 
+    def occurrences(self, form: str, upos: str) -> int:
+        return sum(entry.occurrences for entry in self._find(form, upos)[1])
+
     def listed(self, form: str, upos: str) -> list[str]:
         """The commonest lemma of the form in other case; or else those that a lexicon gives."""
         if not (entries := self._find(form, upos)[1]):

@@ -105,7 +105,7 @@ class Analyser:
         found = self._search(batch, scores.parser, confidence)
         if self._mender and constraints:
             self._mender(batch, found, tagging)
-        analyses = [Analysis(tree) for tree in found.trees]
+        batch.trees, analyses = found.trees, [Analysis(tree) for tree in found.trees]
         cells: Cells = tagging.cells() if tagging else {}
         for column, decode in self._decoders.items() if columns else ():
             if column.name not in cells:

@@ -124,6 +124,15 @@ def test_a_sure_rule_does_not_win_with_what_is_no_lemma(form, upos, feats, by_ru
     assert lemma_of(model_of(known, "ru"), scores, form, upos, feats, "ru") == lemma
 
 
+def test_a_lemma_that_a_treebank_gives_once_and_that_is_no_word_is_a_slip():
+    pairs = "comieron comer, bebieron beber, corrieron correr, vendieron vender, leyeron leer"
+    pairs += ", temieron temer, barrieron barrer, cosieron coser, debieron deber, vieron ver"
+    words = [f"{pair} VERB V _" for pair in [*pairs.split(", "), "nacieron nacir"]]
+    for repeated, lemma in ([], "nacer"), (words[-1:], "nacir"):
+        model = model_of("\n".join(words + repeated), "es")
+        assert lemma_of(model, {}, "nacieron", "VERB", "_", "es") == lemma
+
+
 def test_an_unknown_abbreviation_is_its_own_lemma():
     model = model_of("art. articolo NOUN S _\ncase casa NOUN S _", "it")
     scores = {edit_between("inform", "informazione"): 0, edit_between("x", "x"): -2}
