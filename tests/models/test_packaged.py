@@ -68,7 +68,7 @@ def missed(name, file):
 
 
 def test_en_misses_only_these_hard_cases():
-    assert missed("en", "english-cases.jsonl") == [9, 22, 38, 39, 41, 42, 61, 67, 68, 69]
+    assert missed("en", "english-cases.jsonl") == [9, 22, 41, 42, 61, 67, 68, 69]
 
 
 def test_they_are_listed_as_their_files_and_cards_have_them():
@@ -96,6 +96,32 @@ def test_german_needs_no_flag_and_no_download(tmp_path):
         word.lemma for word in second
     ] == "der Fähre sein an der 3. Mai zu der Hafen kommen .".split()
     assert (second[1].label, second.head(2).form) == ("nsubj", "gekommen")
+
+
+@pytest.mark.parametrize(
+    ("code", "text", "lemmas", "misses"),
+    [
+        ("de", "Die Kinder aßen im Garten.", "der Kind essen in der Garten .", [17]),
+        ("es", "Los niños volvieron del mercado.", "el niño volver de el mercado .", [21]),
+        ("fr", "Les enfants sont allés au marché.", "le enfant être aller à le marché .", [30]),
+        ("it", "I bambini andarono al mercato.", "il bambino andare a il mercato .", []),
+        ("ja", "「本当？」と聞かなかった。", "「 本当 ？ 」 と 聞く ない た 。", []),
+        ("nl", "De kinderen liepen naar de markt.", "de kind lopen naar de markt .", []),
+        ("pt", "As crianças vieram do mercado.", "o criança vir de o mercado .", []),
+        ("ru", "Мы шли по широким улицам.", "мы идти по широкий улица .", [60, 68]),
+    ],
+)
+def test_each_language_gets_its_fast_model(code, text, lemmas, misses):
+    [sentence] = bist.load().parse_text(text)
+    assert sentence.made_by.startswith(f"{code} ")
+    assert [word.lemma for word in sentence] == lemmas.split()
+    assert missed(code, "language-cases.jsonl") == misses
+
+
+def test_a_dutch_verb_has_the_particle_that_it_has_in_its_sentence():
+    text = "Hij stelde een vraag. Zij belde haar moeder op. Zij heeft hem opgebeld."
+    verbs = [w.lemma for s in bist.load("nl").parse_text(text) for w in s if w.upos == "VERB"]
+    assert verbs == ["stellen", "op_bellen", "op_bellen"]
 
 
 def test_ud_without_its_extra_says_what_to_install(monkeypatch):
