@@ -26,7 +26,7 @@ _SHORTEST_HOST = 3  # a shorter one could be the start of any word
 class Clitics:
     def __init__(self, own: Tokenisation, lexicon: Lexicon) -> None:
         self._own, self._lexicon, self._verb_endings = own, lexicon, tuple(own.verb_endings)
-        # Any two pronouns may follow each other; the longest ending is tried first.
+        # Any two pronouns may follow each other.
         singles = dict.fromkeys(word for words in own.clitics.values() for word in words)
         pairs = {
             a + b: [a, *own.clitics[b]]
@@ -34,14 +34,16 @@ class Clitics:
             for b in own.clitics
             if b.isalpha() or a[0] == "-"
         }
-        self._endings = dict(sorted((pairs | own.clitics).items(), key=lambda e: -len(e[0])))
-        self._last = tuple(own.clitics)
+        self._endings, self._last = pairs | own.clitics, tuple(own.clitics)
+        self._longest = max(map(len, self._endings), default=0)
         self.words_of = lru_cache(1 << 12)(self._words_of)
 
     def __call__(self, tokens: list[TextToken], text: str) -> list[TextToken]:
         found: list[TextToken] = []
         for token in tokens:
-            may_end = token.form.lower().endswith(self._last) or "-" + token.form in self._last
+            may_end = (
+                token.form.lower().endswith(self._last) or "-" + token.form in self._own.clitics
+            )
             # The network may have cut off only the last pronoun, and left what is no word.
             if not may_end or (token.words and self._lexicon.lemma(token.words[0][0])):
                 found.append(token)
@@ -66,10 +68,11 @@ class Clitics:
         return found
 
     def _words_of(self, form: str) -> list[str]:
-        """None, if it is no verb with pronouns."""
+        """None, if it is no verb with pronouns. The longest ending is tried first."""
         whole, cut = self._own.cut.get(form, (0, 0))
-        for ending, pronouns in self._endings.items() if whole <= cut else ():
-            if (host := form.removesuffix(ending)) == form or not host:
+        for place in range(max(1, len(form) - self._longest), len(form)) if whole <= cut else ():
+            host, ending = form[:place], form[place:]
+            if not (pronouns := self._endings.get(ending)):
                 continue
             if self._own.drops_accent:
                 host = normalize("NFC", normalize("NFD", host).replace("\u0301", ""))

@@ -64,7 +64,7 @@ class Splitter:
         self._features = PieceFeatures(
             self._cutter, known.words, lists if known.reads_lists else None
         )
-        self._rows = feature_rows(known.features, self._features, 1 << 15)
+        self._rows = feature_rows(known.features, self._features, 1 << 14)
         self._expander = cache(
             lambda code: Expander(own(code), known.expansions, self._features.words, code)
         )
