@@ -153,17 +153,13 @@ class Grammar:
         self.never_for_tag, self.never_towards, self.never_below = tags, sides, parents
         self.never_beside, self._crossings = siblings, crossings
         if self.labels >= _SIGNS_OF_UD:
-            self._add_rules_of_ud()
-            # A treebank of an older release keeps what it shows.
-            for tag, own in barred_tags() - kinds["tag"].keys():
-                tags[tag].add(own)
-            for own, child in barred_children({*map(relation, self.labels)}) - {*kinds["parent"]}:
-                parents[own].add(child)
+            self._add_rules_of_ud(kinds)
 
-    def _add_rules_of_ud(self) -> None:
+    def _add_rules_of_ud(self, shown: Mapping[str, Mapping[tuple[str, str], int]]) -> None:
         """They hold though a treebank is too small to show them, or so large that it has slips."""
+        relations = set(map(relation, self.labels))
         self._crossings["punct"] |= {"crosses", "is crossed"}
-        self.never_for_tag["PUNCT"] |= set(map(relation, self.labels)) - {"punct", "root"}
+        self.never_for_tag["PUNCT"] |= relations - {"punct", "root"}
         objects = {label for label in self.labels if relation(label) == "obj"}
         subjects = {label for label in self.labels if relation(label) in ("nsubj", "csubj")}
         inner = {label for label in subjects if not label.endswith(":outer")}
@@ -171,6 +167,11 @@ class Grammar:
         for rivals in objects, inner if inner != subjects else set():
             for label in rivals:
                 self.never_beside[label] |= rivals
+        # As to function words, a treebank of an older release keeps what it shows.
+        for tag, own in barred_tags().difference(shown["tag"]):
+            self.never_for_tag[tag].add(own)
+        for own, child in barred_children(relations).difference(shown["parent"]):
+            self.never_below[own].add(child)
 
     def own_faults(self, tree: Tree, tags: Sequence[str], word: int) -> list[Fault]:
         """Where the word's own tag, side or head rules out its relation. This is quick."""

@@ -1,6 +1,7 @@
 """What UD's guidelines allow of function words, which a small treebank cannot show in full."""
 
-_ANY = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()
+from bist.core.word import UPOS_TAGS
+
 _CONNECTING = "ADP ADV CCONJ PART SCONJ SYM X"
 _TAGS = {
     "advmod": "ADJ ADV CCONJ DET PART SYM",
@@ -28,7 +29,7 @@ _CHILDREN = {
 
 def barred_tags() -> set[tuple[str, str]]:
     """Each is a tag and a relation."""
-    return {(tag, own) for own, tags in _TAGS.items() for tag in _ANY if tag not in tags.split()}
+    return {(tag, own) for own, fit in _TAGS.items() for tag in UPOS_TAGS if tag not in fit.split()}
 
 
 def barred_children(relations: set[str]) -> set[tuple[str, str]]:

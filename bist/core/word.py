@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 EMPTY = "_"
 NO_SPACE, TOKEN_RANGE, CONFIDENCE = "SpaceAfter=No", "TokenRange", "Confidence"
+UPOS_TAGS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()
 
 _PROBABILITY = re.compile(r"0?\.[0-9]+|0|1(\.0*)?")
 

@@ -24,12 +24,14 @@ class Lemmatiser:
         self._seen = lru_cache(1 << 14)(lambda code, *word: self._judge(code).seen(*word))
 
     def __call__(self, batch: Batch, scores: BatchScores, cells: dict[str, list[str]]) -> list[str]:
-        lemmas, end = self._of_words(batch, scores, cells), 0
-        for example, tree in zip(batch.examples, batch.trees, strict=False):
-            own = slice(end, end := end + len(example.forms))
-            if (particles := self._judge(example.language).particles) and "upos" in cells:
-                lemmas[own] = particles(example.forms, cells["upos"][own], lemmas[own], tree)
-        return lemmas
+        lemmas = self._of_words(batch, scores, cells)
+        if not batch.trees or "upos" not in cells:
+            return lemmas
+        columns, found = map(batch.by_sentence, (cells["upos"], lemmas)), list[str]()
+        for example, tree, upos, own in zip(batch.examples, batch.trees, *columns, strict=True):
+            particles = self._judge(example.language).particles
+            found += particles(example.forms, upos, own, tree) if particles else own
+        return found
 
     def _of_words(
         self, batch: Batch, scores: BatchScores, cells: dict[str, list[str]]

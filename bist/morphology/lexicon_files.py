@@ -8,10 +8,10 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from bist.core.errors import BistError, error_at, quote
+from bist.core.word import UPOS_TAGS
 from bist.formats.files import Digest, FilePath, read_line_chunks, source_name
 
-_UPOS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()
-_UNIMORPH = {tag: tag for tag in _UPOS} | {
+_UNIMORPH = {tag: tag for tag in UPOS_TAGS} | {
     **dict.fromkeys(["V", "V.PTCP", "V.MSDR", "V.CVB"], "VERB"),
     **{"N": "NOUN", "PRO": "PRON", "ART": "DET", "CONJ": "CCONJ", "COMP": "SCONJ"},
 }
@@ -38,7 +38,7 @@ def read_lexicon(path: FilePath, digest: Digest | None = None) -> Iterator[Liste
         if is_unimorph:
             if tags := [_UNIMORPH[part] for part in _FEATURE_BREAK.split(tag) if part in _UNIMORPH]:
                 yield Listed(other, one, tags[0])
-        elif tag.upper() in _UPOS:
+        elif tag.upper() in UPOS_TAGS:
             yield Listed(one, other, tag.upper())
         else:
             raise error_at(source_name(path), line, f"{quote(tag)} is no UPOS tag, such as NOUN")
