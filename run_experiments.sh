@@ -6,4 +6,4 @@ here=$(cd "$(dirname "$0")" && pwd)
 if [ -z "${PYTHON:-}${VIRTUAL_ENV:-}" ] && [ -x "$here/.venv/bin/python" ]; then
     PYTHON=$here/.venv/bin/python
 fi
-PYTHONPATH=$here${PYTHONPATH:+:$PYTHONPATH} exec "${PYTHON:-python3}" -m bist.experiments "$@"
+PYTHONPATH=$here${PYTHONPATH:+:$PYTHONPATH} exec "${PYTHON:-python3}" "$here/experiments" "$@"

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import bist
-from bist.experiments.report import markdown_table
 from bist.splitting.running_text import Text, paragraphs_of, text_of
+from experiments.report import markdown_table
 
 _ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 

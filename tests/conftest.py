@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 
 import bist
 from benchmarks.browser import BROWSER, new_page, open_browser
-from bist.experiments.sample import sample_sentences, write_sample
+from experiments.sample import sample_sentences, write_sample
 from tests.helpers import PARSERS, stored_model
 
 settings.register_profile(

@@ -20,7 +20,6 @@ from bist.core.sentence import FEATS, FORM, LEMMA, MISC, UPOS
 from bist.core.settings import PACKAGES
 from bist.core.trees import find_cycle
 from bist.core.vocab import Vocabulary
-from bist.experiments.sample import sample_sentences
 from bist.formats.stored import StoredModel
 from bist.nn import backend
 from bist.nn.network import Network
@@ -28,6 +27,7 @@ from bist.parsing.analyser import Analyser
 from bist.training.data import with_parts
 from bist.training.settings import Settings
 from bist.training.treebank import gold_examples
+from experiments.sample import sample_sentences
 
 ROOT = Path(__file__).parent.parent
 INPUTS = ROOT / "tests" / "inputs"

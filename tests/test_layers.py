@@ -8,7 +8,7 @@ from tests.helpers import ROOT
 LAYERS = [
     *("core", "formats", "evaluation", "viz", "querying", "analysis"),
     *("languages", "morphology", "constraints", "splitting", "nn", "onnx", "contextual"),
-    *("parsing", "training", "server", "cli", "experiments"),
+    *("parsing", "training", "server", "cli"),
 ]
 PARSERS = "barchybrid", "bmstparser"
 MODULES = {

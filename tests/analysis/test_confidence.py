@@ -3,7 +3,7 @@ import pytest
 
 import bist
 from bist.analysis.confidence import calibrate, chances, log_odds
-from bist.experiments.sample import sample_sentences
+from experiments.sample import sample_sentences
 from tests.helpers import train_tiny
 
 

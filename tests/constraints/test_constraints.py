@@ -9,9 +9,9 @@ from bist.constraints.attachments import attachments_of
 from bist.constraints.grammar import Grammar, Pattern, grammar_of
 from bist.constraints.screening import Screen
 from bist.core.trees import Tree
-from bist.experiments.sample import sample_sentences
 from bist.formats.modelfile import write_model
 from bist.morphology.learning import with_silver
+from experiments.sample import sample_sentences
 from tests.helpers import examples_of, is_projective, is_tree, random_network, stored, untrained
 
 FULL = {"tags": "none", "tagger": True, "agreement": True, "constraints": True}

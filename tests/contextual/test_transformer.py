@@ -17,11 +17,11 @@ from bist.contextual.bert import BertEncoder
 from bist.contextual.record import TransformerRecord
 from bist.contextual.transformer import Transformer, with_vectors
 from bist.core.example import Example
-from bist.experiments.sample import sample_sentences
 from bist.formats.stored import StoredModel
 from bist.parsing.models import read_model
 from bist.training.form_augmentation import in_other_case
 from bist.training.settings import Settings
+from experiments.sample import sample_sentences
 from tests.helpers import ROOT, TINY_FLAGS, arcs_of, succeed, train_tiny
 
 PIECES = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *"abcdefghijklmnopqrstuvwxyz.![]"]

@@ -6,9 +6,9 @@ import sys
 
 import pytest
 
-from bist.experiments import report, runner
-from bist.experiments.corpora import prefixed_corpus
-from bist.experiments.grid import Cell, needed_cells
+from experiments import report, runner
+from experiments.corpora import prefixed_corpus
+from experiments.grid import Cell, needed_cells
 from tests.helpers import ROOT
 
 

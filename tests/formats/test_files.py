@@ -10,9 +10,9 @@ import pytest
 
 import bist
 from bist import BistError
-from bist.experiments.report import markdown_table
 from bist.formats import files
 from bist.formats.output import atomic_output, clear_leftovers, locked_folder, write_text
+from experiments.report import markdown_table
 from tests.helpers import INPUTS, fail, run, sentence_of, stored_model, succeed, train_tiny
 
 COMPRESS = {".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress}

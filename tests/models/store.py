@@ -9,9 +9,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import bist
-from bist.experiments.sample import sample_sentences, write_sample
 from bist.formats.modelfile import FORMAT_VERSION, write_model
 from bist.parsing.models import read_model
+from experiments.sample import sample_sentences, write_sample
 from tests.helpers import PARSERS, train_tiny, written_sample
 
 if __name__ == "__main__":

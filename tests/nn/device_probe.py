@@ -5,8 +5,8 @@ import sys
 
 import numpy as np
 
-from bist.experiments.sample import sample_sentences
 from bist.nn import backend
+from experiments.sample import sample_sentences
 from tests.helpers import examples_of, parse_with, random_network, take_gradients
 
 BEYOND = {"char_dim": 5, "tagger": True, "nonprojective": True, "loss": "cross-entropy"}

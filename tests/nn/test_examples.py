@@ -10,8 +10,8 @@ import pytest
 import transition_parser
 from graph_parser import GraphParser
 
-from bist.experiments.sample import sample_sentences
 from bist.nn.backend import dy, new_graph
+from experiments.sample import sample_sentences
 from tests.helpers import (
     ROOT,
     TINY,

@@ -6,7 +6,7 @@ import pytest
 
 import bist
 from bist.core.settings import PACKAGES
-from bist.experiments.sample import write_sample
+from experiments.sample import write_sample
 from tests.helpers import INPUTS, ROOT, fail, run, succeed
 from tests.nn.device_probe import CASES
 

@@ -7,7 +7,6 @@ from barchybrid.oracle import Oracle
 from bist.analysis.batch import Batch
 from bist.analysis.inputs import Lookups
 from bist.analysis.packing import Packing, batches_by_length
-from bist.experiments.sample import sample_sentences
 from bist.morphology.columns import Classes
 from bist.nn import backend
 from bist.nn.backend import dy, from_numpy, new_graph, to_numpy
@@ -17,6 +16,7 @@ from bist.nn.network import Network
 from bist.nn.weights import Weights
 from bist.parsing.models import read_model
 from bmstparser.scorer import BatchScorer
+from experiments.sample import sample_sentences
 from tests.helpers import (
     all_trees,
     arcs_of,

@@ -10,9 +10,9 @@ import pytest
 
 import bist
 from bist import BistError
-from bist.experiments.sample import sample_sentences
 from bist.formats.modelfile import write_model
 from bist.parsing.models import read_model
+from experiments.sample import sample_sentences
 from tests.helpers import PARSERS, ROOT, annotated, arcs_of, fail, stored_model
 
 WORDS = [("we", "PRP"), ("missed", "VBD"), ("the", "DT"), ("ferry", "NN"), (".", ".")]

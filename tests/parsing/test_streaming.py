@@ -12,13 +12,13 @@ import pytest
 import bist
 from bist import BistError
 from bist.core.settings import PACKAGES
-from bist.experiments.sample import sample_sentences
 from bist.formats.sources import Source
 from bist.parsing.choosing import Choice
 from bist.parsing.options import Options
 from bist.parsing.reading import Reader
 from bist.parsing.running import Cores, results_of
 from bist.parsing.windows import WINDOW_WORDS, cut_windows
+from experiments.sample import sample_sentences
 from tests import helpers
 from tests.helpers import INPUTS, fail, is_tree, sentence_of, stored_model, succeed
 

@@ -10,13 +10,13 @@ import pytest
 
 import bist
 from bist import BistError
-from bist.experiments.sample import sample_sentences
 from bist.formats.modelfile import FORMAT_VERSION, write_model
 from bist.morphology.columns import predicted
 from bist.parsing.models import read_model
 from bist.training import development, history
 from bist.training.optimiser import Optimiser
 from bist.training.settings import Settings
+from experiments.sample import sample_sentences
 from tests.helpers import sentence_of, stored_model, succeed, train_tiny, written_sample
 
 

@@ -2,11 +2,11 @@ import numpy as np
 
 import bist
 from bist.core.example import Example
-from bist.experiments.sample import sample_sentences
 from bist.parsing.models import read_model
 from bist.training import sources
 from bist.training.files import TrainingFiles
 from bist.training.settings import Settings
+from experiments.sample import sample_sentences
 from tests.helpers import sentence_of, succeed, train_tiny
 
 

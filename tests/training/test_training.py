@@ -12,7 +12,6 @@ from bist.core.example import Example
 from bist.core.settings import PACKAGES
 from bist.core.vocab import RESERVED, ROOT, UNKNOWN, Vocabulary, normalise
 from bist.core.word_dropout import drop_words
-from bist.experiments.sample import sample_sentences
 from bist.nn.network import Network
 from bist.parsing.models import read_model
 from bist.training import development
@@ -20,6 +19,7 @@ from bist.training.loop import Trainer
 from bist.training.optimiser import Optimiser
 from bist.training.schedule import LazyUpdate
 from bist.training.settings import Settings
+from experiments.sample import sample_sentences
 from tests.helpers import (
     INPUTS,
     TINY_FLAGS,

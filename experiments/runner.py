@@ -11,13 +11,13 @@ from typing import Any
 from bist.core.errors import BistError
 from bist.core.settings import PACKAGES
 from bist.evaluation.scores import evaluate
-from bist.experiments.corpora import Corpus
-from bist.experiments.grid import CONFIGURATIONS, Cell
 from bist.formats.output import write_text
 from bist.parsing.models import read_model
 from bist.training.folder import METRICS, MODEL
+from experiments.corpora import Corpus
+from experiments.grid import CONFIGURATIONS, Cell
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("bist.experiments")  # the command shows what is logged under "bist"
 
 CONVENTION = "conllx"  # the paper's: no punctuation
 

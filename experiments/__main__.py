@@ -13,15 +13,15 @@ from typing import Any
 import bist
 from bist.cli import common
 from bist.core.errors import BistError
-from bist.experiments.corpora import STANDARD_SIZES, Corpus, penn_corpus, prefixed_corpus
-from bist.experiments.grid import CONFIGURATIONS, needed_cells
-from bist.experiments.report import Report
-from bist.experiments.runner import CONVENTION, Run
-from bist.experiments.sample import write_sample
 from bist.formats.files import STANDARD_STREAM
 from bist.formats.output import write_text
 from bist.parsing.options import check_jobs
 from bist.training.settings import Settings
+from experiments.corpora import STANDARD_SIZES, Corpus, penn_corpus, prefixed_corpus
+from experiments.grid import CONFIGURATIONS, needed_cells
+from experiments.report import Report
+from experiments.runner import CONVENTION, Run
+from experiments.sample import write_sample
 
 _QUICK_NOTE = "**A quick run on a made-up sample: these figures mean nothing.**\n\n"
 

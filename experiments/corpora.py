@@ -8,7 +8,7 @@ from bist.core.errors import BistError
 from bist.formats.conll import read_conll
 from bist.formats.files import COMPRESSIONS, checksum
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("bist.experiments")  # the command shows what is logged under "bist"
 
 SPLITS = "train", "dev", "test"
 # Sentences in the standard splits (docs/experiments.md).

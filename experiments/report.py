@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 
 from bist.core.errors import printable
 from bist.evaluation.significance import across_seeds
-from bist.experiments.corpora import STANDARD_SIZES, Corpus
-from bist.experiments.grid import COMPARISONS, TABLE_1, TABLE_3, Cell, Figures, PaperRow, available
-from bist.experiments.runner import CONVENTION, Result, Run
+from experiments.corpora import STANDARD_SIZES, Corpus
+from experiments.grid import COMPARISONS, TABLE_1, TABLE_3, Cell, Figures, PaperRow, available
+from experiments.runner import CONVENTION, Result, Run
 
 Outcome = tuple[Run, Result]
 
