@@ -43,6 +43,6 @@ setup(
     },
     entry_points={
         "console_scripts": ["bist = bist.cli.tools:main"],
-        "spacy_factories": ["bist = bist.parsing.spacy_component:make_component"],
+        "spacy_factories": ["bist = bist.integrations.spacy_component:make_component"],
     },
 )

@@ -8,7 +8,7 @@ from tests.helpers import ROOT
 LAYERS = [
     *("core", "formats", "evaluation", "viz", "querying", "analysis"),
     *("languages", "morphology", "constraints", "splitting", "nn", "onnx", "contextual"),
-    *("parsing", "training", "server", "cli"),
+    *("parsing", "training", "server", "integrations", "cli"),
 ]
 PARSERS = "barchybrid", "bmstparser"
 MODULES = {

@@ -21,10 +21,10 @@ from bist.formats.text import given_tokens
 from bist.languages.identifier import Identifier
 from bist.languages.known import UNKNOWN_LANGUAGE, languages_of, stated_language
 from bist.morphology.columns import clear_predicted, predicted
-from bist.parsing import spacy_rules
 from bist.parsing.analyser import Analyser
 from bist.parsing.models import ModelSource, Runtime
 from bist.parsing.options import Options
+from bist.splitting import spacy_rules
 from bist.splitting.markup import annotate_markup, split_around_markup, without_markup
 from bist.splitting.splitter import Split, Splitter
 

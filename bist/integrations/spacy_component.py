@@ -20,13 +20,13 @@ from bist.core.sentence import MAX_WORDS, UPOS, XPOS, Sentence, blank_row
 from bist.core.word import EMPTY, Word
 from bist.formats.modelfile import check_unchanged
 from bist.formats.output import atomic_output
+from bist.integrations.spacy_chunks import OURS, noun_chunks, take_over_chunks
 from bist.parsing.choosing import model_for
 from bist.parsing.models import AUTO, ModelSource, Runtime, model_path
 from bist.parsing.options import LONGEST_SENTENCE, Options
-from bist.parsing.spacy_chunks import OURS, noun_chunks, take_over_chunks
-from bist.parsing.spacy_rules import mark_sentences
 from bist.parsing.stages import Stages, opened
 from bist.parsing.summary import warn
+from bist.splitting.spacy_rules import mark_sentences
 
 _BLANK_LINE = re.compile(r"(\r\n|\r(?!\n)|\n)\s*?[\r\n]")
 _STORED = "model.bist"

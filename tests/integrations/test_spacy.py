@@ -9,7 +9,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 import bist
-from bist.parsing.spacy_chunks import OURS, noun_chunks
+from bist.integrations.spacy_chunks import OURS, noun_chunks
 from tests.helpers import stored_model
 
 MODEL = stored_model("graph-modern")

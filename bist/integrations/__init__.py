@@ -1,0 +1,1 @@
+"""BIST inside other libraries."""
