@@ -48,7 +48,7 @@ def _projections(arrays: Arrays, shape: Shape) -> Function:
         (labels[0], zeros),
         (labels[1], arrays("labels.first.bias", hidden)),
     )
-    # In one product, the vectors are rounded only once.
+    # In one product, the vectors are quantised only once.
     matrix, bias = map(np.concatenate, zip(*layers, strict=True))
     joined = graph.affine(graph.input(2), matrix, bias, is_bounded=True)
     as_head, as_dependent, *for_labels = graph.parts(joined, 4)

@@ -9,16 +9,16 @@ from dataclasses import fields, replace
 
 from bist.formats.modelfile import write_model
 from bist.formats.stored import StoredModel
-from bist.languages.known import Languages, languages_of
+from bist.languages.model_languages import Languages, languages_of
 from bist.parsing.models import read_model
-from bist.splitting.learned import PieceVocabulary, SplitterSettings, with_commonest_features
+from bist.splitting.learned import PretokenVocabulary, SplitterSettings, with_commonest_features
 
 _FEATURES = 66_000  # of the splitter
 
 
 def with_splitter(model: StoredModel, other: StoredModel) -> StoredModel:
     names = [own.name for own in fields(SplitterSettings)]
-    sections = {n: s for n, s in other.sections.items() if n.startswith(PieceVocabulary.SECTION)}
+    sections = {n: s for n, s in other.sections.items() if n.startswith(PretokenVocabulary.SECTION)}
     data = model.training["data"] | {"word_list": other.training["data"].get("word_list", [])}
     return replace(
         model,

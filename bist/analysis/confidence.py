@@ -41,7 +41,7 @@ def _sigmoid(x: NDArray[np.float64]) -> NDArray[np.float64]:
     return chance
 
 
-def chances(evidence: Floats, calibration: Sequence[float]) -> NDArray[np.float64]:
+def arc_probabilities(evidence: Floats, calibration: Sequence[float]) -> NDArray[np.float64]:
     """(words, 2): of a right head, and of a right label if the head is right."""
     weights = np.reshape(calibration, _UNCALIBRATED.shape) if calibration else _UNCALIBRATED
     return _sigmoid(_features(evidence) @ weights.T)

@@ -69,7 +69,7 @@ class Engine(Protocol):
         """For each batch in turn, a block within which its scores may be asked for."""
 
 
-class PieceBatch(NamedTuple):
+class PretokenBatch(NamedTuple):
     """Stretches of text that the splitter reads together."""
 
     features: Indices  # (distinct pieces, features): rows of one table, which are summed
@@ -77,7 +77,7 @@ class PieceBatch(NamedTuple):
     lengths: list[int]  # of the stretches
 
 
-class PieceScores(Protocol):
+class PretokenScores(Protocol):
     def ends(self) -> ClassScores: ...
 
     def expansions(self, pieces: Indices) -> ClassScores: ...
@@ -86,7 +86,7 @@ class PieceScores(Protocol):
 class SplitterEngine(Protocol):
     batch_budget: int  # in pieces
 
-    def scores(self, batch: PieceBatch) -> AbstractContextManager[PieceScores]: ...
+    def scores(self, batch: PretokenBatch) -> AbstractContextManager[PretokenScores]: ...
 
 
 class OtherArcs(NamedTuple):

@@ -8,7 +8,7 @@ from bist.contextual.record import TransformerRecord
 from bist.core.errors import printable
 from bist.formats.files import checksum
 from bist.formats.stored import header_errors
-from bist.languages.known import languages_of
+from bist.languages.model_languages import languages_of
 from bist.languages.names import language_name
 from bist.parsing.models import model_path, packaged_names, read_model
 from bist.training.settings import Settings

@@ -5,7 +5,7 @@ from itertools import chain, repeat
 
 import numpy as np
 
-from bist.constraints.grammar import Grammar, relation
+from bist.constraints.patterns import Constraints, relation
 from bist.core.arrays import numbered
 from bist.core.trees import Tree
 
@@ -13,7 +13,7 @@ from bist.core.trees import Tree
 class Screen:
     """A grammar as tables. It passes no sentence that has a fault, and none with crossing arcs."""
 
-    def __init__(self, grammar: Grammar) -> None:
+    def __init__(self, grammar: Constraints) -> None:
         labels, tags = sorted(grammar.labels), list(grammar.never_for_tag)
         self._label_ids, self._tag_ids = numbered(labels, 1), numbered(tags, 1)
 

@@ -16,7 +16,7 @@ _NOT_IN_AN_ID = re.compile(r"[\s/%:]")  # UD reserves the slash
 
 
 @dataclass(frozen=True)
-class Heading:
+class DocumentMetadata:
     """What is known of a document before it is parsed."""
 
     id: Any

@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple, overload
 from unicodedata import normalize
 
-from bist.core.document import Heading, one_line
+from bist.core.document import DocumentMetadata, one_line
 from bist.core.errors import BistError, error_at, quote
 from bist.core.trees import NO_HEAD, descendants, find_cycle
 from bist.core.word import EMPTY, NO_SPACE, TOKEN_RANGE, Word, misc_value
@@ -51,8 +51,8 @@ class Sentence:
     # CoNLL-U Plus: the file's columns. Those that CoNLL-U lacks follow the ten in each row.
     layout: tuple[str, ...] = ()
     spans: Sequence[Span] = field(default=(), compare=False, repr=False)  # in running text
-    heading: Heading | None = field(default=None, compare=False, repr=False)  # of its document
-    made_by: str = field(default="", compare=False, repr=False)  # the model, if it read the text
+    document: DocumentMetadata | None = field(default=None, compare=False, repr=False)
+    provenance: str = field(default="", compare=False, repr=False)  # the model, if it read the text
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -117,8 +117,8 @@ class Sentence:
         """In place: replace or add it, or for None remove it."""
         lines = self.other_lines
         names = [key_and_value(line)[0] if line[:1] == "#" else None for _, line in lines]
-        heading = [not before and line[:1] in ("", "#") for before, line in lines]
-        start = names.index(key) if key in names else [*heading, False].index(False)
+        in_header = [not before and line[:1] in ("", "#") for before, line in lines]
+        start = names.index(key) if key in names else [*in_header, False].index(False)
         text = f"# {one_line(key)} = {one_line(value)}".removesuffix(" = ")
         lines[start : start + (key in names)] = [] if value is None else [(0, text)]
 
@@ -179,7 +179,7 @@ class Sentence:
             copy.set_comment(key, comment)
         if copy.forms != self.forms and "text" not in (comments or {}) and self.comment("text"):
             copy.set_comment("text", copy.changed(comments={"text": None}).text)
-        return replace(copy, heading=None) if comments else copy
+        return replace(copy, document=None) if comments else copy
 
     def tokens(self) -> list[Token]:
         multiword = {}

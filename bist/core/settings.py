@@ -38,7 +38,7 @@ def size(default: int, meaning: str, low: int = 1, high: int = 2048) -> Any:
     return setting(default, meaning, bounds=(low, high), network=True)
 
 
-def part(meaning: str) -> Any:
+def component(meaning: str) -> Any:
     return setting(False, meaning, network=True)
 
 
@@ -119,9 +119,13 @@ class Shape(Group):
     tune_vectors: bool = setting(True, "off: pretrained vectors stay as they are")
     char_dim: int = size(0, "units in each direction of a character BiLSTM; 0 for none", low=0)
     affix_dim: int = size(0, "size of an embedding of affixes; 0 for none", low=0)
-    fold: bool = part("read quotes and dashes of all shapes alike, and skip invisible characters")
+    fold: bool = component(
+        "read quotes and dashes of all shapes alike, and skip invisible characters"
+    )
     contextual_dim: int = size(256, "size that its vectors are projected to")
-    as_written: bool = part("a transformer reads the text, not word by word; on with --contextual")
+    as_written: bool = component(
+        "a transformer reads the text, not word by word; on with --contextual"
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

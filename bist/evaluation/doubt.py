@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterator
 from typing import Any
 
-from bist.core.document import Heading
+from bist.core.document import DocumentMetadata
 from bist.core.errors import BistError
 from bist.core.sentence import Sentence
 from bist.core.written import spelled
@@ -53,8 +53,8 @@ def least_sure(
         and not (done and done & {(name, spelled(sentence)) for name in (sentence.sent_id, None)})
     )
     best = heapq.nlargest(min(count, 10**9), candidates, key=lambda pair: pair[0])
-    # A sentence of one unnamed text needs no heading.
-    return [standing_alone(s) if s.heading != Heading("doc1") else s for _, s in best]
+    # A sentence of one unnamed text needs no `# newdoc`.
+    return [standing_alone(s) if s.document != DocumentMetadata("doc1") else s for _, s in best]
 
 
 def _doubts(sentences: Iterator[Sentence]) -> Iterator[tuple[float, Sentence]]:

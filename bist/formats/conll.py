@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from bist.core.document import META, Heading
+from bist.core.document import META, DocumentMetadata
 from bist.core.errors import BistError, error_at, quote
 from bist.core.sentence import (
     COLUMNS,
@@ -46,8 +46,8 @@ class Block(NamedTuple):
     line: int
     lines: list[str]
     layout: tuple[str, ...] = ()  # as in `Sentence`
-    opens: str = ""  # "document", if it is the first of its heading's
-    heading: Heading | None = None
+    opens: str = ""  # "document", if it is the first of its document
+    document: DocumentMetadata | None = None
     language: str = ""  # that its file's name says
     used: frozenset[int] = frozenset()  # the columns that its file has filled so far
 
@@ -219,7 +219,7 @@ def _flattened(given: Any) -> Iterator[Sentence]:
 
 def write_conll(path: File, sentences: Iterable[Sentence], encoding: str = "utf-8") -> None:
     """Write to an open file; or atomically, compressed if the name ends in .gz, .bz2 or .xz."""
-    write_text(path, with_makers(_texts(_flattened(sentences))), encoding)
+    write_text(path, with_provenance(_texts(_flattened(sentences))), encoding)
 
 
 def _texts(sentences: Iterable[Sentence]) -> Iterator[tuple[str, str]]:
@@ -228,29 +228,29 @@ def _texts(sentences: Iterable[Sentence]) -> Iterator[tuple[str, str]]:
         if sentence.layout != layout and sentence.comment("global.columns") is None:
             yield "", f"# global.columns = {' '.join(sentence.layout or COLUMNS)}\n"
         layout = sentence.layout
-        yield "" if sentence.comment(MODEL) else sentence.made_by, sentence.to_conll()
+        yield "" if sentence.comment(MODEL) else sentence.provenance, sentence.to_conll()
 
 
-def with_makers(texts: Iterable[tuple[str, str]]) -> Iterator[str]:
+def with_provenance(texts: Iterable[tuple[str, str]]) -> Iterator[str]:
     """Each text comes after its model, if one made it of running text. A first use names that."""
     seen = {""}
-    for made_by, text in texts:
-        if text and made_by not in seen:
+    for provenance, text in texts:
+        if text and provenance not in seen:
             yield (
                 "" if seen - {""} else f"# generator = BIST {VERSION}\n"
-            ) + f"# {MODEL} = {made_by}\n"
-            seen.add(made_by)
+            ) + f"# {MODEL} = {provenance}\n"
+            seen.add(provenance)
         yield text
 
 
 def with_documents(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
-    """Each with its document's heading and its model, which only an earlier one may carry."""
+    """Each with its document's metadata and its model, which only an earlier one may carry."""
     documents = DocumentTracker()
     for sentence in sentences:
         documents.read(sentence.comments)
-        heading = sentence.heading or documents.heading
-        made_by = sentence.made_by or documents.maker_of(sentence)
-        yield replace(sentence, heading=heading, made_by=made_by)
+        document = sentence.document or documents.document
+        provenance = sentence.provenance or documents.provenance_of(sentence)
+        yield replace(sentence, document=document, provenance=provenance)
 
 
 class DocumentTracker:
@@ -258,7 +258,7 @@ class DocumentTracker:
 
     def __init__(self, name: str = "") -> None:
         """`name` is for the documents that have none."""
-        self.heading = Heading(name or "doc1")
+        self.document = DocumentMetadata(name or "doc1")
         self._name, self.count, self._models = name, 0, dict[str, str]()  # by language
 
     def read(self, comments: Iterable[str]) -> None:
@@ -270,16 +270,16 @@ class DocumentTracker:
                 if self._name
                 else f"doc{self.count}"
             )
-            self.heading = Heading(found.get("newdoc id") or default)
+            self.document = DocumentMetadata(found.get("newdoc id") or default)
         if meta := {key[len(META) :]: v for key, v in found.items() if key.startswith(META)}:
-            self.heading = Heading(self.heading.id, {**self.heading.meta, **meta})
+            self.document = DocumentMetadata(self.document.id, {**self.document.meta, **meta})
         language = found.get("lang", "")
         if model := found.get(MODEL):  # one that is not called after a language may serve others
             self._models = self._models | dict.fromkeys(
                 [language] if model.startswith(language + " ") else [language, ""], model
             )
 
-    def maker_of(self, sentence: Sentence) -> str:
+    def provenance_of(self, sentence: Sentence) -> str:
         """The model that made it, as `# bist_model` describes that."""
         own = self._models.get(sentence.comment("lang") or "") if self._models else ""
         return own or self._models.get("", "")
@@ -287,7 +287,7 @@ class DocumentTracker:
 
 def standing_alone(sentence: Sentence) -> Sentence:
     """With its document's comments, for a file that lacks the sentences before it."""
-    if not sentence.heading:
+    if not sentence.document:
         return sentence
     of_document = "newdoc", META, "generator", MODEL
     own = [
@@ -296,5 +296,5 @@ def standing_alone(sentence: Sentence) -> Sentence:
         if p[1][:1] != "#" or not p[1][1:].lstrip().startswith(of_document)
     ]
     after = int(sentence.comment("global.columns") is not None)  # which must be the first line
-    own[after:after] = [(0, comment) for comment in sentence.heading.comments()]
+    own[after:after] = [(0, comment) for comment in sentence.document.comments()]
     return replace(sentence, other_lines=own)

@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from bist.core.document import Heading, one_line
+from bist.core.document import DocumentMetadata, one_line
 from bist.core.errors import BistError, error_at, quote
 from bist.formats.files import MAX_LINE_CHARACTERS
 
@@ -99,7 +99,7 @@ class Documents:
 
     def __call__(
         self, row: Row, source: str, prefix: str, number: int
-    ) -> tuple[Heading, str] | BadRow:
+    ) -> tuple[DocumentMetadata, str] | BadRow:
         """One without an id is named by its `number`, in a way that no given id is likely to be."""
         meta = dict(row.fields)
         self._has_ids |= field_key(self._id_field or "id") in map(field_key, meta)
@@ -110,14 +110,16 @@ class Documents:
             text = "" if text is None or text != text else text  # pandas has NaN for no text
             if not isinstance(text, str) or NOT_IN_TEXT.search(text):
                 raise BistError("the text must be a string, without NUL or half a surrogate pair")
-            heading = Heading(name if one_line(name) else default_id, meta, source, row.line)
-            self.claim(heading)
+            document = DocumentMetadata(
+                name if one_line(name) else default_id, meta, source, row.line
+            )
+            self.claim(document)
         except BistError as error:
             return bad_row(source, row.line, str(error))
-        return heading, text
+        return document, text
 
-    def claim(self, heading: Heading) -> None:
-        name, place = one_line(heading.id), one_line(f"{heading.source}:{heading.line or 1}")
+    def claim(self, document: DocumentMetadata) -> None:
+        name, place = one_line(document.id), one_line(f"{document.source}:{document.line or 1}")
         try:
             self._ids.execute("INSERT INTO ids VALUES (?, ?)", (name, place))
         except sqlite3.IntegrityError:

@@ -42,9 +42,9 @@ def write_model(path: FilePath, model: StoredModel, *, compact: bool = False) ->
     """Write atomically. `compact` rounds matrices to 8 bits, with a scale for each row."""
     listing, pieces = [], []
     for name, array in model.arrays.items():
-        rounded = compact and array.ndim > 1 and name != CONTEXT_SCALE
-        listing.append({"name": name, "shape": array.shape, "type": "i1" if rounded else "f4"})
-        if rounded:
+        quantised = compact and array.ndim > 1 and name != CONTEXT_SCALE
+        listing.append({"name": name, "shape": array.shape, "type": "i1" if quantised else "f4"})
+        if quantised:
             rows = array.reshape(len(array), -1)
             scales = np.maximum(np.abs(rows).max(axis=1, keepdims=True), 1e-20) / 127
             pieces += [
@@ -123,7 +123,7 @@ def _read_arrays(listing: list[dict[str, Any]], data: memoryview) -> dict[str, F
     arrays = {}
     offset = 0
     for entry in listing:
-        name, shape, rounded = str(entry["name"]), entry["shape"], entry["type"] == "i1"
+        name, shape, quantised = str(entry["name"]), entry["shape"], entry["type"] == "i1"
         if not 0 < len(shape) <= 3 or not all(type(size) is int and size > 0 for size in shape):
             raise ValueError(f"array {quote(name)} has a bad shape")
         count = math.prod(shape)
@@ -131,8 +131,8 @@ def _read_arrays(listing: list[dict[str, Any]], data: memoryview) -> dict[str, F
         if offset + size > len(data):
             raise ValueError(f"array {quote(name)} is larger than the file")
         # A copy is aligned, and lets the file's bytes go.
-        array = np.frombuffer(data, "<f4", shape[0] if rounded else count, offset).copy()
-        if rounded and is_bounded(array):
+        array = np.frombuffer(data, "<f4", shape[0] if quantised else count, offset).copy()
+        if quantised and is_bounded(array):
             rows = np.frombuffer(data, "i1", count, offset + array.nbytes).reshape(shape[0], -1)
             array = rows * array[:, None]
         if not is_bounded(array):

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
-from bist.core.document import META, Heading
+from bist.core.document import META, DocumentMetadata
 from bist.core.errors import quote
 from bist.core.sentence import Sentence, key_and_value
 from bist.core.word import EMPTY
@@ -27,16 +27,16 @@ def table(
     parse: Any, encoding: str = "utf-8", *, keep_fields: Collection[str] = ()
 ) -> Iterator[TableRow]:
     """Yield a dictionary for each word of a CoNLL-U file, of sentences or of documents."""
-    paragraph, heading, meta, fields_of = 0, None, {}, DocumentFields(FIELDS, keep_fields)
+    paragraph, document, meta, fields_of = 0, None, {}, DocumentFields(FIELDS, keep_fields)
     for number, sentence in enumerate(with_documents(readable_sentences(parse, encoding)), 1):
         comments = dict(map(key_and_value, sentence.comments))
         if is_new := number == 1 or "newdoc" in comments or "newdoc id" in comments:
             paragraph = 0
         paragraph += is_new or "newpar" in comments or "newpar id" in comments
-        assert sentence.heading
-        if sentence.heading is not heading:
-            heading, meta = sentence.heading, fields_of(sentence.heading)
-        place = sentence.heading.id, paragraph, comments.get("sent_id") or str(number)
+        assert sentence.document
+        if sentence.document is not document:
+            document, meta = sentence.document, fields_of(sentence.document)
+        place = sentence.document.id, paragraph, comments.get("sent_id") or str(number)
         language, model, words = comments.get("lang"), model_name(sentence), list(sentence)
         lemmas = [word.lemma if word.form == EMPTY else given(word.lemma) for word in words]
         for w, lemma in zip(words, lemmas, strict=True):
@@ -70,7 +70,7 @@ def given(cell: str) -> str | None:
 
 
 def model_name(sentence: Sentence) -> str | None:
-    return sentence.made_by.partition(" ")[0] or None
+    return sentence.provenance.partition(" ")[0] or None
 
 
 class DocumentFields:
@@ -80,9 +80,9 @@ class DocumentFields:
         self._taken, self._warned = taken, set[str]()
         self._kept = {kept} if isinstance(kept, str) else set(kept)
 
-    def __call__(self, heading: Heading) -> TableRow:
+    def __call__(self, document: DocumentMetadata) -> TableRow:
         columns = {}
-        for name, value in ((str(name), value) for name, value in heading.meta.items()):
+        for name, value in ((str(name), value) for name, value in document.meta.items()):
             if name in self._kept or len(str(value)) <= _LONGEST_FIELD:
                 columns[META + name if name in self._taken else name] = value
             elif name not in self._warned:

@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 from unicodedata import normalize
 
-from bist.core.document import Heading
+from bist.core.document import DocumentMetadata
 from bist.core.edits import lower, upper
 from bist.core.folding import INVISIBLE, fold
 from bist.core.sentence import ID, MISC, Sentence, Span, blank_row
@@ -35,7 +35,7 @@ class Passage(NamedTuple):
     part: int = 0  # of its line
     opens: str = ""  # "document", "paragraph" or nothing
     is_cut: bool = False  # whether the next passage follows without any space
-    heading: Heading | None = None  # of its document
+    document: DocumentMetadata | None = None
     language: str = ""  # that its file's name says
 
 
@@ -170,7 +170,7 @@ def sentence_of(
     comments: list[str],
     next_start: int | None,
     offsets: bool,
-    made_by: str = "",
+    provenance: str = "",
     last_end: int | None = None,
 ) -> Sentence:
     """`next_start` and `last_end` are those of the passage's sentences beside this one."""
@@ -203,9 +203,15 @@ def sentence_of(
             spans.append((base + start, base + end))
     comments = [*comments, f"# text = {''.join(text).rstrip(' ')}"]
     other_lines = [(0, comment) for comment in comments] + ranges
-    line = (passage.heading and passage.heading.line) or passage.line
+    line = (passage.document and passage.document.line) or passage.line
     return Sentence(
-        rows, other_lines, source, line, spans=spans, heading=passage.heading, made_by=made_by
+        rows,
+        other_lines,
+        source,
+        line,
+        spans=spans,
+        document=passage.document,
+        provenance=provenance,
     )
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from bist.core.arrays import Indices
 from bist.formats.stored import StoredModel
-from bist.languages.known import UNKNOWN_LANGUAGE, languages_of
+from bist.languages.model_languages import UNKNOWN_LANGUAGE, languages_of
 
 _SIZES = 1, 2, 3, 4, 5
 _BITS = 18  # of an n-gram's hash

@@ -17,7 +17,7 @@ from bist.core.edits import Edit, edit_between
 from bist.core.errors import BistError
 from bist.core.example import Example
 from bist.core.sentence import Sentence
-from bist.core.settings import Group, part
+from bist.core.settings import Group, component
 from bist.core.word import EMPTY
 from bist.formats.stored import StoredModel
 from bist.morphology.lemmas import Lemmatiser
@@ -33,11 +33,11 @@ _LEMMA_RULES, _FEWEST_LEMMA_RULES = 1500, 50  # in all, and for each language
 class MorphologySettings(Group):
     """tags, features and lemmas (beyond the paper)"""
 
-    tagger: bool = part("predict UPOS jointly")
-    xpos: bool = part("predict XPOS jointly")
-    feats: bool = part("predict FEATS jointly")
-    lemmas: bool = part("predict lemmas jointly")
-    agreement: bool = part("score features one by one, and choose them with the tags")
+    tagger: bool = component("predict UPOS jointly")
+    xpos: bool = component("predict XPOS jointly")
+    feats: bool = component("predict FEATS jointly")
+    lemmas: bool = component("predict lemmas jointly")
+    agreement: bool = component("score features one by one, and choose them with the tags")
 
     def __post_init__(self) -> None:
         super().__post_init__()

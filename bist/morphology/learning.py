@@ -11,8 +11,8 @@ from bist.core.example import Example, by_language
 from bist.core.folding import fold
 from bist.core.word import EMPTY
 from bist.formats.stored import StoredModel
-from bist.languages.known import languages_of
 from bist.languages.lexicon import lexicon_of
+from bist.languages.model_languages import languages_of
 from bist.morphology.columns import MorphologySettings, predicted
 from bist.morphology.lexicon_files import Listed
 from bist.morphology.paradigms import Entry, Morphology, Tags

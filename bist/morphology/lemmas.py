@@ -10,7 +10,7 @@ from bist.core.arrays import Floats, numbered
 from bist.core.edits import Edit, best_fitting, edit_between
 from bist.formats.stored import StoredModel
 from bist.morphology.dictionary import AS_WRITTEN
-from bist.morphology.judging import FLOOR, Judge
+from bist.morphology.lemma_ranking import FLOOR, LemmaRanker
 from bist.morphology.paradigms import Morphology
 
 _RULES_TRIED = 8
@@ -20,7 +20,7 @@ _NO_RIVAL = -4.0  # a best rule so far ahead of all others is taken at once, for
 class Lemmatiser:
     def __init__(self, model: StoredModel, rules: list[Edit]) -> None:
         self._rules, self._rule_ids, model = rules, numbered(rules), replace(model, arrays={})
-        self._judge = cache(lambda code: Judge(model.section(Morphology, code), code))
+        self._judge = cache(lambda code: LemmaRanker(model.section(Morphology, code), code))
         self._seen = lru_cache(1 << 14)(lambda code, *word: self._judge(code).seen(*word))
 
     def __call__(self, batch: Batch, scores: BatchScores, cells: dict[str, list[str]]) -> list[str]:

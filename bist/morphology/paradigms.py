@@ -9,7 +9,7 @@ from typing import ClassVar, NamedTuple
 from bist.core.arrays import union
 from bist.core.edits import Edit, edit_between, lower
 from bist.formats.stored import StoredModel
-from bist.languages.known import languages_of
+from bist.languages.model_languages import languages_of
 
 NO_LEMMA = -1
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bist.analysis.engine import PieceBatch
+from bist.analysis.engine import PretokenBatch
 from bist.analysis.packing import Packing
 from bist.core.arrays import Indices
 from bist.formats.stored import StoredModel
@@ -14,13 +14,13 @@ from bist.nn.backend import Expression, GraphScores, dropped, gather, new_graph
 from bist.nn.layers import BiLSTM, Linear
 from bist.nn.losses import backward, cross_entropy
 from bist.nn.weights import Weights
-from bist.splitting.learned import PieceVocabulary, SplitterSettings
+from bist.splitting.learned import PretokenVocabulary, SplitterSettings
 from bist.splitting.splitter import EMBEDDING_SIZE, UNDECIDED
 
 _DROPOUT = 0.25
 
 
-class _PieceScores(NamedTuple):
+class _PretokenScores(NamedTuple):
     network: "SplitterNetwork"
     states: Expression
 
@@ -35,7 +35,7 @@ class SplitterNetwork:
     batch_budget = 5000
 
     def __init__(self, stored: StoredModel, rng: np.random.Generator | None = None) -> None:
-        known, size = stored.section(PieceVocabulary), EMBEDDING_SIZE
+        known, size = stored.section(PretokenVocabulary), EMBEDDING_SIZE
         units = SplitterSettings.of(stored.settings).splitter_dim
         with new_graph():
             self.weights = weights = Weights(stored.splitter_arrays(), rng)
@@ -47,18 +47,18 @@ class SplitterNetwork:
             self.expansions = Linear(weights, "splitter.expansions", 2 * units, rules)
             weights.check_all_used()
 
-    def _states(self, batch: PieceBatch, dropout: float) -> Expression:
+    def _states(self, batch: PretokenBatch, dropout: float) -> Expression:
         x, packing = self._table.sums(batch.features), Packing(batch.lengths)
         if not dropout:
             return self._lstm(x, packing, batch.pieces)
         return dropped(self._lstm(dropped(gather(x, batch.pieces), dropout), packing), dropout)
 
     @contextmanager
-    def scores(self, batch: PieceBatch) -> Iterator[_PieceScores]:
+    def scores(self, batch: PretokenBatch) -> Iterator[_PretokenScores]:
         with new_graph():
-            yield _PieceScores(self, self._states(batch, 0.0))
+            yield _PretokenScores(self, self._states(batch, 0.0))
 
-    def backward(self, batch: PieceBatch, ends: Indices, expansions: Indices) -> None:
+    def backward(self, batch: PretokenBatch, ends: Indices, expansions: Indices) -> None:
         with new_graph():
             states, losses = self._states(batch, _DROPOUT), []
             for head, targets in (self.ends, ends), (self.expansions, expansions):

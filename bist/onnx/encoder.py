@@ -48,7 +48,7 @@ class _Embedding:
         self._name, self.size = table.name, table.size
         self._values = values = arrays(table.name, RESERVED + table.items, table.size)
         self._scales = None
-        if arrays.rounded and table.items > _LARGE_TABLE:  # as a packaged file has it
+        if arrays.quantised and table.items > _LARGE_TABLE:  # as a packaged file has it
             self._scales = (
                 np.maximum(values.max(axis=1), -values.min(axis=1))[:, None] / 127 + 1e-20
             )

@@ -28,10 +28,10 @@ class ArrayScores(NamedTuple):
 
 
 class Arrays:
-    """Hands out a model's arrays, each checked for its shape. `rounded` asks for 8-bit products."""
+    """Hands out a model's arrays, checked for their shape. `quantised` asks for int8 products."""
 
-    def __init__(self, stored: Mapping[str, Floats], rounded: bool) -> None:
-        self._stored, self.rounded = stored, rounded
+    def __init__(self, stored: Mapping[str, Floats], quantised: bool) -> None:
+        self._stored, self.quantised = stored, quantised
         self._unused = set(stored)
 
     def __call__(self, name: str, *shape: int | None) -> Floats:
@@ -61,8 +61,8 @@ class Layers(Graph):
         exact: bool = False,
         is_bounded: bool = False,
     ) -> Value:
-        """`matrix` is (outputs, inputs). An `exact` product is never rounded."""
-        if self.arrays.rounded and not exact:
+        """`matrix` is (outputs, inputs). An `exact` product is never quantised."""
+        if self.arrays.quantised and not exact:
             return self.rounded_affine(x, matrix, bias, is_bounded)
         return self.exact_affine(x, matrix, bias)
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol, cast
 import numpy as np
 
 from bist.analysis.batch import Batch
-from bist.analysis.engine import PieceBatch, parser_class
+from bist.analysis.engine import PretokenBatch, parser_class
 from bist.analysis.inputs import inputs_of
 from bist.analysis.packing import Packing
 from bist.core.arrays import Floats, Indices, distinct
@@ -21,7 +21,7 @@ from bist.onnx.graph import Function
 from bist.onnx.layers import Arrays, ArrayScores, Layers
 from bist.onnx.recurrence import BiLSTM
 from bist.onnx.wire import INDEX
-from bist.splitting.learned import PieceVocabulary, SplitterSettings
+from bist.splitting.learned import PretokenVocabulary, SplitterSettings
 from bist.splitting.splitter import EMBEDDING_SIZE
 
 _BATCHES_AT_ONCE = 6  # their distinct tokens take 5 KB each
@@ -48,9 +48,9 @@ class _BatchScores(NamedTuple):
 class OnnxNetwork:
     batch_budget = 1600  # tokens; a search is cheaper for more, but they outgrow the cache
 
-    def __init__(self, stored: StoredModel, rounded: bool) -> None:
+    def __init__(self, stored: StoredModel, quantised: bool) -> None:
         shape = stored.shape
-        arrays = Arrays(stored.parser_arrays(), rounded)
+        arrays = Arrays(stored.parser_arrays(), quantised)
         self._encoder = Encoder(arrays, inputs_of(stored), shape)
         scorer = cast(type[Scorer], parser_class(shape.parser, "onnx_scorer"))
         self._scorer, self._heads = scorer(arrays, shape, stored.vocabulary), {}
@@ -85,7 +85,7 @@ class OnnxNetwork:
             yield nullcontext(_BatchScores(self._scorer.on(batch, vectors), for_heads, self._heads))
 
 
-class _PieceScores(NamedTuple):
+class _PretokenScores(NamedTuple):
     states: Floats
     heads: dict[str, Function]
 
@@ -99,10 +99,10 @@ class _PieceScores(NamedTuple):
 class OnnxSplitter:
     batch_budget = 6000
 
-    def __init__(self, stored: StoredModel, rounded: bool) -> None:
-        known, size = stored.section(PieceVocabulary), EMBEDDING_SIZE
+    def __init__(self, stored: StoredModel, quantised: bool) -> None:
+        known, size = stored.section(PretokenVocabulary), EMBEDDING_SIZE
         units = SplitterSettings.of(stored.settings).splitter_dim
-        arrays = Arrays(stored.splitter_arrays(), rounded)
+        arrays = Arrays(stored.splitter_arrays(), quantised)
         self._table = arrays("splitter.features", len(known.features) + 1, size)
         self._lstm = BiLSTM(arrays, "splitter.lstm", size, units)
         self._heads = {}
@@ -114,7 +114,7 @@ class OnnxSplitter:
             self._heads[name] = graph.compile(scores)
         arrays.check_all_used()
 
-    def scores(self, batch: PieceBatch) -> AbstractContextManager[_PieceScores]:
+    def scores(self, batch: PretokenBatch) -> AbstractContextManager[_PretokenScores]:
         table = self._lstm.table_of(row_sums(self._table, batch.features))
         states = self._lstm(table, batch.pieces, Packing(batch.lengths))
-        return nullcontext(_PieceScores(states, self._heads))
+        return nullcontext(_PretokenScores(states, self._heads))

@@ -7,11 +7,11 @@ from functools import cache, partial
 import numpy as np
 
 from bist.analysis.batch import Batch
-from bist.analysis.confidence import chances
+from bist.analysis.confidence import arc_probabilities
 from bist.analysis.engine import BatchScores, Engine, search_class
 from bist.analysis.packing import batches_by_length
 from bist.constraints.attachments import attachments_of
-from bist.constraints.mending import Mender
+from bist.constraints.repair import Repairer
 from bist.core.arrays import Floats
 from bist.core.example import Example
 from bist.core.sentence import DEPREL, FORM, HEAD, ID, MISC, UPOS
@@ -67,7 +67,7 @@ class Analyser:
         # Beyond the paper.
         self._decoders = {column: column.decoder(model) for column in predicted(model.settings)}
         self._tagger = Tagger(model) if model.settings.get("agreement") else None
-        self._mender = Mender(model) if model.settings.get("constraints") else None
+        self._repairer = Repairer(model) if model.settings.get("constraints") else None
         self._attachments = cache(partial(attachments_of, replace(model, arrays={})))
 
     def __call__(
@@ -103,8 +103,8 @@ class Analyser:
                 own(upos) if own else None for own, upos in zip(priors, tags, strict=True)
             ]
         found = self._search(batch, scores.parser, confidence)
-        if self._mender and constraints:
-            self._mender(batch, found, tagging)
+        if self._repairer and constraints:
+            self._repairer(batch, found, tagging)
         batch.trees, analyses = found.trees, [Analysis(tree) for tree in found.trees]
         cells: Cells = tagging.cells() if tagging else {}
         for column, decode in self._decoders.items() if columns else ():
@@ -120,7 +120,7 @@ class Analyser:
         return analyses
 
     def _confidences(self, example: Example, evidence: Floats) -> list[str]:
-        both = chances(evidence, self.calibration)
+        both = arc_probabilities(evidence, self.calibration)
         if example.heads:  # what is given counts as right
             both[np.array(example.heads) != NO_HEAD, 0] = 1
             both[np.array(example.labels) != NO_LABEL, 1] = 1

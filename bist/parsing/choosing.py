@@ -16,7 +16,7 @@ from bist.formats.conll import Block
 from bist.formats.documents import BadRow
 from bist.formats.text import Passage
 from bist.languages.detection import SAMPLE_CHARACTERS, forget, likeliest_language, sure_language
-from bist.languages.known import stated_language
+from bist.languages.model_languages import stated_language
 from bist.languages.names import language_name
 from bist.parsing.models import MULTILINGUAL, ModelSource, Runtime, is_packaged, read_model
 from bist.parsing.options import Options
@@ -87,10 +87,10 @@ class Chooser:
                 return model_for(language, self._runtime)
         except NoModel as error:
             if not self._options.skip_invalid:
-                if not item.heading:
+                if not item.document:
                     raise
                 error.args = (
-                    str(error_at(item.heading.source, item.heading.line or 1, str(error))),
+                    str(error_at(item.document.source, item.document.line or 1, str(error))),
                 )
                 raise
             self._missing[language] = error

@@ -32,24 +32,24 @@ def sentences_of_items(
 ) -> Iterator[list[Sentence] | Unreadable]:
     """Those of each item, which are ours to change."""
     texts = [item.text for item in items if isinstance(item, Passage)]
-    splits, made_by, marks = iter(list[list[Split]]()), "", False
+    splits, provenance, marks = iter(list[list[Split]]()), "", False
     if texts and model:
         stages = opened(model)
-        splits, made_by = iter(stages.split(texts, options)), _description(model, stages)
+        splits, provenance = iter(stages.split(texts, options)), _description(model, stages)
         marks = options.text_format == "lines" or bool(
             stages.splitter and options.text_format == "text"
         )
     own_prefix = normalize("NFC", options.id_prefix.replace("/", ":"))
     for item in items:
         if isinstance(item, Sentence):
-            yield [replace(item.copy(), made_by="")]
+            yield [replace(item.copy(), provenance="")]
         elif isinstance(item, BadRow):
             yield Unreadable(BistError(item.message))
         else:
-            prefix = own_prefix + (item.heading.id_prefix() if item.heading else "")
-            own = item.heading.source if item.heading else source
+            prefix = own_prefix + (item.document.id_prefix() if item.document else "")
+            own = item.document.source if item.document else source
             if isinstance(item, Passage):
-                yield list(_of_passage(item, next(splits), own, prefix, options, marks, made_by))
+                yield list(_of_passage(item, next(splits), own, prefix, options, marks, provenance))
             else:
                 yield _of_block(item, own, prefix)
 
@@ -80,9 +80,9 @@ def _of_block(block: Block, source: str, prefix: str) -> list[Sentence] | Unread
         sentence = parse_block(block, source)
     except BistError as error:
         return Unreadable(error, block.lines)
-    if block.heading and block.opens and sentence.comment("newdoc id") is None:
-        sentence = standing_alone(replace(sentence, heading=block.heading))
-        sentence = replace(sentence, heading=None)  # its own comments may start further documents
+    if block.document and block.opens and sentence.comment("newdoc id") is None:
+        sentence = standing_alone(replace(sentence, document=block.document))
+        sentence = replace(sentence, document=None)  # its own comments may start further documents
     return [sentence]
 
 
@@ -93,13 +93,13 @@ def _of_passage(
     prefix: str,
     options: Options,
     marks: bool,
-    made_by: str,
+    provenance: str,
 ) -> Iterator[Sentence]:
     """With `marks`, comments say where documents and paragraphs start."""
-    heading, comments = passage.heading, []
-    if passage.opens and (marks or heading):
+    document, comments = passage.document, []
+    if passage.opens and (marks or document):
         if passage.opens == "document":
-            comments = heading.comments() if heading else ["# newdoc"]
+            comments = document.comments() if document else ["# newdoc"]
         comments.append("# newpar")
     place = f"{passage.line}.{passage.part}" if passage.part else passage.line
     last_start = len(passage.text) if passage.is_cut else None
@@ -111,6 +111,6 @@ def _of_passage(
         next_start = splits[count].tokens[0].start if count < len(splits) else last_start
         last_end = splits[count - 2].tokens[-1].end if count > 1 else None
         yield sentence_of(
-            tokens, passage, source, comments, next_start, options.offsets, made_by, last_end
+            tokens, passage, source, comments, next_start, options.offsets, provenance, last_end
         )
         comments = []

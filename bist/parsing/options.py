@@ -15,7 +15,7 @@ from bist.formats.sources import FORMATS_BY_SUFFIX
 from bist.formats.spreadsheets import QUOTES
 from bist.formats.stored import StoredModel
 from bist.formats.table_files import OUTPUT_FORMATS
-from bist.languages.known import is_code, languages_of
+from bist.languages.model_languages import is_code, languages_of
 from bist.languages.names import language_name
 
 logger = logging.getLogger(__name__)

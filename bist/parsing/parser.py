@@ -265,10 +265,10 @@ def _for_text(options: Options, texts: object) -> Options:
 def _documents(parsed: Iterator[tuple[Item, list[Sentence]]]) -> Iterator[Document]:
     document = None
     for item, sentences in parsed:
-        if isinstance(item, Passage) and item.heading and item.opens == "document":
+        if isinstance(item, Passage) and item.document and item.opens == "document":
             if document:
                 yield document
-            document = Document(item.heading.id, dict(item.heading.meta), [])
+            document = Document(item.document.id, dict(item.document.meta), [])
         if document:
             document.sentences.extend(sentences)
     if document:

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import chain, groupby, starmap
 from pathlib import Path
 
-from bist.formats.conll import with_makers
+from bist.formats.conll import with_provenance
 from bist.formats.files import File
 from bist.formats.output import atomic_output, write_text
 from bist.formats.table import write_as
@@ -72,9 +72,11 @@ def write_parts(
             yield window, texts
 
     if kind == "conll":
-        runs = (run for _, texts in counted() for run in groupby(texts, lambda text: text.made_by))
-        joined = ((made_by, "".join(own.text for own in texts)) for made_by, texts in runs)
-        write_text(output, with_makers(joined), options.encoding)
+        runs = (
+            run for _, texts in counted() for run in groupby(texts, lambda text: text.provenance)
+        )
+        joined = ((provenance, "".join(own.text for own in texts)) for provenance, texts in runs)
+        write_text(output, with_provenance(joined), options.encoding)
     else:
         sentences = chain.from_iterable(starmap(sentences_in, counted()))
         write_as(output, sentences, kind, options.encoding, options.keep_fields)

@@ -32,7 +32,7 @@ _ONLY_TEXTS = "# text lines without words; give the texts alone, with --input-fo
 class ItemText(NamedTuple):
     """An item's sentences as CoNLL, which is cheaper to send and to store than they are."""
 
-    made_by: str
+    provenance: str
     text: str
     spans: Sequence[Sequence[Span]] = ()  # of each sentence's words, if they are wanted
 
@@ -55,21 +55,21 @@ def write_window(
             written.append(ItemText("", "\n".join([*found.lines, "\n"]) if found.lines else ""))
         else:
             spans = [sentence.spans for sentence in found] if with_spans else ()
-            made_by = found[0].made_by if found else ""
-            written.append(ItemText(made_by, "".join(map(Sentence.to_conll, found)), spans))
+            provenance = found[0].provenance if found else ""
+            written.append(ItemText(provenance, "".join(map(Sentence.to_conll, found)), spans))
     return written, summary
 
 
 def sentences_in(window: Window, written: Iterable[ItemText]) -> Iterator[Sentence]:
     """As they were before they were written, with their documents' fields as those came."""
-    for item, (made_by, text, spans) in zip(window.items, written, strict=True):
-        heading = item.heading if isinstance(item, Passage) else None
+    for item, (provenance, text, spans) in zip(window.items, written, strict=True):
+        document = item.document if isinstance(item, Passage) else None
         layout = getattr(item, "layout", ())
         for lines, own in zip(text.split("\n\n"), spans, strict=False):
             sentence = parse_block(
                 Block(getattr(item, "line", 1), lines.split("\n"), layout), window.source
             )
-            yield replace(sentence, spans=own, heading=heading, made_by=made_by)
+            yield replace(sentence, spans=own, document=document, provenance=provenance)
 
 
 def _by_choice(
@@ -129,7 +129,7 @@ def _used_columns(window: Window, by_item: ByItem) -> list[set[int]]:
     """For each item, the columns that its file fills anywhere in this window or before it."""
     used: dict[object, set[int]] = defaultdict(set)
     files = [
-        item.heading and item.heading.source if isinstance(item, Block) else None
+        item.document and item.document.source if isinstance(item, Block) else None
         for item in window.items
     ]
     for item, file, found in zip(window.items, files, by_item, strict=True):
@@ -154,7 +154,7 @@ def _out_of_memory(window: Window) -> BistError:
     if not (longest := max(sizes, key=lambda pair: pair[0], default=(0, None))[1]):
         return BistError(f"{window.source}: out of memory")
     source, line = (
-        (longest.heading.source, longest.heading.line) if longest.heading else (window.source, 0)
+        (longest.document.source, longest.document.line) if longest.document else (window.source, 0)
     )
     cause = "out of memory; this is the longest sentence nearby, and --max-words limits those"
     return error_at(source, line or longest.line, cause)

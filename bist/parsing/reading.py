@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from bist.core.document import Heading
+from bist.core.document import DocumentMetadata
 from bist.core.errors import BistError
 from bist.core.sentence import FEATS, LEMMA, XPOS, Sentence
 from bist.core.word import is_empty
@@ -32,7 +32,7 @@ from bist.formats.sources import Source
 from bist.formats.spreadsheets import delimited_rows, excel_rows, parquet_rows
 from bist.formats.table_files import FULL_SHEET, SHEET_ROWS
 from bist.formats.text import Passage
-from bist.languages.known import language_in_name
+from bist.languages.model_languages import language_in_name
 from bist.languages.names import NAMES
 from bist.parsing.options import DOCUMENT_FORMATS, Options
 
@@ -106,10 +106,10 @@ class Reader:
         if not source.name:
             return items
         try:
-            known.claim(heading := Heading(source.name, source=shown))
+            known.claim(document := DocumentMetadata(source.name, source=shown))
         except BistError as error:
             raise BistError(f"{shown}: {error}") from None
-        return _headed(items, heading)
+        return _headed(items, document)
 
     def _rows(
         self, kind: str, file: File, chunks: Iterator[str], digest: Digest | None
@@ -164,16 +164,18 @@ def _with_used_columns(blocks: Iterable[Block | None]) -> Iterator[Block | None]
         yield block and block._replace(used=used)
 
 
-def _headed(items: Iterable[Block | Passage | None], heading: Heading) -> Iterator[Item | None]:
+def _headed(
+    items: Iterable[Block | Passage | None], document: DocumentMetadata
+) -> Iterator[Item | None]:
     """An empty document is one empty passage."""
     is_first = True
     for item in items:
         if isinstance(item, Block):
             item = item._replace(opens="document" if is_first else "")
-        yield item and item._replace(heading=heading)
+        yield item and item._replace(document=document)
         is_first = is_first and not item
     if is_first:
-        yield Passage("", opens="document", heading=heading)
+        yield Passage("", opens="document", document=document)
 
 
 def _unless_a_table(chunks: Iterator[str], file: File) -> Iterator[str]:

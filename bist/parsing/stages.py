@@ -19,7 +19,7 @@ from bist.core.word import CONFIDENCE, EMPTY, is_empty, with_misc
 from bist.formats.stored import StoredModel, malformed_model_errors
 from bist.formats.text import given_tokens
 from bist.languages.identifier import Identifier
-from bist.languages.known import UNKNOWN_LANGUAGE, languages_of, stated_language
+from bist.languages.model_languages import UNKNOWN_LANGUAGE, languages_of, stated_language
 from bist.morphology.columns import clear_predicted, predicted
 from bist.parsing.analyser import Analyser
 from bist.parsing.models import ModelSource, Runtime
@@ -90,7 +90,7 @@ class Stages:
         example = Example.of(sentence, model.shape)._replace(
             language=self._language(sentence, options)
         )
-        if sentence.made_by:  # of text, so nothing is given
+        if sentence.provenance:  # of text, so nothing is given
             return Prepared(sentence, *without_markup(example))
         if options.keep_arcs:
             kept = arcs_to_keep(sentence, model.vocabulary, not model.shape.nonprojective)
@@ -160,8 +160,8 @@ def _engines(
         return network.Network, splitter.SplitterNetwork
     from bist.onnx.network import OnnxNetwork, OnnxSplitter
 
-    rounded = runtime.engine == "onnx-int8"
-    return partial(OnnxNetwork, rounded=rounded), partial(OnnxSplitter, rounded=rounded)
+    quantised = runtime.engine == "onnx-int8"
+    return partial(OnnxNetwork, quantised=quantised), partial(OnnxSplitter, quantised=quantised)
 
 
 opened_models = WeakValueDictionary[ModelSource, Stages]()

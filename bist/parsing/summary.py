@@ -11,7 +11,7 @@ from bist.core.errors import quote
 from bist.core.sentence import DEPS, TAG_COLUMNS, Sentence
 from bist.core.word import is_empty
 from bist.languages.detection import sure_language
-from bist.languages.known import UNKNOWN_LANGUAGE, Languages, stated_language
+from bist.languages.model_languages import UNKNOWN_LANGUAGE, Languages, stated_language
 from bist.languages.names import NAMES, language_name
 from bist.parsing.stages import Prepared, Stages
 
@@ -115,7 +115,9 @@ def _foreign_words(sentences: list[Sentence], stages: Stages, stated: str | None
     # A few odd sentences could give no warning, and the identifier takes 70 MB.
     are_many = sum(map(len, compress(sample, odd))) > _FOREIGN_SHARE * sum(map(len, sample))
     for sentence, is_odd in zip(sample, odd, strict=True):
-        language = stated or ("" if sentence.made_by else stated_language(sentence.comment("lang")))
+        language = stated or (
+            "" if sentence.provenance else stated_language(sentence.comment("lang"))
+        )
         if not language and can_tell and is_odd and are_many:
             language = sure_language(" ".join(f for f in sentence.forms if f[0].isalpha()), [own])
         if own and language and language != own:

@@ -9,17 +9,17 @@ from typing import Any
 
 from bist.analysis.spelling import Alphabet
 from bist.constraints.attachments import Pair, PairCounts
-from bist.constraints.grammar import Pattern, Patterns
+from bist.constraints.patterns import Pattern, Patterns
 from bist.contextual.record import TransformerRecord
 from bist.core.arrays import Floats
 from bist.core.edits import Edit
 from bist.core.vocab import Vocabulary
 from bist.formats.stored import StoredModel, decoded
 from bist.languages.identifier import CommonWords
-from bist.languages.known import Languages, language_in_name
+from bist.languages.model_languages import Languages, language_in_name
 from bist.morphology.columns import Classes
 from bist.morphology.paradigms import Entry, Morphology, Tags
-from bist.splitting.learned import PieceVocabulary, Tokenisation
+from bist.splitting.learned import PretokenVocabulary, Tokenisation
 
 _PAPERS = "words counts tags vector_words labels root_labels word_labels single_root".split()
 
@@ -45,7 +45,7 @@ def upgraded(header: dict[str, Any], arrays: dict[str, Floats]) -> StoredModel:
         Alphabet(own("characters"), own("common_forms"), own("affixes")),
         Classes(cells, rules(own("lemmas"))),
         Languages(decoded([code for code in usages if code] or only.split(), list[str])),
-        PieceVocabulary(
+        PretokenVocabulary(
             own("piece_features"),
             expansions,
             own("lexicon"),

@@ -68,8 +68,15 @@ class Piece(NamedTuple):
             if all(any(clue in own for clue in each) for each in by_rarity[1:]):
                 for block in self._blocks(own, line):
                     plain = parse_block(block, self.source)
-                    made_by = documents.maker_of(plain)
-                    place = self.source, plain.line, plain.layout, (), documents.heading, made_by
+                    provenance = documents.provenance_of(plain)
+                    place = (
+                        self.source,
+                        plain.line,
+                        plain.layout,
+                        (),
+                        documents.document,
+                        provenance,
+                    )
                     yield Sentence(plain.rows, plain.other_lines, *place)
             line += own.count("\n")
 

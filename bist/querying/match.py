@@ -42,7 +42,7 @@ class Match:
     @property
     def meta(self) -> Mapping[str, Any]:
         """The fields of its document."""
-        return self.sentence.heading.meta if self.sentence.heading else {}
+        return self.sentence.document.meta if self.sentence.document else {}
 
     def __getitem__(self, name: str) -> Word:
         return self.sentence[self.ids[name] - 1] if self.ids[name] else Word(0, ROOT_FORM)

@@ -71,13 +71,13 @@ class SearchedSentence:
 
     def meta(self, name: str) -> str | None:
         """The sentence's own comment, or else its document's field."""
-        sentence, heading = self.sentence, self.sentence.heading
+        sentence, document = self.sentence, self.sentence.document
         if (
             own := sentence.text if name == "text" else sentence.comment(name)
-        ) is not None or not heading:
+        ) is not None or not document:
             return own
-        fields = {"doc_id": heading.id} | {
-            comment_name(key): value for key, value in heading.meta.items()
+        fields = {"doc_id": document.id} | {
+            comment_name(key): value for key, value in document.meta.items()
         }
         return one_line(fields.get(name.removeprefix(META))) or None
 

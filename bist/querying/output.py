@@ -14,7 +14,7 @@ from itertools import accumulate, chain, groupby, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from bist.core.document import Heading
+from bist.core.document import DocumentMetadata
 from bist.core.errors import printable
 from bist.core.sentence import COLUMNS, MISC, Sentence
 from bist.core.word import EMPTY, with_misc
@@ -70,13 +70,13 @@ class Hits:
         if self._kind == "text":
             return Hit(order, [name, *context])
         if self._kind in TABLE_FORMATS:
-            assert sentence.heading
+            assert sentence.document
             values = (
                 match.ids[key[:-3]] if key.endswith(".id") else match.value(key)
                 for key in self._keys
             )
             cells = (
-                sentence.heading.id,
+                sentence.document.id,
                 name,
                 *context,
                 *values,
@@ -84,13 +84,13 @@ class Hits:
                 model_name(sentence),
             )
             return Hit(
-                order, [dict(zip(self.columns, cells, strict=True)), dict(sentence.heading.meta)]
+                order, [dict(zip(self.columns, cells, strict=True)), dict(sentence.document.meta)]
             )
         text = standing_alone(sentence).to_conll()
         return Hit(
             order,
             [
-                [sentence.source, sentence.line, text, sentence.layout, sentence.made_by],
+                [sentence.source, sentence.line, text, sentence.layout, sentence.provenance],
                 match.ids,
                 match.arcs,
             ],
@@ -100,17 +100,19 @@ class Hits:
         if self._kind == "text":
             return write_text(output, concordance_lines(contents), encoding)
         if self._kind in TABLE_FORMATS:
-            rows = (row | self.fields(Heading("", meta)) for row, meta in contents)
+            rows = (row | self.fields(DocumentMetadata("", meta)) for row, meta in contents)
             return write_table(output, rows, self.columns, self._kind, encoding)
         sentences = (
             marked(
                 replace(
                     parse_block(Block(line, text.split("\n")[:-2], tuple(layout)), source),
-                    made_by=made_by,
+                    provenance=provenance,
                 ),
                 (own[1:] for own in run),
             )
-            for (source, line, text, layout, made_by), run in groupby(contents, lambda own: own[0])
+            for (source, line, text, layout, provenance), run in groupby(
+                contents, lambda own: own[0]
+            )
         )
         if self._kind == "conll":
             return write_conll(output, map(_with_names, sentences), encoding)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from bist.core.sentence import MISC, Sentence, blank_row
 from bist.core.word import EMPTY, NO_SPACE, TOKEN_RANGE, misc_value, with_misc
 from bist.formats import text
-from bist.formats.conll import Block, split_blocks, with_makers
+from bist.formats.conll import Block, split_blocks, with_provenance
 from bist.formats.text import Passage
 from bist.parsing.choosing import Chooser
 from bist.parsing.pipeline import ItemText
@@ -163,7 +163,9 @@ def _as_written(form: str, misc: str) -> str:
 
 def result_of(task: Task, answers: Iterable[Answer]) -> str:
     texts, numbers = (text for answer in answers for text in answer.texts), count(1)
-    parts = with_makers((own.made_by if task.output == "conllu" else "", own.text) for own in texts)
+    parts = with_provenance(
+        (own.provenance if task.output == "conllu" else "", own.text) for own in texts
+    )
     result = "".join(re.sub(_NUMBER, lambda _: str(next(numbers)), part) for part in parts)
     is_exact = task.output == "plaintext" and "normalized_spaces" not in task.output_options
     return result if is_exact else result.removeprefix("\n")

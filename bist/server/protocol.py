@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
 from bist.core.errors import BistError, quote
-from bist.languages.known import languages_of, stated_language
+from bist.languages.model_languages import languages_of, stated_language
 from bist.languages.names import NAMES
 from bist.morphology.columns import predicted
 from bist.parsing.models import AUTO, ModelSource, Runtime, is_packaged

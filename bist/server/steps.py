@@ -39,6 +39,6 @@ def answer(batch: Sequence[Chunk]) -> list[Answer]:
     for chunk, own in zip(batch, by_chunk, strict=True):
         if chunk.task.input == "text":
             note_spacing(chunk, list(chain.from_iterable(own)))
-        texts = [ItemText(s.made_by, formatted(chunk.task, s)) for found in own for s in found]
+        texts = [ItemText(s.provenance, formatted(chunk.task, s)) for found in own for s in found]
         answers.append(Answer(texts, summary))
     return answers

@@ -13,17 +13,17 @@ from bist.core.arrays import numbered, union
 from bist.core.example import balanced_shares
 from bist.formats.stored import StoredModel
 from bist.splitting.clitics import with_clitics
-from bist.splitting.features import Key, PieceFeatures, feature_rows
+from bist.splitting.features import Key, PretokenFeatures, feature_rows
 from bist.splitting.layout_augmentation import LayoutAugmentation
 from bist.splitting.learned import (
     WHOLE_TOKEN,
-    PieceVocabulary,
+    PretokenVocabulary,
     Tokenisation,
     expansion_between,
     plain_form,
 )
 from bist.splitting.multiword import with_cuts
-from bist.splitting.pieces import BLOCK, Cutter, stretches
+from bist.splitting.pretokens import BLOCK, Cutter, stretches
 from bist.splitting.running_text import Paragraph, Spelled, Text, text_of
 from bist.splitting.splitter import INSIDE, SENTENCE_END, TOKEN_END, UNDECIDED
 from bist.splitting.token_augmentation import TokenAugmentation
@@ -56,7 +56,10 @@ class SplitterExamples:
         self, model: StoredModel, texts: list[Text], subwords: list[str], rng: random.Random
     ) -> None:
         """Of a transformer's `subwords`, those in scripts without spaces count as known words."""
-        known, sentences = model.section(PieceVocabulary), [s for t in texts for s in t.sentences]
+        known, sentences = (
+            model.section(PretokenVocabulary),
+            [s for t in texts for s in t.sentences],
+        )
         self._rng, tokens = rng, [token for sentence in sentences for token in sentence.tokens]
         sizes = Counter[str]()
         for text in texts:
@@ -92,7 +95,7 @@ class SplitterExamples:
         given = {*known.words, *(w for w in subwords if w[1:] and self._cutter.is_unspaced(w))}
         lists = {language: frozenset(own.listed) for language, own in owns.items()}
         self._features = [
-            PieceFeatures(
+            PretokenFeatures(
                 self._cutter,
                 given.union(*words[:n], *words[n + 1 :]),
                 lists.__getitem__ if known.reads_lists else None,

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from bist.analysis.engine import PieceBatch
+from bist.analysis.engine import PretokenBatch
 from bist.core.arrays import distinct, numbered
 from bist.core.edits import lower
 from bist.core.folding import fold
 from bist.core.vocab import UNKNOWN
-from bist.splitting.pieces import Cutter, Pieces
+from bist.splitting.pretokens import Cutter, Pretokens
 
 _AFFIX_SIZES = 1, 2, 3
 _WORD_SIZES = 2, 3, 4  # that the lexicon is searched for, in a script without spaces
@@ -27,7 +27,7 @@ Key = tuple[str, ...]  # equal keys have equal features
 RowsOf = Callable[[Any], bytes]
 
 
-class PieceFeatures:
+class PretokenFeatures:
     """`words` are in lower case. `lists` gives each language's word list, if those are read."""
 
     def __init__(
@@ -35,7 +35,7 @@ class PieceFeatures:
     ) -> None:
         self._is_unspaced, self.words, self._lists = cutter.is_unspaced, frozenset(words), lists
 
-    def keys(self, pieces: Pieces, language: str) -> list[Key]:
+    def keys(self, pieces: Pretokens, language: str) -> list[Key]:
         """Only a letter without spaces has its neighbours in its key."""
         texts = pieces.texts
         if max(map(len, texts), default=0) > 2 * _KEPT_AT_EACH_END:  # keys are cached
@@ -134,8 +134,8 @@ def feature_rows(known: list[str], features: Callable[[Any], list[str]], kept: i
     )
 
 
-def piece_batch(keys: Sequence[Sequence[Hashable]], rows_of: RowsOf) -> PieceBatch:
+def pretoken_batch(keys: Sequence[Sequence[Hashable]], rows_of: RowsOf) -> PretokenBatch:
     """`keys` has a list for each stretch."""
     different, pieces = distinct(chain.from_iterable(keys))
     rows = np.frombuffer(b"".join(map(rows_of, different)), np.intc).astype(np.intp)
-    return PieceBatch(rows.reshape(len(different), -1), pieces, list(map(len, keys)))
+    return PretokenBatch(rows.reshape(len(different), -1), pieces, list(map(len, keys)))

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from bist.core.edits import Edit, edit_between, lower
 from bist.core.folding import fold
-from bist.core.settings import Group, part, setting, size
+from bist.core.settings import Group, component, setting, size
 from bist.formats.stored import StoredModel
 
 WHOLE_TOKEN = Edit("lower")  # the first expansion, which leaves a token one word
@@ -17,13 +17,13 @@ SEPARATOR = "\n"  # between the words of an expansion
 class SplitterSettings(Group):
     """splitting text (beyond the paper)"""
 
-    splitter: bool = part("learn to find tokens, sentences and multiword tokens")
+    splitter: bool = component("learn to find tokens, sentences and multiword tokens")
     splitter_dim: int = size(64, "the splitter's LSTM units in each direction")
     splitter_epochs: int = setting(20, "the splitter's own epochs", bounds=(1, 100_000))
 
 
 @dataclass(frozen=True)
-class PieceVocabulary:
+class PretokenVocabulary:
     """What all of a model's languages share. The first two give rows of weights."""
 
     SECTION: ClassVar[str] = "splitter"
@@ -58,7 +58,7 @@ class Tokenisation:
 
 def with_commonest_features(model: StoredModel, limit: int) -> StoredModel:
     """Of a splitter that was trained from nothing. The rare ones are not worth their megabytes."""
-    known, table = model.section(PieceVocabulary), model.arrays["splitter.features"]
+    known, table = model.section(PretokenVocabulary), model.arrays["splitter.features"]
     model = model.with_section(replace(known, features=known.features[:limit]))
     return replace(model, arrays=model.arrays | {"splitter.features": table[: limit + 1]})
 

@@ -11,17 +11,17 @@ from unicodedata import normalize
 
 import numpy as np
 
-from bist.analysis.engine import FORBIDDEN, PieceScores, SplitterEngine
+from bist.analysis.engine import FORBIDDEN, PretokenScores, SplitterEngine
 from bist.analysis.packing import batches_by_length
 from bist.core.arrays import Floats
 from bist.formats.stored import StoredModel
 from bist.formats.text import TextToken
 from bist.languages.identifier import Identifier
-from bist.languages.known import languages_of
-from bist.splitting.features import Key, PieceFeatures, feature_rows, piece_batch
-from bist.splitting.learned import PieceVocabulary, Tokenisation
+from bist.languages.model_languages import languages_of
+from bist.splitting.features import Key, PretokenFeatures, feature_rows, pretoken_batch
+from bist.splitting.learned import PretokenVocabulary, Tokenisation
 from bist.splitting.multiword import Expander
-from bist.splitting.pieces import END, NO_GAP, Cutter, Pieces, stretches
+from bist.splitting.pretokens import END, NO_GAP, Cutter, Pretokens, stretches
 
 INSIDE, TOKEN_END, SENTENCE_END = range(3)
 UNDECIDED = -1  # a target that gives no loss
@@ -55,13 +55,13 @@ class Splitter:
         self, model: StoredModel, engine: SplitterEngine, identify: Identifier | None = None
     ) -> None:
         """`identify` is for a model of several languages."""
-        known, model = model.section(PieceVocabulary), replace(model, arrays={})
+        known, model = model.section(PretokenVocabulary), replace(model, arrays={})
         self._engine, self._identify, self._spaced_words = engine, identify, known.spaced_words
         self._language = next(iter(languages_of(model)), "")
         self._cutter, self._has_rules = Cutter(known.unspaced), len(known.expansions) > 1
         own = cache(lambda language: model.section(Tokenisation, language))
         lists = cache(lambda language: frozenset(own(language).listed))
-        self._features = PieceFeatures(
+        self._features = PretokenFeatures(
             self._cutter, known.words, lists if known.reads_lists else None
         )
         self._rows = feature_rows(known.features, self._features, 1 << 14)
@@ -95,7 +95,7 @@ class Splitter:
         return found
 
     def _decide(
-        self, paragraphs: list[Pieces], keys: list[list[Key]]
+        self, paragraphs: list[Pretokens], keys: list[list[Key]]
     ) -> tuple[list[list[int]], list[dict[int, Floats]]]:
         """What ends after each piece; and the rules' scores where a multiword token may end."""
         parts = [(n, *part) for n, pieces in enumerate(keys) for part in stretches(len(pieces))]
@@ -104,7 +104,7 @@ class Splitter:
         lengths = [read.stop - read.start for _, read, _ in parts]
         for indices in batches_by_length(lengths, int, self._engine.batch_budget):
             chosen = [parts[index] for index in indices]
-            batch = piece_batch([keys[n][read] for n, read, _ in chosen], self._rows)
+            batch = pretoken_batch([keys[n][read] for n, read, _ in chosen], self._rows)
             gaps = [gap for n, read, _ in chosen for gap in paragraphs[n].gaps[read]]
             texts = [text for n, read, _ in chosen for text in paragraphs[n].texts[read]]
             with self._engine.scores(batch) as scores:
@@ -136,7 +136,7 @@ class Splitter:
         best: list[int] = np.where(is_inside, INSIDE, ends).tolist()
         return best
 
-    def _multiword(self, scores: PieceScores, ends: list[int]) -> dict[int, Floats]:
+    def _multiword(self, scores: PretokenScores, ends: list[int]) -> dict[int, Floats]:
         last_pieces = np.flatnonzero(ends)
         if not self._has_rules or not last_pieces.size:
             return {}
@@ -145,7 +145,7 @@ class Splitter:
         return dict(zip(found.tolist(), rows, strict=True))
 
     def _sentences(
-        self, text: str, pieces: Pieces, ends: list[int], many: bool
+        self, text: str, pieces: Pretokens, ends: list[int], many: bool
     ) -> list[list[TextToken]]:
         sentences: list[list[TextToken]] = []
         tokens: list[TextToken] = []

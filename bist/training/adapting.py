@@ -8,7 +8,7 @@ from bist.core.errors import quote
 from bist.core.example import Example, by_language
 from bist.core.word import EMPTY
 from bist.formats.stored import StoredModel
-from bist.languages.known import languages_of
+from bist.languages.model_languages import languages_of
 from bist.morphology.columns import COLUMNS, Classes
 from bist.morphology.paradigms import Morphology
 

@@ -13,7 +13,7 @@ import numpy as np
 from bist.analysis.given import require_tags
 from bist.analysis.spelling import Alphabet
 from bist.constraints.attachments import with_attachments
-from bist.constraints.grammar import with_patterns
+from bist.constraints.patterns import with_patterns
 from bist.contextual.cache import mean_and_deviation, with_cached_context
 from bist.contextual.record import TransformerRecord
 from bist.contextual.transformer import Transformer
@@ -26,7 +26,7 @@ from bist.core.vocab import RESERVED, Vocabulary, normalise, vector_key
 from bist.formats.files import source_name
 from bist.formats.stored import CONTEXT_SCALE, StoredModel
 from bist.formats.vectors import read_vectors
-from bist.languages.known import language_in_name, languages_of
+from bist.languages.model_languages import language_in_name, languages_of
 from bist.morphology.learning import with_lexicon, with_morphology, with_silver
 from bist.morphology.lexicon_files import lexicon_lines, read_lexicon
 from bist.parsing.models import Runtime

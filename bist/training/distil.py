@@ -16,7 +16,7 @@ from bist.formats.conll import write_conll
 from bist.formats.files import FilePath, checksum
 from bist.formats.modelfile import write_model
 from bist.formats.output import protect_inputs
-from bist.languages.known import stated_language
+from bist.languages.model_languages import stated_language
 from bist.parsing.models import ModelSource, Runtime, model_path, read_model
 from bist.parsing.options import FileOptions, Options, check_jobs
 from bist.parsing.parts import digest_of, recipe_of

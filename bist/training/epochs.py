@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from bist.core.arrays import Floats
 from bist.formats.stored import StoredModel, malformed_model_errors
-from bist.languages.known import languages_of
+from bist.languages.model_languages import languages_of
 from bist.nn.network import Network
 from bist.training.data import TrainingData
 from bist.training.development import score_on_dev

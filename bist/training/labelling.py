@@ -102,7 +102,7 @@ def label(
             for sentence in sentences_in(window, result()[0]):
                 if sentence.rows[0][HEAD] != EMPTY:
                     found += len(sentence)
-                    yield replace(sentence, made_by="")
+                    yield replace(sentence, provenance="")
                 if found >= words:
                     return
             left = (time.monotonic() - started) * max(0, total - found) / max(found, 1)

@@ -12,7 +12,12 @@ from bist.formats.files import FilePath, source_name
 from bist.formats.stored import StoredModel
 from bist.languages.detection import sure_language
 from bist.languages.identifier import CommonWords, Identifier
-from bist.languages.known import Languages, language_in_name, languages_of, stated_language
+from bist.languages.model_languages import (
+    Languages,
+    language_in_name,
+    languages_of,
+    stated_language,
+)
 from bist.training.settings import Settings
 
 logger = logging.getLogger(__name__)

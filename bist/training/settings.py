@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
-from bist.constraints.grammar import ConstraintSettings
+from bist.constraints.patterns import ConstraintSettings
 from bist.contextual.record import ContextualSettings
 from bist.core.errors import BistError, quote
 from bist.core.settings import GRAPH, TRANSITION, Group, Objective, Shape, flag, setting
-from bist.languages.known import LanguageSettings
+from bist.languages.model_languages import LanguageSettings
 from bist.morphology.columns import MorphologySettings
 from bist.splitting.learned import SplitterSettings
 

@@ -12,7 +12,7 @@ from bist.languages.identifier import Identifier
 from bist.nn import backend
 from bist.nn.splitter import SplitterNetwork
 from bist.splitting.examples import SplitterExamples
-from bist.splitting.features import piece_batch
+from bist.splitting.features import pretoken_batch
 from bist.splitting.splitter import Splitter
 from bist.training.data import TrainingData
 from bist.training.development import score_splitter
@@ -44,7 +44,7 @@ def train_splitter(data: TrainingData) -> tuple[StoredModel, dict[str, float]]:
         batches = examples.batches()
         for number, stretches in enumerate(batches):
             keys, ends, expansions = zip(*stretches, strict=True)
-            batch = piece_batch(keys, examples.rows)
+            batch = pretoken_batch(keys, examples.rows)
             batch.features[rng.random(batch.features.shape) < _FEATURE_DROPOUT] = UNKNOWN
             network.backward(batch, np.concatenate(ends), np.concatenate(expansions))
             done = (epoch - 1 + number / len(batches)) / settings.splitter_epochs

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import bist
-from bist.analysis.confidence import calibrate, chances, log_odds
+from bist.analysis.confidence import arc_probabilities, calibrate, log_odds
 from experiments.sample import sample_sentences
 from tests.helpers import train_tiny
 
@@ -15,10 +15,12 @@ def test_log_odds_are_those_of_a_softmax():
 def test_calibration_finds_a_temperature():
     rng = np.random.default_rng(1)
     evidence = rng.normal(3, 4, (20_000, 3)).astype("f")
-    true = chances(evidence / 2, [])
+    true = arc_probabilities(evidence / 2, [])
     heads, labels = (rng.random(true.shape) < true).T
-    assert np.abs(chances(evidence, calibrate(evidence, heads, labels)) - true).mean() < 0.01
-    assert np.abs(chances(evidence, []) - true).mean() > 0.05
+    assert (
+        np.abs(arc_probabilities(evidence, calibrate(evidence, heads, labels)) - true).mean() < 0.01
+    )
+    assert np.abs(arc_probabilities(evidence, []) - true).mean() > 0.05
 
 
 @pytest.mark.parametrize("loss", ["hinge", "cross-entropy"])

@@ -6,7 +6,7 @@ import numpy as np
 
 import bist
 from bist.constraints.attachments import attachments_of
-from bist.constraints.grammar import Grammar, Pattern, grammar_of
+from bist.constraints.patterns import Constraints, Pattern, grammar_of
 from bist.constraints.screening import Screen
 from bist.core.trees import Tree
 from bist.formats.modelfile import write_model
@@ -35,7 +35,7 @@ def test_a_slip_in_a_ud_treebank_allows_no_second_object_or_subject():
     def faults(labels, *sisters):
         patterns = [*(Pattern("label", own) for own in labels), Pattern("siblings", *sisters)]
         tree = Tree([0, 1, 1], ["root", *sisters])
-        return Grammar(dict.fromkeys(patterns, 1)).faults(tree, [""] * 3)
+        return Constraints(dict.fromkeys(patterns, 1)).faults(tree, [""] * 3)
 
     labels = "root obj nsubj nsubj:pass nsubj:outer".split()
     assert faults(labels, "obj", "obj") == faults(labels, "nsubj", "nsubj:pass") == [(2, 1)]
@@ -44,7 +44,7 @@ def test_a_slip_in_a_ud_treebank_allows_no_second_object_or_subject():
 
 
 def test_punctuation_keeps_uds_rules_though_the_treebank_is_tiny():
-    grammar = Grammar({Pattern("label", own): 1 for own in "root obj nsubj punct".split()})
+    grammar = Constraints({Pattern("label", own): 1 for own in "root obj nsubj punct".split()})
     tags, labels = ["VERB", "NOUN", "NOUN", "PUNCT"], "root obj nsubj punct".split()
     assert not grammar.faults(Tree([0, 1, 1, 1], labels), tags)
     assert grammar.faults(Tree([0, 1, 1, 2], labels), tags) == [(3,)]  # it crosses
@@ -55,8 +55,8 @@ def test_function_words_keep_uds_rules_unless_the_treebank_shows_otherwise():
     labels = {Pattern("label", own): 1 for own in "root obj nsubj cop".split()}
     shown = {Pattern("tag", "VERB", "cop"): 1, Pattern("parent", "cop", "nsubj"): 1}
     parse = Tree([2, 3, 0], ["nsubj", "cop", "root"]), ["NOUN", "VERB", "ADJ"]
-    assert Grammar(labels).faults(*parse) == [(0, 1), (1,)]
-    assert not Grammar(labels | shown).faults(*parse)
+    assert Constraints(labels).faults(*parse) == [(0, 1), (1,)]
+    assert not Constraints(labels | shown).faults(*parse)
 
 
 def test_a_student_may_give_a_universal_relation_that_only_its_labelled_text_has():
@@ -118,8 +118,8 @@ def test_the_work_on_a_sentence_is_bounded_however_many_faults_it_has(tmp_path, 
     write_model(
         tmp_path / "model", stored(random_network(examples_of(sample_sentences(400)), **FULL))
     )
-    read, faults = [], Grammar.faults
-    monkeypatch.setattr(Grammar, "faults", lambda *a: read.append(len(a[2])) or faults(*a))
+    read, faults = [], Constraints.faults
+    monkeypatch.setattr(Constraints, "faults", lambda *a: read.append(len(a[2])) or faults(*a))
     words = [form for sentence in sample_sentences(200) for form in sentence.forms]
     bist.load(tmp_path / "model").parse([words[:900]])
     assert 900 <= sum(read) <= 4900

@@ -8,7 +8,7 @@ import pytest
 import bist
 from bist import BistError
 from bist.formats.modelfile import write_model
-from bist.languages.known import Languages, languages_of
+from bist.languages.model_languages import Languages, languages_of
 from bist.parsing import choosing
 from bist.parsing.models import model_path, read_model
 from tests.helpers import (

@@ -11,7 +11,7 @@ import bist
 from benchmarks.cases import mistakes, read_cases
 from bist.core.settings import PACKAGES
 from bist.formats.modelfile import FORMAT_VERSION
-from bist.languages.known import languages_of
+from bist.languages.model_languages import languages_of
 from bist.parsing.models import DEFAULT_MODELS, model_path, packaged_names, read_model
 from tests.helpers import INPUTS, arcs_of, sentences_in, succeed
 
@@ -113,7 +113,7 @@ def test_german_needs_no_flag_and_no_download(tmp_path):
 )
 def test_each_language_gets_its_fast_model(code, text, lemmas, misses):
     [sentence] = bist.load().parse_text(text)
-    assert sentence.made_by.startswith(f"{code} ")
+    assert sentence.provenance.startswith(f"{code} ")
     assert [word.lemma for word in sentence] == lemmas.split()
     assert missed(code, "language-cases.jsonl") == misses
 

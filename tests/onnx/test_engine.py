@@ -17,7 +17,7 @@ from bist.nn.network import Network
 from bist.nn.splitter import SplitterNetwork
 from bist.onnx.network import OnnxNetwork, OnnxSplitter
 from bist.parsing.models import DEFAULT_MODELS, read_model
-from bist.splitting.features import piece_batch
+from bist.splitting.features import pretoken_batch
 from bmstparser import onnx_scorer
 from tests.helpers import (
     INPUTS,
@@ -97,10 +97,10 @@ def test_so_are_those_with_pretrained_and_contextual_vectors():
 
 def test_so_are_the_splitters():
     model, rng = read_model(stored_model("graph-full")), np.random.default_rng(1)
-    batch = piece_batch(["abca", "b", "dcbaab"], lambda _: rng.integers(50, size=14))
+    batch = pretoken_batch(["abca", "b", "dcbaab"], lambda _: rng.integers(50, size=14))
     found = []
     backend.start()
-    for engine in SplitterNetwork(model), OnnxSplitter(model, rounded=False):
+    for engine in SplitterNetwork(model), OnnxSplitter(model, quantised=False):
         with engine.scores(batch) as scores:
             found.append(
                 np.vstack(
@@ -143,11 +143,11 @@ def test_a_model_whose_arrays_do_not_fit_is_refused(tmp_path):
 
 def test_on_real_text_it_agrees_and_8_bits_lose_little(treebanks):
     gold = list(bist.read_conll(treebanks / "en_ewt-ud-dev.conllu"))
-    exact, floats, rounded = (
+    exact, floats, quantised = (
         bist.load("en", engine=e).parse(gold) for e in ("dynet", "onnx", "onnx-int8")
     )
     assert bist.evaluate(exact, floats).las >= 99.9
-    assert bist.evaluate(gold, rounded).las >= bist.evaluate(gold, exact).las - 0.2
+    assert bist.evaluate(gold, quantised).las >= bist.evaluate(gold, exact).las - 0.2
 
 
 def test_in_8_bits_a_sentence_parses_alike_alone_and_among_others(parser):

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import bist
-from bist.splitting.features import PieceFeatures
-from bist.splitting.pieces import Cutter
+from bist.splitting.features import PretokenFeatures
+from bist.splitting.pretokens import Cutter
 from tests.helpers import stored_model, succeed, train_tiny, validator_faults, written_sample
 
 ODD = [
@@ -130,7 +130,7 @@ def test_a_splitter_learns_other_ways_of_writing(tmp_path, kind):
 
 def test_a_letter_without_spaces_is_told_which_known_words_touch_it():
     cutter = Cutter([])
-    features = PieceFeatures(cutter, ["東京", "京都", "東京都に"], None)
+    features = PretokenFeatures(cutter, ["東京", "京都", "東京都に"], None)
     keys = features.keys(cutter("東京都に"), "ja")
     assert [features(key)[-6:] for key in keys[:2]] == [
         "w201 x21 w300 x31 w400 x41".split(),

@@ -8,7 +8,7 @@ import pytest
 import bist
 from bist.core.example import Example
 from bist.formats.modelfile import write_model
-from bist.languages.known import Languages, languages_of
+from bist.languages.model_languages import Languages, languages_of
 from bist.morphology.paradigms import Morphology
 from bist.parsing.models import read_model
 from bist.training.sources import Balanced

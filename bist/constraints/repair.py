@@ -13,7 +13,7 @@ import numpy as np
 
 from bist.analysis.batch import Batch
 from bist.analysis.engine import FORBIDDEN, Found
-from bist.constraints.grammar import Fault, Grammar, grammar_of
+from bist.constraints.patterns import Constraints, Fault, grammar_of
 from bist.constraints.screening import Screen
 from bist.core.arrays import Floats, distinct
 from bist.core.trees import NO_HEAD, Tree, find_cycle, nonprojective_words
@@ -35,12 +35,12 @@ class _Change(NamedTuple):
 
 
 class _Rules(NamedTuple):
-    grammar: Grammar
+    grammar: Constraints
     barred: Floats  # the cost of each label on an arc from a word: none, or too much
     screen: Screen
 
 
-class Mender:
+class Repairer:
     def __init__(self, model: StoredModel) -> None:
         self._vocabulary, self._is_projective = model.vocabulary, not model.shape.nonprojective
         self._model = replace(model, arrays={})

@@ -21,7 +21,7 @@ _ASCII_PIECE = re.compile(r"([A-Za-z]+|[0-9]+|\S)")  # the same pieces, found fa
 _STRETCH, _MARGIN = 120, 16
 
 
-class Pieces(NamedTuple):
+class Pretokens(NamedTuple):
     texts: list[str]
     gaps: list[str]  # the kind that follows each
     starts: list[int]
@@ -55,13 +55,13 @@ class Cutter:
         )
         self.is_unspaced = re.compile(f"(?=[^\\W\\d_])[{single}]").match
 
-    def __call__(self, text: str) -> Pieces:
+    def __call__(self, text: str) -> Pretokens:
         if text.isascii():
             parts = self._ascii_piece.split(text)
         else:  # an invisible character that stands alone is no word
             parts = self._piece.split(self._lone_mark.sub(lambda found: " " * len(found[0]), text))
         if len(parts) == 1:
-            return Pieces([], [], [], [])
+            return Pretokens([], [], [], [])
         offsets = list(accumulate(map(len, parts)))  # gaps and pieces take turns
         texts, gaps, starts, ends = parts[1::2], parts[2::2], offsets[:-1:2], offsets[1::2]
         line_start = 0
@@ -72,7 +72,7 @@ class Cutter:
             else:
                 gaps[index] = SPACE
         gaps[-1] = END
-        return Pieces(texts, gaps, starts, ends)
+        return Pretokens(texts, gaps, starts, ends)
 
 
 def stretches(length: int) -> Iterator[tuple[slice, slice]]:

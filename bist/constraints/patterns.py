@@ -21,11 +21,11 @@ from typing import ClassVar, NamedTuple
 
 from bist.constraints.universal import barred_children, barred_tags
 from bist.core.example import Example, by_language
-from bist.core.settings import Group, part
+from bist.core.settings import Group, component
 from bist.core.trees import NO_HEAD, Tree, nonprojective_words
 from bist.core.word import EMPTY
 from bist.formats.stored import StoredModel
-from bist.languages.known import languages_of
+from bist.languages.model_languages import languages_of
 from bist.morphology.agreement import function_of
 from bist.morphology.columns import MorphologySettings
 from bist.morphology.learning import tags_of
@@ -41,7 +41,7 @@ Fault = tuple[int, ...]  # the words, counted from 0, of which one must change
 class ConstraintSettings(Group):
     """constraints (beyond the paper)"""
 
-    constraints: bool = part("forbid patterns that the treebank never shows")
+    constraints: bool = component("forbid patterns that the treebank never shows")
 
 
 class Pattern(NamedTuple):
@@ -78,7 +78,7 @@ def with_patterns(model: StoredModel, gold: Sequence[Example]) -> StoredModel:
     return model
 
 
-def grammar_of(model: StoredModel, language: str) -> "Grammar":
+def grammar_of(model: StoredModel, language: str) -> "Constraints":
     """For an unknown language, whatever any of the known ones allows."""
     codes = [language] if model.has(Patterns, language) else languages_of(model)
     patterns = sum((model.section(Patterns, code).counter() for code in codes), Counter())
@@ -88,7 +88,7 @@ def grammar_of(model: StoredModel, language: str) -> "Grammar":
     further = [Pattern("label", label) for label in lacking if label == relation(label)]
     if further and labels >= _SIGNS_OF_UD and model.section(Morphology, language).silver_words:
         patterns.update(further)
-    return Grammar(patterns)
+    return Constraints(patterns)
 
 
 @cache
@@ -140,7 +140,7 @@ def _ruled_out(counts: Mapping[tuple[str, str], int]) -> dict[str, set[str]]:
     }
 
 
-class Grammar:
+class Constraints:
     def __init__(self, patterns: Mapping[Pattern, int]) -> None:
         kinds: dict[str, dict[tuple[str, str], int]] = defaultdict(dict)
         for (kind, first, second), count in patterns.items():

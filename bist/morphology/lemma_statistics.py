@@ -19,7 +19,7 @@ def _case(text: str) -> str:
     return "lower" if text[:1].islower() else ""
 
 
-class Habits:
+class LemmaStatistics:
     def __init__(self, known: Morphology, upos: str) -> None:
         size = len(known.words[upos].forms) if upos in known.words else 0
         sample = (known.entry(upos, place) for place in range(0, size, 1 + size // _SAMPLED))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar
 
-from bist.core.settings import Group, part
+from bist.core.settings import Group, component
 from bist.formats.files import FilePath
 from bist.formats.stored import StoredModel
 from bist.languages.names import code_of
@@ -20,7 +20,7 @@ _UD_NAME = re.compile(r"(?!my_(?!.*-ud-))([a-z]{2,3})_[a-z0-9]+-")  # my_data-..
 class LanguageSettings(Group):
     """several languages (beyond the paper)"""
 
-    languages: bool = part("tell languages apart, by # lang or file names such as de_gsd-...")
+    languages: bool = component("tell languages apart, by # lang or file names such as de_gsd-...")
 
 
 @dataclass(frozen=True)

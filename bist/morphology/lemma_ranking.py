@@ -7,7 +7,7 @@ from functools import cache, partial
 from bist.core.edits import lower
 from bist.languages.lexicon import Lexicon, lexicon_of
 from bist.morphology.dictionary import Dictionary
-from bist.morphology.habits import Habits
+from bist.morphology.lemma_statistics import LemmaStatistics
 from bist.morphology.paradigms import Morphology
 from bist.morphology.particles import Particles, has_particles_in_lemmas
 
@@ -24,13 +24,13 @@ _INFLECTING, _RELIABLE = ("ADJ", "NOUN", "VERB"), 0.8  # where the lexicon may o
 _WITHOUT_RULES = "PRON", "DET"  # a rule that makes another word of one does so by chance
 
 
-class Judge:
+class LemmaRanker:
     """One language's dictionary and lexicon."""
 
     def __init__(self, known: Morphology, code: str) -> None:
         self.dictionary, self.rules_alone = Dictionary(known), known.rules_alone
         self._lexicon, self._precision = lexicon_of(code), known.lexicon_precision
-        self.habits = cache(partial(Habits, known))
+        self.habits = cache(partial(LemmaStatistics, known))
         self.particles = Particles(known, self._is_verb) if has_particles_in_lemmas(known) else None
 
     def _is_verb(self, lemma: str) -> bool:
