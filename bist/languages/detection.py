@@ -7,20 +7,16 @@ from functools import cache
 from typing import Any
 
 from bist.languages.names import NAMES, code_of
+from bist.languages.rules import RULES
 
 SAMPLE_CHARACTERS = 600  # that are enough to judge by
 
 # Log odds, added to the library's. It takes some Spanish for Extremaduran, and English for Pidgin.
-_COMMON = dict.fromkeys("de en es fr it ja nl pt ru zh".split(), 2.0)
+_COMMON = {code: 2.0 for code, rules in RULES.items() if rules.is_common}
 _UNNAMED, _EXPECTED, _ENGLISH = -7.0, 5.0, 2.0
 _SURE, _IMPOSSIBLE = 0.9, -15.0
 _FEWEST_WORDS, _FEWEST_BYTES = 5, 45  # either will do; the second is for scripts without spaces
 _WORD = re.compile(r"[^\W\d_]+")
-# No other language has these. Where they abound, the library need not take its time to load.
-_ENGLISH_WORDS = frozenset(
-    "about and are because been but could from have his it that the their there they this those"
-    " were what when which who with would you your".split()
-)
 
 
 @cache
@@ -36,8 +32,9 @@ def forget() -> None:
 
 
 def _is_plainly_english(text: str) -> bool:
+    """Then the library need not take its time to load."""
     words = _WORD.findall(text.lower())
-    signs = [word for word in words if word in _ENGLISH_WORDS]
+    signs = [word for word in words if word in RULES["en"].telltale_words]
     return bool(signs) and 8 * len(signs) >= len(words) and (len({*signs}) > 1 or "the" in signs)
 
 

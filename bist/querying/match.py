@@ -13,12 +13,13 @@ from bist.core.sentence import Sentence
 from bist.core.word import Word
 from bist.core.written import written_tokens
 from bist.evaluation.comparison import Compared
+from bist.languages.rules import RULES, rules_of
 from bist.querying.matching import ROOT_FORM, Assignment, SearchedSentence
 from bist.querying.request import Request, layered
 
 _KEY = re.compile(r"(length|delta)\(\s*([^\s,]+)\s*,\s*([^\s)]+)\s*\)|([^\s.]+)\.(.+)")
 _PARTICLES = "compound:prt", "compound:preverb"
-_PREFIXING = {"af", "de", "hu", "nl"}  # where the dictionary writes a particle before its verb
+_PARTICLE_XPOS = {rules.particle_xpos for rules in RULES.values()} - {""}
 
 KeyValue = str | int | None
 
@@ -136,7 +137,8 @@ def _particle_lemma(graph: SearchedSentence, verb: int) -> str | None:
     language = graph.meta("lang") or Path(graph.sentence.source).name.partition("_")[0]
     if not lemma:
         return None
-    if language in _PREFIXING or any(graph.values("xpos")[word] == "PTKVZ" for word in words):
+    has_particle_xpos = any(graph.values("xpos")[word] in _PARTICLE_XPOS for word in words)
+    if rules_of(language).particle_precedes_verb or has_particle_xpos:
         is_there = any(
             lemma.startswith(particle + "_") for particle in particles
         )  # as Dutch marks it

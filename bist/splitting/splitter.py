@@ -18,6 +18,7 @@ from bist.formats.stored import StoredModel
 from bist.formats.text import TextToken
 from bist.languages.identifier import Identifier
 from bist.languages.model_languages import languages_of
+from bist.languages.rules import RULES
 from bist.splitting.features import Key, PretokenFeatures, feature_rows, pretoken_batch
 from bist.splitting.learned import PretokenVocabulary, Tokenisation
 from bist.splitting.multiword import Expander
@@ -31,16 +32,11 @@ _LONGEST_SENTENCE = 500  # tokens; text without any sentence end is cut there
 # Some treebanks keep a whole post as one sentence, which a model of several learns too well.
 _STOP_BONUS = 8.0  # log odds
 _LONGEST_TOKEN = 1000  # pieces
-# The dash of dialogues, which the network reads as a hyphen, and Spanish's opening marks touch a
-# word, but are never part of it.
-_APART = frozenset("\u2014\u2015\u00a1\u00bf")
-_CLOSING = frozenset("\u300b\u300d\u300f\u3011\uff09")  # brackets, which begin no sentence
-# Treebanks show too few of these: a full-width mark that no bracket, further mark or quotative
-# particle follows; and the end of a line of Thai, which has no full stop.
-_SURE_END = re.compile(
-    '[\uff1f\uff01](?![\uff1f\uff01\u3001\u3002\u2026\u300d\u300f\u3011\u300b\uff09\u201d\u2019")\u3068\u3063])'
-    "|[\u0e01-\u0e5b](?=[ \\t]*[\\r\\n])"
-)
+
+# One text may mix languages, so the rules of all of them hold.
+_APART = frozenset(mark for rules in RULES.values() for mark in rules.separate_marks)
+_CLOSING = frozenset(mark for rules in RULES.values() for mark in rules.closing_marks)
+_SURE_END = re.compile("|".join(sorted({rules.sentence_end for rules in RULES.values()} - {""})))
 
 
 class Split(NamedTuple):

@@ -1,0 +1,63 @@
+"""What BIST must be told about single languages, because no treebank shows it often enough.
+
+A language needs a line in `RULES` only where it differs from the defaults of `Rules`.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Rules:
+    # --- For telling the language of a text
+    # Many people write it, so a doubtful text is more likely to be in it than in a rarer language.
+    is_common: bool = False
+    # Frequent words that no other language has. Where they abound, the language is certain.
+    telltale_words: frozenset[str] = frozenset()
+
+    # --- For splitting a text. One text may mix languages, so these hold in every text.
+    # Marks that touch a word but are never part of it.
+    separate_marks: str = ""
+    # Brackets and quotation marks that cannot begin a sentence.
+    closing_marks: str = ""
+    # A regular expression for a character that certainly ends a sentence.
+    sentence_end: str = ""
+
+    # --- For lemmas
+    # A dictionary writes a verb's particle before the verb (aufbauen), not after it (give up).
+    particle_precedes_verb: bool = False
+    # The XPOS of a separated particle. It tells the language of a treebank that names none.
+    particle_xpos: str = ""
+
+
+_DIALOGUE_DASHES = "\u2014\u2015"  # the em dash and the horizontal bar
+
+_CJK_CLOSING_MARKS = "》」』】）"
+# A full-width question or exclamation mark ends a sentence, unless a further mark or a closing one
+# follows, or a Japanese particle that makes it a quotation (と, って).
+_CJK_SENTENCE_END = f'[？！](?![？！、。…{_CJK_CLOSING_MARKS}”’")とっ])'
+
+_ENGLISH_WORDS = frozenset(
+    "about and are because been but could from have his it that the their there they this those"
+    " were what when which who with would you your".split()
+)
+
+RULES = {
+    "af": Rules(particle_precedes_verb=True),
+    "de": Rules(is_common=True, particle_precedes_verb=True, particle_xpos="PTKVZ"),
+    "en": Rules(is_common=True, telltale_words=_ENGLISH_WORDS),
+    "es": Rules(is_common=True, separate_marks=_DIALOGUE_DASHES + "¡¿"),
+    "fr": Rules(is_common=True, separate_marks=_DIALOGUE_DASHES),
+    "hu": Rules(particle_precedes_verb=True),
+    "it": Rules(is_common=True, separate_marks=_DIALOGUE_DASHES),
+    "ja": Rules(is_common=True, closing_marks=_CJK_CLOSING_MARKS, sentence_end=_CJK_SENTENCE_END),
+    "nl": Rules(is_common=True, particle_precedes_verb=True),
+    "pt": Rules(is_common=True, separate_marks=_DIALOGUE_DASHES),
+    "ru": Rules(is_common=True, separate_marks=_DIALOGUE_DASHES),
+    # Thai has no full stop, so a Thai letter at the end of a line ends its sentence.
+    "th": Rules(sentence_end="[\u0e01-\u0e5b](?=[ \\t]*[\\r\\n])"),
+    "zh": Rules(is_common=True, closing_marks=_CJK_CLOSING_MARKS, sentence_end=_CJK_SENTENCE_END),
+}
+
+
+def rules_of(language: str) -> Rules:
+    return RULES.get(language, Rules())
