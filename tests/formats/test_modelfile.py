@@ -16,6 +16,7 @@ from bist.formats.modelfile import FORMAT_VERSION, write_model
 from bist.morphology.columns import clear_predicted
 from bist.parsing.models import read_model
 from tests.helpers import INPUTS, ROOT, annotated, is_tree, stored_model, succeed
+from tests.models import store
 
 STORED = sorted((ROOT / "tests" / "models").glob("format*/*.bist"))
 GOOD = stored_model("graph").read_bytes()
@@ -55,6 +56,16 @@ def test_each_format_has_stored_models():
         }
 
 
+def test_the_files_of_released_formats_are_frozen():
+    assert {version: store.folder_checksum(version) for version in store.RELEASED} == store.RELEASED
+
+
+def test_a_released_format_is_not_stored_again(monkeypatch):
+    monkeypatch.setattr(store, "FORMAT_VERSION", 1)
+    with pytest.raises(SystemExit, match="frozen"):
+        store.main()
+
+
 @pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_stored_models_parse_as_when_they_were_stored(path):
     expected = list(bist.read_conll(path.with_suffix(".conllu")))
@@ -62,7 +73,9 @@ def test_stored_models_parse_as_when_they_were_stored(path):
     for sentence in blanked:
         clear_predicted(sentence, read_model(path).settings)
     transformer = path.parent.with_name("transformer") if path.stem == "contextual" else None
-    assert bist.load(path, engine="dynet", contextual=transformer).parse(blanked) == expected
+    parser = bist.load(path, engine="dynet", contextual=transformer)
+    assert parser.parse(blanked, constraints=False) == expected
+    assert all(is_tree(sentence.heads) for sentence in parser.parse(blanked))
 
 
 @pytest.mark.parametrize("checkpoint", [path for path in STORED if path.stem == "checkpoint"])

@@ -1,10 +1,14 @@
-"""Store tiny models of the current format, with their parses. Run once for each new format.
+"""Store tiny models of a new format, with their parses. Run once for each new format.
 
     python -m tests.models.store
 
-The folders of released formats never change: they prove that users' models still open.
+The folders of released formats never change: they prove that users' models still open, and parse
+as they did in their release. The parses are made without constraints, which are rules of the code
+and may improve from one release to the next.
 """
 
+import hashlib
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,34 +18,67 @@ from bist.parsing.models import read_model
 from experiments.sample import sample_sentences, write_sample
 from tests.helpers import PARSERS, train_tiny, written_sample
 
-if __name__ == "__main__":
-    folder = Path(__file__).parent / f"format{FORMAT_VERSION}"
-    folder.mkdir()
-    with TemporaryDirectory() as name:
-        scratch = Path(name)
-        _, vectors = write_sample(scratch)
-        train, dev = scratch / "train", scratch / "dev"
-        bist.write_conll(train, written_sample(200))
-        bist.write_conll(dev, written_sample(30, 2))
-        options = {
-            "preset": "full",
-            "learning_rate": 0.01,
-            "char_dim": 4,
-            "dropout": 0.1,
-            "overwrite": True,
-            "affix_dim": 4,
-            "splitter_dim": 16,
-            "tag_dim": 25,  # the default, since no tags are read
-        }
-        for parser in PARSERS:
-            longer = {"epochs": 30, "splitter_epochs": 8, "update_every": 100}
-            model = train_tiny(parser, train, scratch, dev=dev, extrn=vectors, **options, **longer)
-            write_model(folder / f"{parser}-full.bist", read_model(model), compact=True)
-        bist.write_conll(folder / "train.txt", written_sample(5))
-        train_tiny("graph", folder / "train.txt", scratch, epochs=2, splitter_epochs=1, **options)
-        write_model(
-            folder / "checkpoint.bist", read_model(scratch / "checkpoint.bist"), compact=True
-        )
+# The `folder_checksum` of each released format. Add a line at a release, and change none.
+RELEASED = {
+    1: "987c44576df0b0c2",
+    2: "5ccb24861c1353f4",
+    3: "eeb3b65ef7c19bf2",
+    4: "acf0d16aae787a12",
+}
+
+
+def folder_of(version):
+    return Path(__file__).parent / f"format{version}"
+
+
+def folder_checksum(version):
+    digest = hashlib.sha256()
+    for path in sorted(folder_of(version).glob("[!.]*")):
+        digest.update(path.name.encode() + path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def store_models(folder, scratch):
+    _, vectors = write_sample(scratch)
+    train, dev = scratch / "train", scratch / "dev"
+    bist.write_conll(train, written_sample(200))
+    bist.write_conll(dev, written_sample(30, 2))
+    options = {
+        "preset": "full",
+        "learning_rate": 0.01,
+        "char_dim": 4,
+        "dropout": 0.1,
+        "overwrite": True,
+        "affix_dim": 4,
+        "splitter_dim": 16,
+        "tag_dim": 25,  # the default, since no tags are read
+    }
+    for parser in PARSERS:
+        longer = {"epochs": 30, "splitter_epochs": 8, "update_every": 100}
+        model = train_tiny(parser, train, scratch, dev=dev, extrn=vectors, **options, **longer)
+        write_model(folder / f"{parser}-full.bist", read_model(model), compact=True)
+    bist.write_conll(folder / "train.txt", written_sample(5))
+    train_tiny("graph", folder / "train.txt", scratch, epochs=2, splitter_epochs=1, **options)
+    write_model(folder / "checkpoint.bist", read_model(scratch / "checkpoint.bist"), compact=True)
+
+
+def store_parses(folder):
     for model in folder.glob("*.bist"):
-        parse = bist.load(model, engine="dynet").parse(sample_sentences(3, 9), retag=True)
+        parser = bist.load(model, engine="dynet")
+        parse = parser.parse(sample_sentences(3, 9), retag=True, constraints=False)
         bist.write_conll(model.with_suffix(".conllu"), parse)
+
+
+def main():
+    if FORMAT_VERSION in RELEASED:
+        sys.exit(f"format {FORMAT_VERSION} is released, so its stored models and parses are frozen")
+    folder = folder_of(FORMAT_VERSION)
+    folder.mkdir()
+    with TemporaryDirectory() as scratch:
+        store_models(folder, Path(scratch))
+    store_parses(folder)
+    print(f"When it is released, add to RELEASED: {folder_checksum(FORMAT_VERSION)}")
+
+
+if __name__ == "__main__":
+    main()
