@@ -4,13 +4,12 @@ import hashlib
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from bist.analysis.given import require_tags
 from bist.analysis.spelling import Alphabet
 from bist.constraints.attachments import with_attachments
 from bist.constraints.patterns import with_patterns
@@ -19,7 +18,6 @@ from bist.contextual.record import TransformerRecord
 from bist.contextual.transformer import Transformer
 from bist.core.errors import BistError
 from bist.core.example import Example, by_language, count_words
-from bist.core.sentence import Sentence
 from bist.core.settings import GRAPH
 from bist.core.trees import NO_HEAD, is_projective
 from bist.core.vocab import RESERVED, Vocabulary, normalise, vector_key
@@ -33,6 +31,7 @@ from bist.parsing.models import Runtime
 from bist.splitting.examples import with_word_list
 from bist.splitting.running_text import Text, text_to_learn
 from bist.training import adapting, fitting
+from bist.training.development import Dev, read_dev
 from bist.training.files import TrainingFiles
 from bist.training.languages import languages_in, settled, with_languages
 from bist.training.settings import Settings
@@ -52,16 +51,6 @@ _AFFIXES, _AFFIXES_OF_SEVERAL_LANGUAGES = 12_000, 30_000
 _TOKENS_TO_SPLIT = 120_000  # from which a splitter needs no labelled text
 
 Records = dict[str, list[FileRecord]]  # by flag
-
-
-@dataclass(frozen=True)
-class Dev:
-    files: list[list[Sentence]] = field(default_factory=list)
-    examples: list[Example] = field(default_factory=list)
-
-    @property
-    def sentences(self) -> list[Sentence]:
-        return [sentence for sentences in self.files for sentence in sentences]
 
 
 @dataclass(frozen=True)
@@ -107,7 +96,7 @@ def read_training_data(
     start = _with_word_files(start, files, texts, records)
     if init:
         adapting.report_new(old, start)
-    dev = _read_dev(start, settings, files, records["dev"], transformer)
+    dev = read_dev(start, settings, files, records["dev"], transformer)
     if files.extrn:
         start = _with_vectors(start, settings, files, gold, records["extrn"])
     if transformer:
@@ -121,7 +110,7 @@ def read_training_data(
         source = both = GoldAndSilver(examples, files, settings, transformer)
         frequent, records["silver"] = both.frequent_forms(vocabulary), both.records
         vocabulary, alphabet = vocabulary.with_words(frequent), alphabet.grown(frequent)
-        forms += both.forms
+        forms += both.silver_forms
         start, texts = with_silver(start, both.silver_words), _with_silver_text(texts, files)
     if settings.agreement and settings.parser == GRAPH and not transformer:  # which knows more
         start = with_attachments(start, gold)
@@ -185,30 +174,6 @@ def _with_silver_text(texts: list[Text], files: TrainingFiles) -> list[Text]:
     labelled = chain.from_iterable(read_treebank(path, files, []) for path in files.silver)
     more = Text.of(list(first_words(labelled, room)), texts[0].language)
     return [*texts, more] if more.sentences and more.is_natural() else texts
-
-
-def _read_dev(
-    model: StoredModel,
-    settings: Settings,
-    files: TrainingFiles,
-    records: list[FileRecord],
-    transformer: Transformer | None,
-) -> Dev:
-    dev, known = Dev(), languages_of(model) or [""]
-    for path in files.dev:
-        dev.files.append(sentences := list(read_treebank(path, files, records)))
-        require_tags(sentences, settings.tags)
-        codes = (
-            languages_in(path, sentences, settings, model) if known[1:] else known * len(sentences)
-        )
-        examples = [
-            Example.of(s, settings)._replace(language=c)
-            for s, c in zip(sentences, codes, strict=True)
-        ]
-        dev.examples.extend(with_cached_context(transformer, examples) if transformer else examples)
-    if dev.files:
-        logger.info("dev: %d sentences, %d words", len(dev.examples), count_words(dev.examples))
-    return dev
 
 
 def _without_spacing(

@@ -1,109 +1,193 @@
-"""Scoring a network and a splitter on dev, and calibrating confidence there."""
+"""The development data: reading it, and scoring a parser, its lexicons and a splitter on it."""
 
 import logging
 import math
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from statistics import mean
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bist.analysis.confidence import calibrate
 from bist.analysis.engine import Engine
-from bist.core.example import by_language
+from bist.analysis.given import require_tags
+from bist.contextual.cache import with_cached_context
+from bist.contextual.transformer import Transformer
+from bist.core.example import Example, by_language, count_words
 from bist.core.sentence import DEPREL, HEAD, LEMMA, Sentence
 from bist.evaluation.alignment import Part, Segmentation, align
 from bist.evaluation.full import segmentation_counts
 from bist.evaluation.scores import Scores, evaluate, label_scores, percent
 from bist.formats.stored import StoredModel
 from bist.formats.text import Passage, sentence_of
+from bist.languages.model_languages import languages_of
 from bist.languages.names import language_name
 from bist.morphology.columns import clear_predicted, predicted
 from bist.morphology.paradigms import Morphology
 from bist.parsing.analyser import Analyser
 from bist.splitting.running_text import Text, paragraphs_of, text_of
 from bist.splitting.splitter import Splitter
-from bist.training.data import Dev
+from bist.training.files import TrainingFiles
+from bist.training.languages import languages_in
 from bist.training.settings import Settings
+from bist.training.treebank import FileRecord, read_treebank
 
 logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Dev:
+    """The gold sentences of --dev, and the network's input for each. Empty without --dev."""
+
+    files: list[list[Sentence]] = field(default_factory=list)
+    examples: list[Example] = field(default_factory=list)  # one for each of `sentences`
+
+    @property
+    def sentences(self) -> list[Sentence]:
+        return [sentence for sentences in self.files for sentence in sentences]
 
 
 class DevResult(NamedTuple):
     parse: list[Sentence]
     scores: Scores
-    figures: dict[str, float]  # as the metrics name them
-    calibration: list[float]
+    figures: dict[str, float]  # by their names in metrics.jsonl, such as "dev_uas"
+    calibration: list[float]  # see analysis.confidence
+
+
+def read_dev(
+    model: StoredModel,
+    settings: Settings,
+    files: TrainingFiles,
+    records: list[FileRecord],
+    transformer: Transformer | None,
+) -> Dev:
+    """Read the files of --dev as input for `model`, and append their records to `records`."""
+    dev = Dev()
+    model_languages = languages_of(model) or [""]
+    for path in files.dev:
+        sentences = list(read_treebank(path, files, records))
+        require_tags(sentences, settings.tags)
+        if len(model_languages) > 1:
+            languages = languages_in(path, sentences, settings, model)
+        else:
+            languages = [model_languages[0]] * len(sentences)
+        examples = [
+            Example.of(sentence, settings)._replace(language=language)
+            for sentence, language in zip(sentences, languages, strict=True)
+        ]
+        if transformer:
+            examples = with_cached_context(transformer, examples)
+        dev.files.append(sentences)
+        dev.examples.extend(examples)
+    if dev.files:
+        logger.info("dev: %d sentences, %d words", len(dev.examples), count_words(dev.examples))
+    return dev
 
 
 def score_on_dev(model: StoredModel, engine: Engine, dev: Dev) -> DevResult | None:
-    if not (sentences := dev.sentences):
+    """Parse dev, score the parse and calibrate confidence on it. Return None without dev data."""
+    gold = dev.sentences
+    if not gold:
         return None
-    settings, parse = Settings.of(model.settings), [sentence.copy() for sentence in sentences]
+    settings = Settings.of(model.settings)
     analyses = Analyser(model, engine)(dev.examples, confidence=True)
+    parse = [sentence.copy() for sentence in gold]
     for sentence, analysis in zip(parse, analyses, strict=True):
-        clear_predicted(sentence, model.settings)  # given tags would stay, and seem to be right
+        clear_predicted(sentence, model.settings)  # gold tags would stay, and count as correct
         analysis.misc.clear()
         analysis.write_columns(sentence.rows)
         analysis.write_tree(sentence.rows)
 
-    def agreement(column: int) -> np.ndarray:
-        gold, found = (
-            [cell for s in side for cell in s.column(column)] for side in (sentences, parse)
-        )
-        return np.array([a == b for a, b in zip(gold, found, strict=True)])
-
-    scores = evaluate(sentences, parse, settings.convention)
+    scores = evaluate(gold, parse, settings.convention)
     figures = {"dev_uas": scores.uas, "dev_las": scores.las}
     for column in predicted(model.settings):
-        right = agreement(column.place)
-        figures[f"dev_{column.name}"] = percent(int(right.sum()), len(right))
+        correct = _correct_cells(gold, parse, column.place)
+        figures[f"dev_{column.name}"] = percent(int(correct.sum()), len(correct))
     if settings.fit:
         figures["dev_mean"] = mean(figures.values())
-    evidence = np.concatenate([a.evidence for a in analyses if a.evidence is not None])
-    labels = agreement(DEPREL) | (not settings.labels)
-    return DevResult(parse, scores, figures, calibrate(evidence, agreement(HEAD), labels))
+
+    evidence = np.concatenate(
+        [analysis.evidence for analysis in analyses if analysis.evidence is not None]
+    )
+    correct_heads = _correct_cells(gold, parse, HEAD)
+    if settings.labels:
+        correct_labels = _correct_cells(gold, parse, DEPREL)
+    else:
+        correct_labels = np.ones_like(correct_heads)
+    return DevResult(parse, scores, figures, calibrate(evidence, correct_heads, correct_labels))
+
+
+def _cells(sentences: list[Sentence], column: int) -> list[str]:
+    return [cell for sentence in sentences for cell in sentence.column(column)]
+
+
+def _correct_cells(gold: list[Sentence], parse: list[Sentence], column: int) -> NDArray[np.bool_]:
+    """Return, for each word, whether the parse has the gold cell in this column."""
+    pairs = zip(_cells(gold, column), _cells(parse, column), strict=True)
+    return np.array([gold_cell == parsed_cell for gold_cell, parsed_cell in pairs])
 
 
 def without_harmful_lexicons(model: StoredModel, engine: Engine, dev: Dev) -> StoredModel:
-    """Beyond the paper: a language loses its lexicon if that clearly loses lemmas on dev.
+    """Beyond the paper: switch off each language's lexicon if it clearly worsens dev's lemmas.
 
-    A narrow loss is no reason, since text unlike the treebank's has far more need of it.
+    A narrow loss is tolerated, because text unlike the treebank needs the lexicon far more.
     """
-    for code in by_language(dev.examples):
-        if not (known := model.section(Morphology, code)).lexicon_precision:
+    for language in by_language(dev.examples):
+        morphology = model.section(Morphology, language)
+        if not morphology.lexicon_precision:
             continue
-        pairs = [p for p in zip(dev.sentences, dev.examples, strict=True) if p[1].language == code]
-        gold = [lemma for sentence, _ in pairs for lemma in sentence.column(LEMMA)]
-        without = model.with_section(replace(known, lexicon_precision={}), code)
-        right = []
-        for tried in model, without:
-            analyses = Analyser(tried, engine)([example for _, example in pairs], constraints=False)
-            right.append(
-                np.array([lemma for own in analyses for lemma in own.columns[LEMMA]]) == gold
-            )
-        if is_clear_loss(int((right[0] > right[1]).sum()), int((right[0] < right[1]).sum())):
-            logger.info(
-                "the lexicon of %s loses lemmas on dev, so it is not used", language_name(code)
-            )
-            model = without
+        without_lexicon = model.with_section(replace(morphology, lexicon_precision={}), language)
+        correct_with = _correct_lemmas(model, engine, dev, language)
+        correct_without = _correct_lemmas(without_lexicon, engine, dev, language)
+        won = int((correct_with & ~correct_without).sum())
+        lost = int((correct_without & ~correct_with).sum())
+        if is_clear_loss(won, lost):
+            name = language_name(language)
+            logger.info("the lexicon of %s loses lemmas on dev, so it is not used", name)
+            model = without_lexicon
     return model
 
 
+def _correct_lemmas(
+    model: StoredModel, engine: Engine, dev: Dev, language: str
+) -> NDArray[np.bool_]:
+    """Return, for each dev word of this language, whether the model predicts its gold lemma."""
+    gold = []
+    examples = []
+    for sentence, example in zip(dev.sentences, dev.examples, strict=True):
+        if example.language == language:
+            gold.append(sentence)
+            examples.append(example)
+    analyses = Analyser(model, engine)(examples, constraints=False)
+    lemmas = [lemma for analysis in analyses for lemma in analysis.columns[LEMMA]]
+    correct: NDArray[np.bool_] = np.array(lemmas) == _cells(gold, LEMMA)
+    return correct
+
+
 def is_clear_loss(won: int, lost: int) -> bool:
-    """By a sign test, at two standard deviations."""
+    """Say whether losses outnumber wins by two standard deviations of a sign test."""
     return lost - won > 2 * math.sqrt(won + lost)
 
 
 def score_splitter(splitter: Splitter, files: list[list[Sentence]]) -> dict[str, float]:
-    """F1 on the files that record their spacing, and of those on the natural ones."""
-    texts = [(Text.of(sentences), sentences) for sentences in files]
-    texts = [pair for pair in texts if pair[0].sentences]
-    if not (texts := [pair for pair in texts if pair[0].is_natural()] or texts):
+    """Beyond the paper: return the F1 of tokens, words and sentences, named as "dev_words".
+
+    Only files that record their spacing count, and only those with natural spacing if any has it.
+    """
+    texts = [Text.of(sentences) for sentences in files]
+    recorded = [text for text in texts if text.sentences]
+    scored = [text for text in recorded if text.is_natural()] or recorded
+    if not scored:
         return {}
-    paragraphs = [text_of(p) for text, _ in texts for p in paragraphs_of(text.sentences)]
-    split = (sentence.tokens for paragraph in splitter(paragraphs) for sentence in paragraph)
-    found = Segmentation.of(sentence_of(s, Passage(""), "", [], None, False) for s in split)
-    gold = Segmentation.of(sentence for _, sentences in texts for sentence in sentences)
-    counts = segmentation_counts(Part(gold, found, align(gold, found)))
-    return {f"dev_{name.lower()}": label_scores(*own).f1 for name, own in counts.items()}
+    paragraphs = [
+        text_of(paragraph) for text in scored for paragraph in paragraphs_of(text.sentences)
+    ]
+    system = Segmentation.of(
+        sentence_of(sentence.tokens, Passage(""), "", [], None, False)
+        for paragraph in splitter(paragraphs)
+        for sentence in paragraph
+    )
+    gold = Segmentation.of(sentence for text in scored for sentence in text.analysed)
+    counts = segmentation_counts(Part(gold, system, align(gold, system)))
+    return {f"dev_{unit.lower()}": label_scores(*counts[unit]).f1 for unit in counts}

@@ -1,4 +1,8 @@
-"""Reading and checking treebanks, and their sentences as examples to learn from."""
+"""Reading and checking a treebank, and turning its sentences into training examples.
+
+That takes two steps, since the tag column is chosen between them. `gold_examples` copies the
+annotation, and `learnable` adds the input tags and prepares the trees for one parser.
+"""
 
 import hashlib
 import sys
@@ -18,102 +22,130 @@ from bist.morphology.columns import COLUMNS
 from bist.training.files import TrainingFiles
 from bist.training.settings import Settings
 
-FileRecord = dict[str, str]
+FileRecord = dict[str, str]  # what a model stores about a file that it was trained on
 
 
 def file_record(path: FilePath, sha256: str) -> FileRecord:
-    """What a model remembers of a file that it came from."""
     return {"name": Path(path).name, "sha256": sha256}
 
 
 def read_treebank(
     path: FilePath, files: TrainingFiles, records: list[FileRecord], partial: bool | None = None
 ) -> Iterator[Sentence]:
-    """Yield checked trees, then add the file to `records`. A pipe can be read only this once.
+    """Yield the file's sentences with their trees checked, and then append its record to `records`.
 
-    `partial` is None for data that --partial does not concern.
+    The checksum is taken while reading, because a pipe can be read only once. `partial` is the
+    value of --partial, or None for data such as dev, whose trees must always be complete.
     """
-    count, source, digest = 0, source_name(path), hashlib.sha256()
-    sentences = (parse_block(block, source) for block in read_blocks(path, files.encoding, digest))
-    advice = "" if partial is None else "to learn from the arcs that are given, use --partial"
-    for count, sentence in enumerate(filter(None, sentences), 1):
+    source = source_name(path)
+    digest = hashlib.sha256()
+    is_first = True
+    for block in read_blocks(path, files.encoding, digest):
+        sentence = parse_block(block, source)
+        if not sentence:  # only comments
+            continue
         check_length(sentence, files.max_words)
         heads = sentence.tree(partial=True)
         if not partial and NO_HEAD in heads:
-            if count == 1 and set(heads) == {NO_HEAD}:
-                raise sentence.error(
-                    "the file has no trees: its HEAD column holds no numbers", None, advice
-                )
-            raise sentence.error(
-                "HEAD is '_', not a number: this is no tree", heads.index(NO_HEAD), advice
-            )
+            advice = "to learn from the arcs that are given, use --partial"
+            raise _missing_head_error(sentence, heads, is_first, "" if partial is None else advice)
         yield sentence
-    if not count:
+        is_first = False
+    if is_first:
         raise BistError(f"{source}: there are no sentences")
     records.append(file_record(path, digest.hexdigest()))
 
 
+def _missing_head_error(
+    sentence: Sentence, heads: list[int], is_first: bool, advice: str
+) -> BistError:
+    if is_first and set(heads) == {NO_HEAD}:
+        cause = "the file has no trees: its HEAD column holds no numbers"
+        return sentence.error(cause, None, advice)
+    cause = "HEAD is '_', not a number: this is no tree"
+    return sentence.error(cause, heads.index(NO_HEAD), advice)
+
+
 def first_words(sentences: Iterator[Sentence], words: int) -> Iterator[Sentence]:
+    """Yield sentences until they have this many words, and leave the rest in the iterator."""
     for sentence in sentences:
         yield sentence
-        if (words := words - len(sentence)) <= 0:
+        words -= len(sentence)
+        if words <= 0:
             return
 
 
 def gold_examples(sentences: Iterable[Sentence], settings: Settings) -> list[Example]:
-    """One file's sentences, without their tags for now. Interning keeps a large treebank small."""
+    """Turn one file's sentences into examples that have their annotation, but no input tags yet.
+
+    In `Example.cells`, "" means that a cell is not annotated, and teaches nothing. `_` is a class
+    to learn: the word has no XPOS, or no features. Both are `_` in the file.
+    """
+    columns = [
+        column
+        for column in COLUMNS
+        if column.name in TAG_COLUMNS or getattr(settings, column.switch)
+    ]
     examples = []
-    wanted = [c for c in COLUMNS if c.name in TAG_COLUMNS or getattr(settings, c.switch)]
     for sentence in sentences:
-        example = Example.of(sentence, settings)
-        examples.append(
-            example._replace(
-                forms=_interned(example.forms),
-                tags=[],
-                heads=sentence.given_heads(partial=True),
-                labels=_interned(given_labels(sentence)),
-                cells={column.name: _interned(column.read(sentence)) for column in wanted},
-            )
+        unannotated = Example.of(sentence, settings)
+        example = unannotated._replace(
+            forms=_interned(unannotated.forms),
+            tags=[],
+            heads=sentence.given_heads(partial=True),
+            labels=_interned(given_labels(sentence)),
+            cells={column.name: _interned(column.read(sentence)) for column in columns},
         )
+        examples.append(example)
     if settings.xpos and not settings.partial:
-        examples = list(map(_with_empty_xpos, examples))
+        examples = [_with_empty_xpos(example) for example in examples]
     if any(any(example.given("feats")) for example in examples):
-        return [_with_empty_features(example, settings) for example in examples]
+        examples = [_with_empty_features(example, settings) for example in examples]
     return examples
 
 
 def _interned(cells: list[str]) -> list[str]:
+    """Share equal strings, which keeps a large treebank small in memory."""
     return list(map(sys.intern, cells))
 
 
 def _with_empty_xpos(example: Example) -> Example:
-    """Some treebanks give an XPOS to only some kinds of word. To have none is then a class."""
-    if not any(xpos := example.given("xpos")) or all(xpos):
+    """Make a missing XPOS a class, if the word has a UPOS and others in the sentence have an XPOS.
+
+    Some treebanks give an XPOS to only some kinds of word.
+    """
+    xpos_cells = example.given("xpos")
+    if not any(xpos_cells) or all(xpos_cells):
         return example
-    cells = [
-        cell or (EMPTY if upos else "")
-        for cell, upos in zip(xpos, example.given("upos"), strict=True)
+    filled = [
+        EMPTY if upos and not xpos else xpos
+        for xpos, upos in zip(xpos_cells, example.given("upos"), strict=True)
     ]
-    return example._replace(cells={**example.cells, "xpos": cells})
+    return example._replace(cells={**example.cells, "xpos": filled})
 
 
 def _with_empty_features(example: Example, settings: Settings) -> Example:
-    """An empty FEATS means that a word has none, but only if someone has looked at the word."""
-    words = zip(*map(example.given, ("feats", "upos", "xpos")), example.heads, strict=True)
-    feats = [
-        cell or (EMPTY if upos or xpos or (head != NO_HEAD and not settings.tagger) else "")
-        for cell, upos, xpos, head in words
-    ]
-    return example._replace(cells={**example.cells, "feats": feats})
+    """Make an empty FEATS mean "no features", but only on words that have other annotation."""
+    columns = example.given("feats"), example.given("upos"), example.given("xpos"), example.heads
+    filled = []
+    for feats, upos, xpos, head in zip(*columns, strict=True):
+        is_annotated = upos or xpos or (head != NO_HEAD and not settings.tagger)
+        filled.append(EMPTY if is_annotated and not feats else feats)
+    return example._replace(cells={**example.cells, "feats": filled})
 
 
 def learnable(gold: Iterable[Example], settings: Settings) -> Iterator[Example]:
-    """The examples with their tags, and with their trees as this parser learns them."""
-    as_learned = search_class(settings.parser).learnable
+    """Yield the examples with their input tags, and with their trees as this parser learns them.
+
+    A sentence is skipped if it has neither heads nor labels, or if the parser cannot learn its
+    tree, as the paper's transition parser cannot learn a non-projective one.
+    """
+    search = search_class(settings.parser)
     for example in gold:
         if set(example.heads) == {NO_HEAD} and not any(example.labels):
             continue
         labels = example.labels if settings.labels else [EMPTY] * len(example.forms)
-        if tree := as_learned(Tree(list(example.heads), list(labels)), settings):
+        tree = search.learnable(Tree(list(example.heads), list(labels)), settings)
+        if tree:
             tags = [tag or EMPTY for tag in example.cells.get(settings.tags, ())]
             yield example._replace(tags=tags, heads=tree.heads, labels=tree.labels)
