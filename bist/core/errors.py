@@ -21,6 +21,10 @@ class MalformedModel(Exception):
     """The contents of a model file do not fit each other. Whoever opened it adds its name."""
 
 
+class NewerModel(MalformedModel):
+    """A model file has something that this release does not know, such as "the field 'x'"."""
+
+
 def error_at(source: str, line: int, cause: str, advice: str = "") -> BistError:
     return BistError(f"{source}:{line}: {cause}", advice)
 

@@ -21,6 +21,10 @@ Setting = bool | int | float | str
 Own = TypeVar("Own", bound="Group")
 
 
+class UnknownChoice(BistError):
+    """A setting's value is not among its choices. In a model file, a newer release wrote it."""
+
+
 def setting(
     default: Setting,
     meaning: str,
@@ -64,7 +68,8 @@ class Group:
             if type(value) is not kind and (type(value), kind) != (int, float):
                 raise BistError(f"{name} must be of type {kind.__name__}, not {shown}")
             if rules["choices"] and value not in rules["choices"]:
-                raise BistError(f"{name} must be one of {', '.join(rules['choices'])}, not {shown}")
+                choices = ", ".join(rules["choices"])
+                raise UnknownChoice(f"{name} must be one of {choices}, not {shown}")
             if rules["bounds"] and not rules["bounds"][0] <= value <= rules["bounds"][1]:
                 low, high = rules["bounds"]
                 raise BistError(f"{name} must be between {low} and {high}, not {shown}")

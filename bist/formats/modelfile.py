@@ -5,19 +5,22 @@ import math
 import os
 import struct
 import zlib
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from bist.core.arrays import Floats
-from bist.core.errors import BistError, quote
+from bist.core.errors import BistError, NewerModel, quote
 from bist.formats.files import FilePath
 from bist.formats.output import atomic_output
-from bist.formats.stored import CONTEXT_SCALE, StoredModel, header_errors, packed, unpacked
+from bist.formats.stored import CONTEXT_SCALE, StoredModel, decoded, header_errors, packed, unpacked
 
 FORMAT_VERSION = 4
 # With weights below this no score can overflow, so a parse never meets infinity or NaN.
 MAX_WEIGHT = 1e5
+# Arrays whose names start like this belong to deleted components, and are dropped on reading.
+RETIRED_ARRAYS: tuple[str, ...] = ()
 
 _MAGIC = b"BISTMODL"
 _PREFIX = struct.Struct("<8sIQQ32s")  # magic, version, header bytes, array bytes, their SHA-256
@@ -34,6 +37,15 @@ class Contents(NamedTuple):
     sections: dict[str, bytes]
 
 
+@dataclass(frozen=True)
+class ArrayEntry:
+    """What the header says of one array."""
+
+    name: str
+    shape: list[int]
+    type: str
+
+
 def is_bounded(array: Floats) -> bool:
     return bool(array.min() >= -MAX_WEIGHT and array.max() <= MAX_WEIGHT)  # False for NaN
 
@@ -43,7 +55,7 @@ def write_model(path: FilePath, model: StoredModel, *, compact: bool = False) ->
     listing, pieces = [], []
     for name, array in model.arrays.items():
         quantised = compact and array.ndim > 1 and name != CONTEXT_SCALE
-        listing.append({"name": name, "shape": array.shape, "type": "i1" if quantised else "f4"})
+        listing.append(ArrayEntry(name, list(array.shape), "i1" if quantised else "f4"))
         if quantised:
             rows = array.reshape(len(array), -1)
             scales = np.maximum(np.abs(rows).max(axis=1, keepdims=True), 1e-20) / 127
@@ -88,7 +100,7 @@ def read_contents(path: FilePath, checksum: str | None = None) -> Contents:
         header, sections, end = unpacked(bytes(body[:header_size])), {}, len(body)
         for name, size in reversed(dict(dict(header).get("sections", {})).items()):
             sections[name], end = bytes(body[end - size : end]), end - size
-        arrays = _read_arrays(header["arrays"], body[header_size:end])
+        arrays = _read_arrays(decoded(header["arrays"], list[ArrayEntry]), body[header_size:end])
     return Contents(version, header, arrays, sections)
 
 
@@ -119,15 +131,17 @@ def _check_prefix(path: FilePath, start: bytes, file_size: int) -> tuple[int, in
     return version, header_size, digest
 
 
-def _read_arrays(listing: list[dict[str, Any]], data: memoryview) -> dict[str, Floats]:
+def _read_arrays(listing: list[ArrayEntry], data: memoryview) -> dict[str, Floats]:
     arrays = {}
     offset = 0
     for entry in listing:
-        name, shape, quantised = str(entry["name"]), entry["shape"], entry["type"] == "i1"
-        if not 0 < len(shape) <= 3 or not all(type(size) is int and size > 0 for size in shape):
+        name, shape, quantised = entry.name, entry.shape, entry.type == "i1"
+        if entry.type not in ("f4", "i1"):
+            raise NewerModel(f"an array of the type {quote(entry.type)}")
+        if not 0 < len(shape) <= 3 or not all(size > 0 for size in shape):
             raise ValueError(f"array {quote(name)} has a bad shape")
         count = math.prod(shape)
-        size = {"i1": 4 * shape[0] + count, "f4": 4 * count}[entry["type"]]
+        size = {"i1": 4 * shape[0] + count, "f4": 4 * count}[entry.type]
         if offset + size > len(data):
             raise ValueError(f"array {quote(name)} is larger than the file")
         # A copy is aligned, and lets the file's bytes go.
@@ -137,7 +151,8 @@ def _read_arrays(listing: list[dict[str, Any]], data: memoryview) -> dict[str, F
             array = rows * array[:, None]
         if not is_bounded(array):
             raise ValueError(f"array {quote(name)} has values that are not finite, or too large")
-        arrays[name] = array.reshape(shape)
+        if not name.startswith(RETIRED_ARRAYS):
+            arrays[name] = array.reshape(shape)
         offset += size
     if offset != len(data):
         raise ValueError("bytes follow the last array")

@@ -12,8 +12,8 @@ from functools import cached_property
 from typing import Any, ClassVar, Protocol, TypeVar, cast, get_args, get_origin
 
 from bist.core.arrays import Floats
-from bist.core.errors import BistError, MalformedModel, quote
-from bist.core.settings import Shape
+from bist.core.errors import BistError, MalformedModel, NewerModel, quote
+from bist.core.settings import Shape, UnknownChoice
 from bist.core.vocab import Vocabulary
 from bist.formats.files import FilePath
 
@@ -117,8 +117,7 @@ def decoded(value: Any, kind: Any) -> Any:
     if type(value) is kind:
         return value
     if is_dataclass(kind) and type(value) is dict:
-        kinds = {own.name: own.type for own in fields(kind)}
-        record = cast(Any, kind)(**{name: decoded(own, kinds[name]) for name, own in value.items()})
+        record = cast(Any, kind)(**_decoded_fields(value, kind))
     elif hasattr(kind, "_make") and list(map(type, value)) == list(kind.__annotations__.values()):
         record = kind._make(value)
     else:
@@ -127,14 +126,34 @@ def decoded(value: Any, kind: Any) -> Any:
     return record
 
 
+def _decoded_fields(stored_fields: dict[str, Any], kind: Any) -> dict[str, Any]:
+    """Decode a dataclass's fields. Those that it lists as `RETIRED` are left out."""
+    field_types = {declared.name: declared.type for declared in fields(kind)}
+    retired = getattr(kind, "RETIRED", ())
+    values = {}
+    for name, value in stored_fields.items():
+        if name in field_types:
+            values[name] = decoded(value, field_types[name])
+        elif name not in retired:
+            raise NewerModel(f"the field {quote(name)} in {kind.__name__}")
+    return values
+
+
+class ModelFileError(BistError):
+    """An error in a model's contents. Its message names the file already."""
+
+
 @contextmanager
 def malformed_model_errors(path: FilePath) -> Iterator[None]:
     """Name the file whose contents turn out not to fit each other."""
     try:
         yield
+    except NewerModel as error:
+        cause = f"the model seems to be from a newer BIST, since it has {error}: upgrade"
+        raise ModelFileError(f"{path}: {cause}") from None
     except MalformedModel as error:
         cause = " ".join(str(error).split())[:200]
-        raise BistError(f"{path}: the model is malformed or was altered: {cause}") from None
+        raise ModelFileError(f"{path}: the model is malformed or was altered: {cause}") from None
 
 
 @contextmanager
@@ -143,5 +162,9 @@ def header_errors(path: FilePath) -> Iterator[None]:
     with malformed_model_errors(path):
         try:
             yield
+        except ModelFileError:
+            raise
+        except UnknownChoice as error:
+            raise NewerModel(f"a setting with an unknown value ({error})") from None
         except (BistError, LookupError, TypeError, ValueError, RecursionError, zlib.error) as error:
             raise MalformedModel(error) from None

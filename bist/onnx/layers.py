@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bist.core.arrays import Floats
-from bist.core.errors import MalformedModel
+from bist.core.errors import MalformedModel, NewerModel, quote
 from bist.core.settings import Shape
 from bist.onnx.graph import Graph, Value
 
@@ -45,7 +45,7 @@ class Arrays:
 
     def check_all_used(self) -> None:
         if self._unused:
-            raise MalformedModel(f"the network has no array {min(self._unused)!r}")
+            raise NewerModel(f"the array {quote(min(self._unused))}")
 
 
 class Layers(Graph):

@@ -4,6 +4,7 @@ import pickle
 import shutil
 import struct
 import zlib
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,14 +13,20 @@ from hypothesis import strategies as st
 
 import bist
 from bist import BistError
+from bist.analysis.spelling import Alphabet
+from bist.core.vocab import Vocabulary
+from bist.formats import modelfile
 from bist.formats.modelfile import FORMAT_VERSION, write_model
+from bist.formats.stored import header_errors, packed, unpacked
 from bist.morphology.columns import clear_predicted
+from bist.morphology.paradigms import Morphology, WordForms
 from bist.parsing.models import read_model
 from tests.helpers import INPUTS, ROOT, annotated, is_tree, stored_model, succeed
 from tests.models import store
 
 STORED = sorted((ROOT / "tests" / "models").glob("format*/*.bist"))
 GOOD = stored_model("graph").read_bytes()
+CURRENT = stored_model("graph-full", FORMAT_VERSION)
 PREFIX = struct.Struct("<8sIQQ32s")
 
 
@@ -40,6 +47,26 @@ def sealed(header, arrays, version=1):
     return prefix + struct.pack("<I", zlib.crc32(prefix)) + text + arrays
 
 
+def with_header(change):
+    """The model of the current format, once `change` has edited its header."""
+    header, rest = split(CURRENT.read_bytes())
+    change(header)
+    return sealed(header, rest, FORMAT_VERSION)
+
+
+def with_section(kind, change, path):
+    """Likewise for the JSON of a section."""
+    model = read_model(CURRENT)
+    [name] = (name for name in model.sections if name.startswith(kind.SECTION))
+    change(section := unpacked(model.sections[name]))
+    write_model(path, replace(model, sections=model.sections | {name: packed(section, 1)}))
+    return path
+
+
+def clean_parse(parser):
+    return parser.parse(bist.read_conll(INPUTS / "clean.conllu"), retag=True)
+
+
 @pytest.fixture
 def load(tmp_path):
     def load(content):
@@ -51,7 +78,7 @@ def load(tmp_path):
 
 def test_each_format_has_stored_models():
     for version in range(1, FORMAT_VERSION + 1):
-        assert {"graph", "transition"} <= {
+        assert {"graph", "transition", "checkpoint"} <= {
             p.stem.removesuffix("-full") for p in STORED if p.parent.name == f"format{version}"
         }
 
@@ -129,6 +156,76 @@ def test_sizes_and_values_are_checked(load):
     header["arrays"][0]["shape"] = [10**9, 10**9]
     with pytest.raises(BistError, match="larger than the file"):
         load(sealed(header, arrays))
+
+
+@pytest.mark.parametrize(
+    ("kind", "record", "change"),
+    [
+        (Alphabet, Alphabet, lambda section: section.update(extra=[1])),
+        (Morphology, WordForms, lambda section: section["words"]["VERB"].update(extra=[1])),
+    ],
+)
+def test_an_unknown_field_is_a_newer_releases_unless_it_is_retired(
+    kind, record, change, tmp_path, monkeypatch
+):
+    path = with_section(kind, change, tmp_path / "model")
+    with pytest.raises(BistError, match=f"newer BIST.* 'extra' in {record.__name__}: upgrade"):
+        clean_parse(bist.load(path))
+    monkeypatch.setattr(record, "RETIRED", ("extra",), raising=False)
+    assert clean_parse(bist.load(path)) == clean_parse(bist.load(CURRENT))
+
+
+def test_so_is_one_of_the_vocabulary(load, monkeypatch):
+    content = with_header(lambda header: header["vocabulary"].update(extra=[]))
+    with pytest.raises(BistError, match="newer BIST"):
+        load(content)
+    monkeypatch.setattr(Vocabulary, "RETIRED", ("extra",), raising=False)
+    assert clean_parse(load(content)) == clean_parse(bist.load(CURRENT))
+
+
+def test_so_is_an_unknown_array(tmp_path, monkeypatch):
+    model = read_model(CURRENT)
+    write_model(tmp_path / "m", replace(model, arrays=model.arrays | {"extra.bias": np.ones(2)}))
+    with pytest.raises(BistError, match=r"newer BIST.*'extra\.bias'"):
+        clean_parse(bist.load(tmp_path / "m"))
+    monkeypatch.setattr(modelfile, "RETIRED_ARRAYS", ("extra.",))
+    assert read_model(tmp_path / "m").arrays.keys() == model.arrays.keys()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda header: header["arrays"][0].update(type="f2"), "newer BIST.*'f2'"),
+        (lambda header: header["arrays"][0].update(zero_point=3), "newer BIST.*'zero_point'"),
+        (lambda header: header["settings"].update(activation="gelu"), "newer BIST.*'gelu'"),
+        (lambda header: header["arrays"][0].update(type=4), "malformed"),
+        (lambda header: header["settings"].update(activation=4), "malformed"),
+        (lambda header: header["vocabulary"].update(words=4), "malformed"),
+    ],
+)
+def test_a_newer_header_is_told_from_a_malformed_one(load, change, message):
+    with pytest.raises(BistError, match=message):
+        load(with_header(change))
+
+
+def test_a_newer_section_is_not_called_malformed_by_an_outer_check(tmp_path):
+    path = with_section(Alphabet, lambda section: section.update(extra=1), tmp_path / "model")
+    with pytest.raises(BistError) as caught, header_errors(path):
+        read_model(path).section(Alphabet)
+    assert str(caught.value).startswith(f"{path}: the model seems to be from a newer BIST")
+
+
+def test_unknown_settings_sections_and_header_keys_are_ignored(load, tmp_path):
+    model, expected = read_model(CURRENT), clean_parse(bist.load(CURRENT))
+    settings, sections = model.settings | {"extra": 1}, model.sections | {"extra/": b"?"}
+    write_model(tmp_path / "m", replace(model, settings=settings, sections=sections))
+    assert clean_parse(bist.load(tmp_path / "m")) == expected
+    assert clean_parse(load(with_header(lambda header: header.update(extra=1)))) == expected
+
+
+def test_a_missing_field_has_its_default(tmp_path):
+    path = with_section(Alphabet, lambda section: section.pop("common_forms"), tmp_path / "model")
+    assert read_model(path).section(Alphabet).common_forms == []
 
 
 @given(st.integers(0, 70) | st.integers(0, len(GOOD) - 1), st.integers(1, 255))
