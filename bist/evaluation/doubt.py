@@ -1,8 +1,8 @@
-"""Which parsed sentences are most worth a person's time."""
+"""Choosing the parsed sentences that are most worth checking by hand."""
 
 import heapq
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from bist.core.document import DocumentMetadata
 from bist.core.errors import BistError
@@ -12,16 +12,36 @@ from bist.evaluation.sides import Treebank
 from bist.formats.conll import readable_sentences, sentences_of, standing_alone, with_documents
 from bist.formats.files import is_named
 
-# The effort of checking a sentence, in words. Without the first, fragments would fill the list;
-# without the second, the longest sentences would, in which each head is hardest to find.
-_EFFORT_A_SENTENCE, _LENGTH_OF_DOUBLE_EFFORT = 10, 60
+# The effort of checking a sentence is measured in words. Each sentence costs this many more, or
+# fragments would fill the list.
+_EFFORT_PER_SENTENCE = 10
+# In a sentence of this length a word costs double, since its head is harder to find. Without
+# that, the longest sentences would fill the list.
+_LENGTH_OF_DOUBLE_EFFORT = 60
+
+_LARGEST_COUNT = 10**9  # `heapq.nlargest` cannot take integers of any size
+_UNNAMED_DOCUMENT = DocumentMetadata("doc1")
+
+_SentenceKey = tuple[str | None, str]  # the sent_id, and the text without its spaces
+
+
+class _Candidate(NamedTuple):
+    doubt: float
+    sentence: Sentence
 
 
 def doubt(sentence: Sentence) -> float | None:
-    """The wrong arcs to expect for the effort of checking it; None if no word has a confidence."""
-    known = [chance for word in sentence if (chance := word.confidence) is not None]
-    effort = _EFFORT_A_SENTENCE + len(sentence) * (1 + len(sentence) / _LENGTH_OF_DOUBLE_EFFORT)
-    return (len(known) - sum(known)) / effort if known else None
+    """Return the expected number of wrong arcs, divided by the effort of checking the sentence.
+
+    Return None if no word has a confidence, as in a sentence that was skipped or corrected.
+    """
+    confidences = [word.confidence for word in sentence]
+    probabilities = [confidence for confidence in confidences if confidence is not None]
+    if not probabilities:
+        return None
+    expected_errors = len(probabilities) - sum(probabilities)
+    effort_per_word = 1 + len(sentence) / _LENGTH_OF_DOUBLE_EFFORT
+    return expected_errors / (_EFFORT_PER_SENTENCE + len(sentence) * effort_per_word)
 
 
 def least_sure(
@@ -32,38 +52,58 @@ def least_sure(
     exclude: Any = (),
     max_words: int | None = None,
 ) -> list[Sentence]:
-    """The `count` sentences with the most doubt, the most first. They need their confidence.
+    """Return the `count` most doubtful sentences of a parse with confidences, the worst first.
 
-    `exclude` is a file, files or sentences. They are known by their text and any sent_id.
+    `exclude` is a file, a list of files, or sentences. A sentence is left out if it has the text
+    of one of those, and also its sent_id if that has one.
     """
-    if count < 1 or (max_words is not None and max_words < 1):
-        raise BistError(f"{'--count' if count < 1 else '--max-words'} must be at least 1")
-    parts = (
-        exclude if isinstance(exclude, list | tuple) and all(map(is_named, exclude)) else [exclude]
-    )
-    done = {
+    if count < 1:
+        raise BistError("--count must be at least 1")
+    if max_words is not None and max_words < 1:
+        raise BistError("--max-words must be at least 1")
+    excluded = _excluded_keys(exclude, encoding)
+
+    def is_eligible(sentence: Sentence) -> bool:
+        if max_words is not None and len(sentence) > max_words:
+            return False
+        if not excluded:
+            return True
+        text = spelled(sentence)
+        return (sentence.sent_id, text) not in excluded and (None, text) not in excluded
+
+    candidates = _candidates(with_documents(readable_sentences(parse, encoding)))
+    eligible = (candidate for candidate in candidates if is_eligible(candidate.sentence))
+    chosen = heapq.nlargest(min(count, _LARGEST_COUNT), eligible, key=lambda c: c.doubt)
+    return [_with_document_comments(candidate.sentence) for candidate in chosen]
+
+
+def _excluded_keys(exclude: Any, encoding: str) -> set[_SentenceKey]:
+    is_list_of_files = isinstance(exclude, list | tuple) and all(map(is_named, exclude))
+    treebanks = exclude if is_list_of_files else [exclude]
+    return {
         (sentence.sent_id, spelled(sentence))
-        for part in parts
-        for sentence in sentences_of(part, encoding)
+        for treebank in treebanks
+        for sentence in sentences_of(treebank, encoding)
     }
-    candidates = (
-        (found, sentence)
-        for found, sentence in _doubts(with_documents(readable_sentences(parse, encoding)))
-        if len(sentence) <= (max_words or len(sentence))
-        and not (done and done & {(name, spelled(sentence)) for name in (sentence.sent_id, None)})
-    )
-    best = heapq.nlargest(min(count, 10**9), candidates, key=lambda pair: pair[0])
-    # A sentence of one unnamed text needs no `# newdoc`.
-    return [standing_alone(s) if s.document != DocumentMetadata("doc1") else s for _, s in best]
 
 
-def _doubts(sentences: Iterator[Sentence]) -> Iterator[tuple[float, Sentence]]:
-    """A sentence that was skipped or corrected has none."""
-    first, has_any = None, False
+def _candidates(sentences: Iterator[Sentence]) -> Iterator[_Candidate]:
+    """Yield the sentences that have confidences. It is an error if none does."""
+    first = None
+    has_confidences = False
     for sentence in sentences:
-        first = first or sentence
-        if (found := doubt(sentence)) is not None:
-            has_any = True
-            yield found, sentence
-    if first and not has_any:
+        if first is None:
+            first = sentence
+        score = doubt(sentence)
+        if score is not None:
+            has_confidences = True
+            yield _Candidate(score, sentence)
+    if first is not None and not has_confidences:
         raise first.error("no word has a Confidence in MISC; parse with --confidence")
+
+
+def _with_document_comments(sentence: Sentence) -> Sentence:
+    """Add `# newdoc` and the document's fields, unless the parse is of one unnamed text."""
+    if sentence.document == _UNNAMED_DOCUMENT:
+        return sentence
+    return standing_alone(sentence)

@@ -1,4 +1,8 @@
-"""Opening the two sides of a comparison. The gold data may be a corrected subset of the parse."""
+"""Opening the two sides of a comparison: the gold data and a system's parse.
+
+The gold data may be a subset of the parse, such as the sentences that someone has corrected.
+Then only those sentences of the parse are compared.
+"""
 
 import logging
 import os
@@ -19,57 +23,93 @@ Treebank = File | Iterable[Sentence]
 def both_sides(
     gold: Treebank, system: Treebank, encoding: str
 ) -> tuple[Iterator[Sentence], Iterator[Sentence]]:
+    """Return the gold sentences, and the system's sentences that are to be compared with them."""
     refuse_stdin_twice(gold, system)
-    expected = sentences_of(gold, encoding)
-    if (first := next(expected, None)) is None:
+    gold_sentences = sentences_of(gold, encoding)
+    first = next(gold_sentences, None)
+    if first is None:
         raise no_sentences(gold)
-    if first.sent_id and _is_fewer(gold, system, encoding):
-        system = _counterparts(gold, system, encoding) or system
-    return chain([first], expected), sentences_of(system, encoding)
+    if first.sent_id and _may_be_subset(gold, system, encoding):
+        counterparts = _counterparts(gold, system, encoding)
+        if counterparts:
+            system = counterparts
+    return chain([first], gold_sentences), sentences_of(system, encoding)
 
 
 def refuse_stdin_twice(*files: Any) -> None:
-    if sum(is_named(file) and file == STANDARD_STREAM for file in files) > 1:
+    from_stdin = [file for file in files if is_named(file) and file == STANDARD_STREAM]
+    if len(from_stdin) > 1:
         raise BistError("only one of the files can be stdin (-)")
 
 
 def no_sentences(gold: Any) -> BistError:
+    """Return the error for empty gold data."""
     where = f"{source_name(gold)}: " if is_named(gold) else ""
     return BistError(f"{where}there are no sentences to score")
 
 
-def _is_fewer(gold: Any, system: Any, encoding: str) -> bool:
-    """Not if either can be read only once."""
-    sides = gold, system
-    if not all(isinstance(s, list | tuple) or (is_named(s) and os.path.isfile(s)) for s in sides):
+def _may_be_subset(gold: Treebank, system: Treebank, encoding: str) -> bool:
+    """Whether the gold data has fewer sentences. False if counting would use up a side."""
+    if not (_can_be_reread(gold) and _can_be_reread(system)):
         return False
-    items = (read_blocks(s, encoding) if is_named(s) else sentences_of(s) for s in sides)
-    ours, theirs = (sum(1 for _ in side) for side in items)
-    return ours < theirs
+    return _count_sentences(gold, encoding) < _count_sentences(system, encoding)
+
+
+def _can_be_reread(treebank: Any) -> bool:
+    if isinstance(treebank, list | tuple):
+        return True
+    return is_named(treebank) and os.path.isfile(treebank)
+
+
+def _count_sentences(treebank: Any, encoding: str) -> int:
+    """For speed, a file's blocks are counted without being parsed."""
+    sentences = read_blocks(treebank, encoding) if is_named(treebank) else sentences_of(treebank)
+    return sum(1 for _ in sentences)
 
 
 def _key(sentence: Sentence) -> int:
-    """With the text, since two parses of one text may count their sentences differently."""
+    """Identify a sentence by its sent_id and its text.
+
+    The sent_id alone is not enough: two parses of one text may number their sentences differently.
+    """
     return hash((sentence.sent_id, "".join(sentence.text.split())))
 
 
 def _counterparts(gold: Treebank, system: Treebank, encoding: str) -> list[Sentence]:
-    """The parse's sentence for each gold one; or none, if the gold data is no subset."""
-    keys = [_key(sentence) for sentence in sentences_of(gold, encoding)]
-    wanted, found, total = set(keys), set[int](), 0
+    """Return the parse of each gold sentence, or an empty list if the gold data is no subset."""
+    keys_in_order = [_key(sentence) for sentence in sentences_of(gold, encoding)]
+    gold_keys = set(keys_in_order)
+    shared_keys: set[int] = set()
+    system_size = 0
     for sentence in readable_sentences(system, encoding):
-        found |= wanted & {_key(sentence)}
-        total += 1
-    if found != wanted:
-        if 2 * len(found) > len(wanted) and 2 * len(wanted) < total:
-            lost = next(s for s in sentences_of(gold, encoding) if _key(s) not in found)
-            name = quote(lost.sent_id or "")
-            raise lost.error(f"the parse has no sentence with the sent_id {name} and this text")
+        system_size += 1
+        key = _key(sentence)
+        if key in gold_keys:
+            shared_keys.add(key)
+
+    if shared_keys != gold_keys:
+        # Small gold data that is mostly in the parse was meant as a subset, so say what is wrong.
+        # Otherwise the two sides probably split one text into different sentences.
+        is_mostly_shared = 2 * len(shared_keys) > len(gold_keys)
+        is_small = 2 * len(gold_keys) < system_size
+        if is_mostly_shared and is_small:
+            missing = next(s for s in sentences_of(gold, encoding) if _key(s) not in shared_keys)
+            sent_id = quote(missing.sent_id or "")
+            raise missing.error(
+                f"the parse has no sentence with the sent_id {sent_id} and this text"
+            )
         return []
-    if total == len(keys):  # its other blocks were comments
+    if system_size == len(keys_in_order):  # the parse's further blocks were only comments
         return []
+
     logger.warning(
-        "the gold data has %d of the parse's %d sentences; only those count", len(keys), total
+        "the gold data has %d of the parse's %d sentences; only those count",
+        len(keys_in_order),
+        system_size,
     )
-    by_key = {k: s for s in readable_sentences(system, encoding) if (k := _key(s)) in wanted}
-    return [by_key[key] for key in keys]
+    parses = {}
+    for sentence in readable_sentences(system, encoding):
+        key = _key(sentence)
+        if key in gold_keys:
+            parses[key] = sentence
+    return [parses[key] for key in keys_in_order]

@@ -1,16 +1,13 @@
-"""Matches as a concordance, a table, CoNLL-U or a page; and counts as text."""
+"""Writing matches as a concordance, a table, CoNLL-U or a web page, and counts as text."""
 
 import heapq
 import json
 import random
-import shutil
 import sqlite3
-import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from functools import lru_cache
-from itertools import accumulate, chain, groupby, islice
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -27,190 +24,159 @@ from bist.formats.table_files import TABLE_FORMATS, TableRow, write_table
 from bist.querying.counts import sort_key
 from bist.querying.match import Match, key_function, marked
 from bist.querying.request import Request
+from bist.querying.terminal import concordance_lines, table_lines
 from bist.viz.viewer import write_page
 
 OUTPUTS = "text", "conll", "html", *TABLE_FORMATS
-CONTEXT = "left", "match", "right"
-MATCH = "Match"  # the key in MISC that holds a word's names
 
-_PLACE = "doc_id", "sentence_id", *CONTEXT
-_OF_A_NODE = "id", "form", "lemma", "upos", "feats", "deprel"
-_ROWS_TO_MEASURE = 500
-_WIDEST_ID, _WIDEST_MATCH = 28, 36
+_CONTEXT_KEYS = "left", "match", "right"  # in the order of `Match.context`
+_NODE_FEATURES = "id", "form", "lemma", "upos", "feats", "deprel"  # a table's columns for a node
+_MISC_KEY = "Match"  # in CoNLL-U, it holds the names of the nodes that a word matched
 
 
 class Hit(NamedTuple):
-    """As much of a match as its output needs, in a form that is cheap to send and to sort."""
+    """A match, reduced to what its output needs, so that it is cheap to send and to sort.
 
-    order: str
+    The content must survive a trip through JSON, which turns its tuples into lists. It is:
+    - for a concordance, the sentence's name and the three strings of `Match.context`;
+    - for a table, the row and the fields of its document;
+    - for CoNLL-U or a page, a `_PackedSentence`, `Match.ids` and `Match.arcs`.
+    """
+
+    sort_key: str
     content: Any
 
 
 class Hits:
-    """Makes them of matches."""
+    """Turns matches into `Hit`s for one of the `OUTPUTS`, and writes their contents."""
 
     def __init__(
         self, request: Request, kind: str, sort: Sequence[str], keep_fields: Collection[str]
     ) -> None:
-        self._request, self._kind, self._sort = request, kind, sort
-        nodes = (f"{name}.{own}" for name in request.pattern.names() for own in _OF_A_NODE)
-        self._keys = [*nodes, *(f"{name}.label" for name in request.arcs)]
-        self.columns = [*_PLACE, *self._keys, "language", "model"]
-        self.fields = DocumentFields(self.columns, keep_fields)
-        for key in (key for key in sort if key not in CONTEXT):
-            key_function(key, request)
+        self._kind = kind
+        self._sort_keys = sort
+        for key in sort:
+            if key not in _CONTEXT_KEYS:
+                key_function(key, request)  # refuses a bad key before the search starts
+
+        nodes = request.pattern.names()
+        self._table_keys = [f"{node}.{feature}" for node in nodes for feature in _NODE_FEATURES]
+        self._table_keys += [f"{arc}.label" for arc in request.arcs]
+        self._columns = ["doc_id", "sentence_id", *_CONTEXT_KEYS]
+        self._columns += [*self._table_keys, "language", "model"]
+        self._document_fields = DocumentFields(self._columns, keep_fields)
 
     def __call__(self, match: Match) -> Hit:
-        sentence = match.sentence
-        context = match.context() if self._kind != "conll" or self._sort else ("", "", "")
-        # The left context is sorted from its end.
-        places = dict(zip(CONTEXT, (" ".join(context[0].split()[::-1]), *context[1:]), strict=True))
-        order = sort_key(places[key] if key in places else match.value(key) for key in self._sort)
-        name = sentence.sent_id or f"{Path(sentence.source).name}:{sentence.line}"
+        needs_context = self._kind != "conll" or self._sort_keys
+        context = match.context() if needs_context else ("", "", "")
+        content: Any
         if self._kind == "text":
-            return Hit(order, [name, *context])
-        if self._kind in TABLE_FORMATS:
-            assert sentence.document
-            values = (
-                match.ids[key[:-3]] if key.endswith(".id") else match.value(key)
-                for key in self._keys
-            )
-            cells = (
-                sentence.document.id,
-                name,
-                *context,
-                *values,
-                sentence.comment("lang"),
-                model_name(sentence),
-            )
-            return Hit(
-                order, [dict(zip(self.columns, cells, strict=True)), dict(sentence.document.meta)]
-            )
-        text = standing_alone(sentence).to_conll()
-        return Hit(
-            order,
-            [
-                [sentence.source, sentence.line, text, sentence.layout, sentence.provenance],
-                match.ids,
-                match.arcs,
-            ],
-        )
+            content = _sentence_name(match.sentence), *context
+        elif self._kind in TABLE_FORMATS:
+            content = self._row_and_fields(match, context)
+        else:
+            content = _PackedSentence.of(match.sentence), match.ids, match.arcs
+        return Hit(self._sort_key(match, context), content)
+
+    def _sort_key(self, match: Match, context: tuple[str, str, str]) -> str:
+        if not self._sort_keys:
+            return ""
+        left, middle, right = context
+        # The left context is sorted from its last word, the one beside the match.
+        texts = {"left": " ".join(reversed(left.split())), "match": middle, "right": right}
+        return sort_key(texts[key] if key in texts else match.value(key) for key in self._sort_keys)
+
+    def _row_and_fields(
+        self, match: Match, context: tuple[str, str, str]
+    ) -> tuple[TableRow, dict[str, Any]]:
+        sentence = match.sentence
+        assert sentence.document
+        cells: list[Any] = [sentence.document.id, _sentence_name(sentence), *context]
+        for key in self._table_keys:
+            node, _, feature = key.partition(".")
+            cells.append(match.ids[node] if feature == "id" else match.value(key))
+        cells += [sentence.comment("lang"), model_name(sentence)]
+        return dict(zip(self._columns, cells, strict=True)), dict(sentence.document.meta)
 
     def write(self, output: File, contents: Iterable[Any], encoding: str) -> None:
         if self._kind == "text":
-            return write_text(output, concordance_lines(contents), encoding)
-        if self._kind in TABLE_FORMATS:
-            rows = (row | self.fields(DocumentMetadata("", meta)) for row, meta in contents)
-            return write_table(output, rows, self.columns, self._kind, encoding)
-        sentences = (
-            marked(
-                replace(
-                    parse_block(Block(line, text.split("\n")[:-2], tuple(layout)), source),
-                    provenance=provenance,
-                ),
-                (own[1:] for own in run),
+            write_text(output, concordance_lines(contents), encoding)
+        elif self._kind in TABLE_FORMATS:
+            rows = (
+                row | self._document_fields(DocumentMetadata("", fields))
+                for row, fields in contents
             )
-            for (source, line, text, layout, provenance), run in groupby(
-                contents, lambda own: own[0]
-            )
-        )
-        if self._kind == "conll":
-            return write_conll(output, map(_with_names, sentences), encoding)
-        write_page(output, sentences, "Matches", has_gold=False, advice="Choose with --sample.")
+            write_table(output, rows, self._columns, self._kind, encoding)
+        elif self._kind == "conll":
+            write_conll(output, map(_with_names_in_misc, _marked_sentences(contents)), encoding)
+        else:
+            sentences = _marked_sentences(contents)
+            write_page(output, sentences, "Matches", has_gold=False, advice="Choose with --sample.")
 
 
-def _with_names(compared: Compared) -> Sentence:
-    for number, row in enumerate(compared.sentence.rows, 1):
-        row += [EMPTY] * (len(COLUMNS) - len(row))
-        row[MISC] = with_misc(row[MISC], MATCH, compared.marks.get(number))
+def _sentence_name(sentence: Sentence) -> str:
+    return sentence.sent_id or f"{Path(sentence.source).name}:{sentence.line}"
+
+
+class _PackedSentence(NamedTuple):
+    """A sentence as CoNLL-U text, with the attributes that the text does not hold."""
+
+    source: str
+    line: int
+    text: str
+    layout: Sequence[str]
+    provenance: str
+
+    @classmethod
+    def of(cls, sentence: Sentence) -> "_PackedSentence":
+        text = standing_alone(sentence).to_conll()
+        return cls(sentence.source, sentence.line, text, sentence.layout, sentence.provenance)
+
+    def unpack(self) -> Sentence:
+        lines = self.text.removesuffix("\n\n").split("\n")
+        sentence = parse_block(Block(self.line, lines, tuple(self.layout)), self.source)
+        return replace(sentence, provenance=self.provenance)
+
+
+def _marked_sentences(contents: Iterable[Any]) -> Iterator[Compared]:
+    """Yield one sentence for each run of hits in the same sentence, marked with all of them."""
+    for packed, run in groupby(contents, key=lambda content: content[0]):
+        matches = [(ids, arcs) for _, ids, arcs in run]
+        yield marked(_PackedSentence(*packed).unpack(), matches)
+
+
+def _with_names_in_misc(compared: Compared) -> Sentence:
+    for word_id, row in enumerate(compared.sentence.rows, 1):
+        row += [EMPTY] * (len(COLUMNS) - len(row))  # CoNLL-X may end before MISC
+        row[MISC] = with_misc(row[MISC], _MISC_KEY, compared.marks.get(word_id))
     return compared.sentence
 
 
 def sampled(hits: Iterable[Hit], size: int, seed: int) -> list[Hit]:
-    """In their order."""
+    """Draw `size` hits at random, and return them in their original order."""
     rng = random.Random(seed)
-    kept = heapq.nsmallest(size, enumerate(hits), key=lambda _: rng.random())
-    return [hit for _, hit in sorted(kept, key=lambda pair: pair[0])]
+    drawn = dict(heapq.nsmallest(size, enumerate(hits), key=lambda _: rng.random()))
+    return [drawn[position] for position in sorted(drawn)]
 
 
 def in_sorted_order(hits: Iterable[Hit]) -> Iterator[Hit]:
-    """On disk, so that memory stays flat."""
-    with closing(sqlite3.connect("")) as store:
-        store.execute("CREATE TABLE hits (key TEXT, content TEXT)")
-        store.executemany(
-            "INSERT INTO hits VALUES (?, ?)", ((key, json.dumps(own)) for key, own in hits)
-        )
-        for key, content in store.execute("SELECT * FROM hits ORDER BY key, rowid"):
+    """Sort hits stably. They are kept on disk, so that any number fits in memory."""
+    with closing(sqlite3.connect("")) as database:  # no name: a temporary file
+        database.execute("CREATE TABLE hits (key TEXT, content TEXT)")
+        records = ((hit.sort_key, json.dumps(hit.content)) for hit in hits)
+        database.executemany("INSERT INTO hits VALUES (?, ?)", records)
+        for key, content in database.execute("SELECT * FROM hits ORDER BY key, rowid"):
             yield Hit(key, json.loads(content))
 
 
-@lru_cache(1 << 12)
-def _character_width(character: str) -> int:
-    if unicodedata.category(character) in ("Mn", "Me", "Cf"):
-        return 0
-    return 2 if unicodedata.east_asian_width(character) in "WF" else 1
-
-
-def width_of(text: str) -> int:
-    """In a terminal's columns."""
-    return len(text) if text.isascii() else sum(map(_character_width, text))
-
-
-def _fitted(text: str, width: int, keeps_end: bool = False) -> str:
-    """Cut and padded to that width."""
-    text = text[::-1] if keeps_end else text
-    if width_of(text) > width:
-        text = (
-            text[
-                : sum(used < width for used in accumulate(map(_character_width, text[: 3 * width])))
-            ]
-            + "\u2026"
-        )
-    text += " " * (width - width_of(text))
-    return text[::-1] if keeps_end else text
-
-
-def concordance_lines(rows: Iterable[Sequence[str]]) -> Iterator[str]:
-    """The first rows set the columns' widths. Only the context is ever cut."""
-    rest = ([printable(cell) for cell in row] for row in rows)
-    first = list(islice(rest, _ROWS_TO_MEASURE))
-    name_width, left_width, width = (
-        max((width_of(row[n]) for row in first), default=0) for n in range(3)
-    )
-    width = min(width, _WIDEST_MATCH)
-    side = max(
-        20,
-        (shutil.get_terminal_size((120, 0)).columns - min(name_width, _WIDEST_ID) - width - 6) // 2,
-    )
-    for name, left, match, right in chain(first, rest):
-        room = name_width + min(side, left_width or side) - max(name_width, width_of(name))
-        cells = (
-            _fitted(name, max(name_width, width_of(name))),
-            _fitted(left, max(room, 1), keeps_end=True),
-        )
-        yield (
-            "  ".join(
-                [*cells, _fitted(match, max(width, width_of(match))), _fitted(right, side)]
-            ).rstrip()
-            + "\n"
-        )
-
-
 def aligned_lines(columns: Sequence[str], rows: Iterable[TableRow]) -> Iterator[str]:
-    """Numbers stand to the right."""
-    rest = chain([dict(zip(columns, columns, strict=True))], rows)
-    cells = (
-        [
-            f"{v:.2f}" if isinstance(v, float) else printable(EMPTY if v is None else str(v))
-            for v in row.values()
-        ]
-        for row in rest
-    )
-    first = list(islice(cells, _ROWS_TO_MEASURE))
-    widths = [max(map(width_of, own)) for own in zip(*first, strict=True)]
-    keys = columns.index("count")
-    for row in chain(first, cells):
-        padded = (
-            _fitted(cell, max(widths[n], width_of(cell)), n >= keys) for n, cell in enumerate(row)
-        )
-        yield "  ".join(padded) + "\n"
+    """Lay out a table of counts under its header, with the numbers aligned right."""
+    header = [_cell_text(column) for column in columns]
+    body = ([_cell_text(value) for value in row.values()] for row in rows)
+    return table_lines(chain([header], body), text_columns=columns.index("count"))
+
+
+def _cell_text(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.2f}"
+    return EMPTY if value is None else printable(str(value))

@@ -1,7 +1,7 @@
 """A plain SVG chart of named series, for learning curves and benchmarks."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle
 
 from bist.viz import svg
@@ -22,8 +22,8 @@ def _ticks(values: list[float], smallest_step: float) -> list[float]:
     return [number * step for number in range(first, max(last, first + 1) + 1)]
 
 
-def width(series: Series) -> float:
-    return _RIGHT + 50 + max(svg.text_width(name, 13) for name in series)
+def width(names: Iterable[str]) -> float:
+    return _RIGHT + 50 + max(svg.text_width(name, 13) for name in names)
 
 
 def chart(series: Series, x_title: str, y_title: str, y: float = 0) -> str:

@@ -7,7 +7,7 @@ import pandas
 import pytest
 
 import bist
-from bist.querying.output import width_of
+from bist.querying.terminal import width_of
 from tests.helpers import fail, succeed, validator_faults, written_sample
 
 CORPUS = """\
