@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Iterable
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 import bist
@@ -52,6 +53,25 @@ def measure(command: list[str], cores: int = 1, watch: str = "") -> Measurement:
     if status:
         raise SystemExit(f"failed: {' '.join(command)}\n{''.join(lines[-1:])}")
     return Measurement(time.perf_counter() - started, usage.ru_maxrss / 1024, "".join(lines), peaks)
+
+
+def measure_interleaved(
+    commands: dict[str, list[str]], rounds: int, cores: int = 1
+) -> dict[str, list[Measurement]]:
+    """Run the commands in turn, round after round, so that a drift in speed affects all alike."""
+    runs: dict[str, list[Measurement]] = {name: [] for name in commands}
+    for _ in range(rounds):
+        for name, command in commands.items():
+            runs[name].append(measure(command, cores))
+    return runs
+
+
+def median_seconds(runs: list[Measurement]) -> float:
+    return median(run.seconds for run in runs)
+
+
+def peak_mb(runs: list[Measurement]) -> float:
+    return max(run.peak_mb for run in runs)
 
 
 def repeat_treebank(source: Path, target: Path, words: int) -> int:
