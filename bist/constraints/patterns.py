@@ -13,10 +13,11 @@ treebank forbids little. A relation is a label without its subtype.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import permutations
+from operator import itemgetter
 from typing import ClassVar, NamedTuple
 
 from bist.constraints.universal import barred_children, barred_tags
@@ -173,28 +174,38 @@ class Constraints:
         for own, child in barred_children(relations).difference(shown["parent"]):
             self.never_below[own].add(child)
 
-    def own_faults(self, tree: Tree, tags: Sequence[str], word: int) -> list[Fault]:
-        """Where the word's own tag, side or head rules out its relation. This is quick."""
-        own, head = relation(tree.labels[word]), tree.heads[word]
-        faults: list[Fault] = [(word,)] if own in self.never_for_tag.get(tags[word], ()) else []
-        if head and ("right" if head <= word else "left") in self.never_towards[own]:
-            faults.append((word,))
-        if head and own in self.never_below[relation(tree.labels[head - 1])]:
-            faults.append((word, head - 1))
+    def own_faults(self, tree: Tree, tags: Sequence[str], words: Iterable[int]) -> list[Fault]:
+        """Where one of these words has a relation that its tag, side or head rules out."""
+        heads, labels = tree
+        faults: list[Fault] = []
+        for word in words:
+            head = heads[word]
+            deprel = relation(labels[word])
+            if deprel in self.never_for_tag.get(tags[word], ()):
+                faults.append((word,))
+            if not head:
+                continue
+            if ("right" if head <= word else "left") in self.never_towards[deprel]:
+                faults.append((word,))
+            if deprel in self.never_below[relation(labels[head - 1])]:
+                faults.append((word, head - 1))
         return faults
 
     def faults(self, tree: Tree, tags: Sequence[str]) -> list[Fault]:
-        heads, labels = tree.heads, [own if own in self.labels else "" for own in tree.labels]
-        faults: list[Fault] = [(word,) for word, label in enumerate(labels) if not label]
-        tree, sisters = Tree(heads, labels), defaultdict[int, list[int]](list)
+        heads, labels = tree
+        faults: list[Fault] = []
+        if not self.labels.issuperset(labels):
+            labels = [label if label in self.labels else "" for label in labels]
+            faults = [(word,) for word, label in enumerate(labels) if not label]
+        on_arcs = self.own_faults(Tree(heads, labels), tags, range(len(heads)))
+        children: dict[int, list[int]] = defaultdict(list)
         for word, head in enumerate(heads):
-            faults += self.own_faults(tree, tags, word)
             if head:
-                if excluded := self.never_beside[labels[word]]:
-                    faults += (
-                        (word, other) for other in sisters[head] if labels[other] in excluded
-                    )
-                sisters[head].append(word)
+                for sibling in children[head]:
+                    if labels[sibling] in self.never_beside[labels[word]]:
+                        on_arcs.append((word, sibling))
+                children[head].append(word)
+        faults += sorted(on_arcs, key=itemgetter(0))
         for way, word, crossing in _crossings(heads):
             if way in self._crossings[relation(labels[word])]:
                 faults.append((word, crossing) if word != crossing else (word,))

@@ -14,8 +14,7 @@ import numpy as np
 from bist.analysis.batch import Batch
 from bist.analysis.engine import FORBIDDEN, Found
 from bist.constraints.patterns import Constraints, Fault, grammar_of
-from bist.constraints.screening import Screen
-from bist.core.arrays import Floats, distinct
+from bist.core.arrays import Floats
 from bist.core.trees import NO_HEAD, Tree, find_cycle, nonprojective_words
 from bist.formats.stored import StoredModel
 from bist.morphology.agreement import Tagging, function_of
@@ -37,7 +36,6 @@ class _Change(NamedTuple):
 class _Rules(NamedTuple):
     grammar: Constraints
     barred: Floats  # the cost of each label on an arc from a word: none, or too much
-    screen: Screen
 
 
 class Repairer:
@@ -51,23 +49,21 @@ class Repairer:
         grammar = grammar_of(self._model, language)
         allowed = grammar.labels & set(vocabulary.word_labels)
         barred = [label not in allowed for label in vocabulary.labels]
-        return _Rules(grammar, -FORBIDDEN * np.array(barred, np.float32), Screen(grammar))
+        return _Rules(grammar, -FORBIDDEN * np.array(barred, np.float32))
 
     def __call__(self, batch: Batch, found: Found, tagging: Tagging | None) -> None:
         """Change the trees, their evidence and the tags in place."""
         tags = list(map(function_of, tagging.tags)) if tagging else [""] * len(batch.words)
-        by_sentence = batch.by_sentence(tags)
-        (languages, places) = distinct(example.language for example in batch.examples)
-        for place, language in enumerate(languages):
-            own, screen = np.flatnonzero(places == place).tolist(), self._rules(language).screen
-            for odd in screen([found.trees[n] for n in own], [by_sentence[n] for n in own]):
-                self._mend(batch, found, tagging, own[odd], by_sentence[own[odd]])
+        for number, sentence_tags in enumerate(batch.by_sentence(tags)):
+            self._mend(batch, found, tagging, number, sentence_tags)
 
     def _mend(
         self, batch: Batch, found: Found, tagging: Tagging | None, number: int, tags: list[str]
     ) -> None:
         grammar, tree = self._rules(batch.examples[number].language).grammar, found.trees[number]
         faults, tried = grammar.faults(tree, tags), set[Fault]()
+        if not faults:
+            return
         tries = min(_MOST_TRIES, _MOST_WORDS_READ // len(tags))
         first = int(batch.starts[number]) - number  # its first word among the batch's
         while tries > 0 and (fault := next((f for f in faults if f not in tried), None)):
@@ -77,7 +73,7 @@ class Repairer:
                 if tries <= 0:
                     return
                 new_tree, new_tags = _changed(tree, tags, change)
-                if grammar.own_faults(new_tree, new_tags, change.word):
+                if grammar.own_faults(new_tree, new_tags, [change.word]):
                     continue
                 if change.head != tree.heads[change.word] and not self._is_tree(new_tree.heads):
                     continue

@@ -2,17 +2,14 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 import bist
 from bist.constraints.attachments import attachments_of
 from bist.constraints.patterns import Constraints, Pattern, grammar_of
-from bist.constraints.screening import Screen
 from bist.core.trees import Tree
 from bist.formats.modelfile import write_model
 from bist.morphology.learning import with_silver
 from experiments.sample import sample_sentences
-from tests.helpers import examples_of, is_projective, is_tree, random_network, stored, untrained
+from tests.helpers import examples_of, is_tree, random_network, stored, untrained
 
 FULL = {"tags": "none", "tagger": True, "agreement": True, "constraints": True}
 
@@ -93,25 +90,6 @@ def test_attachments_prefer_what_the_treebank_shows_and_reach_the_parse(tmp_path
     write_model(tmp_path / "model", replace(model, arrays=arrays))
     gold = sample_sentences(20, 2)
     assert bist.evaluate(gold, bist.load(tmp_path / "model").parse(gold)).uas > 85
-
-
-def test_the_screen_stops_just_the_sentences_with_a_fault_or_a_crossing():
-    examples, rng = examples_of(sample_sentences(400)), np.random.default_rng(1)
-    grammar, trees, tags = grammar_of(untrained(examples, **FULL), ""), [], []
-    for example in examples:
-        heads, labels = list(example.heads), list(example.labels)
-        word, other = rng.integers(len(heads), size=2)
-        if rng.random() < 0.5:
-            labels[word] = labels[other] if word != other else "unheard"
-        elif is_tree(changed := [*heads[:word], int(other) + 1, *heads[word + 1 :]]):
-            heads = changed
-        trees.append(Tree(heads, labels))
-        tags.append(example.given("upos"))
-    pairs = enumerate(zip(trees, tags, strict=True))
-    odd = [
-        n for n, (tree, own) in pairs if grammar.faults(tree, own) or not is_projective(tree.heads)
-    ]
-    assert Screen(grammar)(trees, tags) == odd and 50 < len(odd) < 350
 
 
 def test_the_work_on_a_sentence_is_bounded_however_many_faults_it_has(tmp_path, monkeypatch):
