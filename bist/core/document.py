@@ -1,14 +1,21 @@
-"""A text with a name and with metadata, and how CoNLL-U holds those."""
+"""Documents, and the comments by which CoNLL-U marks them.
+
+This is the one place that knows `# newdoc`, `# newpar`, `# meta::` and `# bist_model`.
+"""
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 from unicodedata import normalize
 from urllib.parse import quote
 
-META = "meta::"
+NEW_DOCUMENT = "newdoc"
+NEW_PARAGRAPH = "newpar"
+META = "meta::"  # starts the key of a document's field, as in `# meta::year = 1999`
+GENERATOR = "generator"  # names the program that made a parse
+MODEL = "bist_model"  # names the model that made a parse, which is its provenance
 
 _NOT_IN_A_LINE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ufeff]+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -17,30 +24,124 @@ _NOT_IN_AN_ID = re.compile(r"[\s/%:]")  # UD reserves the slash
 
 @dataclass(frozen=True)
 class DocumentMetadata:
-    """What is known of a document before it is parsed."""
+    """A document's id and fields, and where it was read."""
 
     id: Any
     meta: Mapping[str, Any] = field(default_factory=dict)
     source: str = "<documents>"
-    line: int = 0  # of its row, in a table of documents
+    line: int = 0  # of its row in a table of documents; 0 if it is a whole file
 
     def comments(self) -> list[str]:
-        pairs = ((comment_name(name), one_line(value)) for name, value in self.meta.items())
-        meta = (f"# {META}{name} = {value}" for name, value in pairs if value)
-        return [f"# newdoc id = {one_line(self.id)}", *meta]
+        """The comments that start this document in CoNLL-U."""
+        comments = [f"# {NEW_DOCUMENT} id = {one_line(self.id)}"]
+        for name, value in self.meta.items():
+            text = one_line(value)
+            if text:
+                comments.append(f"# {META}{comment_name(name)} = {text}")
+        return comments
 
     def id_prefix(self) -> str:
-        """Different documents' sentences get different ids from this."""
-        return _NOT_IN_AN_ID.sub(lambda found: quote(found[0], safe=""), one_line(self.id)) + ":"
+        """What stands before each of its sent_ids, so that no two documents share one."""
+        escaped = _NOT_IN_AN_ID.sub(lambda match: quote(match[0], safe=""), one_line(self.id))
+        return escaped + ":"
+
+
+class DocumentTracker:
+    """Follows a file's comments, and so knows the document and the model of each sentence.
+
+    Only a document's first sentence names the document, and only a model's first sentence names
+    the model. Call `read` with the comments of each sentence in turn.
+    """
+
+    def __init__(self, file_name: str = "") -> None:
+        """Documents without an id are called after `file_name`, or else doc1, doc2 and so on."""
+        self._file_name = file_name
+        self._models: dict[str, str] = {}  # by language; under "", the one for any other language
+        self.count = 0  # of the documents so far
+        self.document = DocumentMetadata(file_name or "doc1")
+
+    def read(self, comments: Iterable[str]) -> None:
+        values = dict(map(key_and_value, comments))
+        if self.count == 0 or any(_first_word(key) == NEW_DOCUMENT for key in values):
+            self.count += 1
+            self.document = DocumentMetadata(values.get(f"{NEW_DOCUMENT} id") or self._default_id())
+
+        meta = {key.removeprefix(META): values[key] for key in values if key.startswith(META)}
+        if meta:
+            self.document = DocumentMetadata(self.document.id, {**self.document.meta, **meta})
+
+        model = values.get(MODEL)
+        if model:
+            language = values.get("lang", "")
+            # A new dictionary, because copies of this tracker share the old one.
+            self._models = {**self._models, language: model}
+            if not model.startswith(language + " "):  # it is not called after its one language
+                self._models[""] = model
+
+    def provenance(self, language: str | None) -> str:
+        """The model that made the sentences of this language, as its comment describes it."""
+        return self._models.get(language or "") or self._models.get("", "")
+
+    def _default_id(self) -> str:
+        if not self._file_name:
+            return f"doc{self.count}"
+        return self._file_name if self.count == 1 else f"{self._file_name}:{self.count}"
+
+
+def starts_document(comments: Iterable[str]) -> bool:
+    return any(_keyword(comment) == NEW_DOCUMENT for comment in comments)
+
+
+def starts_paragraph(comments: Iterable[str]) -> bool:
+    """A new document starts a paragraph too."""
+    return any(_keyword(comment) in (NEW_DOCUMENT, NEW_PARAGRAPH) for comment in comments)
+
+
+def has_document_id(comments: Iterable[str]) -> bool:
+    return any(key_and_value(comment)[0] == f"{NEW_DOCUMENT} id" for comment in comments)
+
+
+def opening_comments(opens: str, document: DocumentMetadata | None = None) -> list[str]:
+    """The comments of a sentence that `opens` a "document", a "paragraph", or nothing ("")."""
+    comments = []
+    if opens == "document":
+        comments = document.comments() if document else [f"# {NEW_DOCUMENT}"]
+    if opens:
+        comments.append(f"# {NEW_PARAGRAPH}")
+    return comments
+
+
+def is_about_document(line: str) -> bool:
+    """Whether this line is a comment that holds for more sentences than its own."""
+    keys = NEW_DOCUMENT, META, GENERATOR, MODEL
+    return line.startswith("#") and line[1:].lstrip().startswith(keys)
+
+
+def key_and_value(comment: str) -> tuple[str, str]:
+    """The two sides of `# key = value`. Without an equals sign, all of it is the key."""
+    key, _, value = comment[1:].partition("=")
+    return key.strip(), value.strip()
 
 
 def comment_name(field: Any) -> str:
+    """A field's name as the key of a comment."""
     return re.sub("[ =]", "_", one_line(field))
 
 
 def one_line(value: Any) -> str:
-    """Any value as text that cannot leave its comment."""
+    """Any value as one line of text, so that it cannot break out of its comment."""
+    if value is None:
+        return ""
     if isinstance(value, bool | list | dict):
         value = json.dumps(value, ensure_ascii=False, default=str)
-    value = "" if value is None else str(value)
-    return normalize("NFC", _SURROGATE.sub("\ufffd", _NOT_IN_A_LINE.sub(" ", value)).strip())
+    text = _NOT_IN_A_LINE.sub(" ", str(value)).strip()
+    return normalize("NFC", _SURROGATE.sub("\ufffd", text))
+
+
+def _keyword(comment: str) -> str:
+    key, _ = key_and_value(comment)
+    return _first_word(key)
+
+
+def _first_word(key: str) -> str:
+    return key.partition(" ")[0]

@@ -7,7 +7,13 @@ from functools import cache
 from typing import Any, NamedTuple, overload
 from unicodedata import normalize
 
-from bist.core.document import DocumentMetadata, one_line
+from bist.core.document import (
+    DocumentMetadata,
+    key_and_value,
+    one_line,
+    starts_document,
+    starts_paragraph,
+)
 from bist.core.errors import BistError, error_at, quote
 from bist.core.trees import NO_HEAD, descendants, find_cycle
 from bist.core.word import EMPTY, NO_SPACE, TOKEN_RANGE, Word, misc_value
@@ -15,22 +21,22 @@ from bist.core.word import EMPTY, NO_SPACE, TOKEN_RANGE, Word, misc_value
 COLUMNS = "ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC"
 ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, DEPREL, DEPS, MISC = range(10)
 TAG_COLUMNS = {"upos": UPOS, "xpos": XPOS}
-MAX_WORDS = 2000
+MAX_WORDS = 2000  # of a sentence, unless the user allows more
 
 NUMBER = re.compile(r"[0-9]{1,9}")
-_RANGE = re.compile(r"([0-9]{1,9})-([0-9]{1,9})\t")
-_SPAN = re.compile(r"([0-9]{1,18}):([0-9]{1,18})")
+_MULTIWORD_IDS = re.compile(r"([0-9]{1,9})-([0-9]{1,9})\t")  # as the row "2-3  zum" starts
+_TOKEN_RANGE = re.compile(r"([0-9]{1,18}):([0-9]{1,18})")
+_NOT_IN_A_CELL = re.compile("[\t\n\r\0]")
 
-
-numeral = cache(str)  # twice as fast, and every word needs two
-Span = tuple[int, int]
+numeral = cache(str)  # a number as text. This is twice as fast as `str`, and every word needs two.
+Span = tuple[int, int]  # the start and the end of something in a text
 
 
 class Token(NamedTuple):
-    """What stands in the text: one word, or a multiword token. `words` are indices."""
+    """What stands in the text: one word, or a multiword token."""
 
     form: str
-    words: range
+    words: range  # their indices in the sentence
     misc: str
 
     @property
@@ -41,24 +47,33 @@ class Token(NamedTuple):
 
 @dataclass(frozen=True)
 class Sentence:
-    """A sequence of `Word`s. Comments, ranges and empty nodes are kept for writing."""
+    """A sequence of `Word`s. Comments, ranges and empty nodes are kept for writing.
 
-    rows: list[list[str]]  # the cells of each word, in the order of COLUMNS
+    A word's *index* counts from 0, as in a list; its *id* counts from 1, as in CoNLL-U.
+    """
+
+    # The cells of each word, in the order of COLUMNS.
+    rows: list[list[str]]
     # The lines that are not words, each with the number of words before it.
     other_lines: list[tuple[int, str]] = field(default_factory=list)
+    # The file and the line at which it starts, for messages.
     source: str = field(default="<sentence>", compare=False)
     line: int = field(default=1, compare=False)
     # CoNLL-U Plus: the file's columns. Those that CoNLL-U lacks follow the ten in each row.
     layout: tuple[str, ...] = ()
-    spans: Sequence[Span] = field(default=(), compare=False, repr=False)  # in running text
+    # Each word's place in the running text that it was split from.
+    spans: Sequence[Span] = field(default=(), compare=False, repr=False)
     document: DocumentMetadata | None = field(default=None, compare=False, repr=False)
-    provenance: str = field(default="", compare=False, repr=False)  # the model, if it read the text
+    # The model that made it, as a paper would cite that.
+    provenance: str = field(default="", compare=False, repr=False)
+
+    # Words and columns
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def __iter__(self) -> Iterator[Word]:
-        return map(self._word, range(len(self.rows)))
+        return map(self._word_at, range(len(self.rows)))
 
     @overload
     def __getitem__(self, index: int) -> Word: ...
@@ -67,19 +82,24 @@ class Sentence:
     def __getitem__(self, index: slice) -> list[Word]: ...
 
     def __getitem__(self, index: int | slice) -> Word | list[Word]:
-        return list(self)[index] if isinstance(index, slice) else self._word(index)
+        return list(self)[index] if isinstance(index, slice) else self._word_at(index)
 
-    def _word(self, index: int) -> Word:
+    def _word_at(self, index: int) -> Word:
         row = self.rows[index]
-        head = int(row[HEAD]) if NUMBER.fullmatch(row[HEAD].strip()) else None
-        deps, misc = row[DEPS : MISC + 1] or (EMPTY, EMPTY)
-        span: Sequence[int] = self.spans[index] if self.spans else ()
-        if not span and (found := _SPAN.fullmatch(misc_value(misc, TOKEN_RANGE))):
-            span = int(found[1]), int(found[2])
         form, lemma, upos, xpos, feats = row[FORM:HEAD]
+        head = int(row[HEAD]) if NUMBER.fullmatch(row[HEAD].strip()) else None
+        label = row[DEPREL]
+        deps, misc = row[DEPS : MISC + 1] or (EMPTY, EMPTY)  # CoNLL-X may end after DEPREL
+        start, end = self.spans[index] if self.spans else _token_range(misc)
         return Word(
-            int(row[ID]), form, lemma, upos, xpos, feats, head, row[DEPREL], deps, misc, *span
+            int(row[ID]), form, lemma, upos, xpos, feats, head, label, deps, misc, start, end
         )
+
+    def _word_with_id(self, word: Word | int) -> Word:
+        word_id = word.id if isinstance(word, Word) else word
+        if not 1 <= word_id <= len(self):
+            raise self.error(f"the sentence has no word {word_id}")
+        return self[word_id - 1]
 
     @property
     def forms(self) -> list[str]:
@@ -89,10 +109,37 @@ class Sentence:
     def labels(self) -> list[str]:
         return self.column(DEPREL)
 
-    @property
-    def heads(self) -> list[int]:
-        """Each word's head, counted from 1, with 0 for a root. An error if one is missing."""
-        return self.given_heads(partial=False)
+    def column(self, column: int) -> list[str]:
+        """A column's values, without the padding or decomposed letters that editors leave."""
+        return [normalize("NFC", row[column].strip()) or EMPTY for row in self.rows]
+
+    def tokens(self) -> list[Token]:
+        """The tokens of the text, in which a multiword token stands for its words."""
+        multiword_tokens = self._multiword_tokens()
+        forms = self.column(FORM)
+        tokens = []
+        index = 0
+        while index < len(forms):
+            token = multiword_tokens.get(index)
+            if token is None:
+                token = Token(forms[index], range(index, index + 1), misc_of(self.rows[index]))
+            tokens.append(token)
+            index = token.words.stop
+        return tokens
+
+    def _multiword_tokens(self) -> dict[int, Token]:
+        """Each under the index of its first word. A range outside the sentence is ignored."""
+        tokens = {}
+        for _, line in self.other_lines:
+            ids = _MULTIWORD_IDS.match(line)
+            if ids and 0 < int(ids[1]) <= int(ids[2]) <= len(self):
+                words = range(int(ids[1]) - 1, int(ids[2]))
+                cells = line.split("\t")
+                form = normalize("NFC", cells[FORM].strip())
+                tokens[words.start] = Token(form, words, misc_of(cells))
+        return tokens
+
+    # Comments
 
     @property
     def comments(self) -> list[str]:
@@ -105,97 +152,57 @@ class Sentence:
 
     @property
     def text(self) -> str:
-        """The `# text` comment; without one, the tokens with the spaces that MISC leaves them."""
-        spaced = (t.form if t.is_joined else t.form + " " for t in self.tokens())
-        return self.comment("text") or "".join(spaced).rstrip(" ")
+        """The `# text` comment, or else what the tokens spell."""
+        return self.comment("text") or self.text_of_tokens()
+
+    @property
+    def starts_document(self) -> bool:
+        return starts_document(self.comments)
+
+    @property
+    def starts_paragraph(self) -> bool:
+        """A new document starts a paragraph too."""
+        return starts_paragraph(self.comments)
+
+    def text_of_tokens(self) -> str:
+        """The tokens, with a space wherever MISC does not forbid one."""
+        spaced = (token.form if token.is_joined else token.form + " " for token in self.tokens())
+        return "".join(spaced).rstrip(" ")
 
     def comment(self, key: str) -> str | None:
-        pairs = map(key_and_value, self.comments)
-        return next((value for name, value in pairs if name == key), None)
+        """The value of `# key = value`."""
+        for name, value in map(key_and_value, self.comments):
+            if name == key:
+                return value
+        return None
 
     def set_comment(self, key: str, value: str | None) -> None:
-        """In place: replace or add it, or for None remove it."""
-        lines = self.other_lines
-        names = [key_and_value(line)[0] if line[:1] == "#" else None for _, line in lines]
-        in_header = [not before and line[:1] in ("", "#") for before, line in lines]
-        start = names.index(key) if key in names else [*in_header, False].index(False)
+        """Replace or add a comment in place, or for None remove it."""
         text = f"# {one_line(key)} = {one_line(value)}".removesuffix(" = ")
-        lines[start : start + (key in names)] = [] if value is None else [(0, text)]
+        new_lines = [] if value is None else [(0, text)]
+        for index, (_, line) in enumerate(self.other_lines):
+            if line.startswith("#") and key_and_value(line)[0] == key:
+                self.other_lines[index : index + 1] = new_lines
+                return
+        end = self._header_length()
+        self.other_lines[end:end] = new_lines
 
-    def head(self, word: Word | int) -> Word | None:
-        """None for a root. Here and below, a word may be given by its id."""
-        head = self._own(word).head
-        return self._own(head) if head else None
+    def _header_length(self) -> int:
+        """How many comments and blank lines stand before the first row."""
+        for index, (words_before, line) in enumerate(self.other_lines):
+            if words_before or (line and not line.startswith("#")):
+                return index
+        return len(self.other_lines)
 
-    def children(self, word: Word | int) -> list[Word]:
-        """In their order. Those of 0 are the roots."""
-        own = numeral(self._own(word).id if word else 0)
-        return [self[index] for index, row in enumerate(self.rows) if row[HEAD].strip() == own]
+    # The tree. A word may be given as a `Word` or by its id.
 
-    def subtree(self, word: Word | int) -> list[Word]:
-        """The word and all below it, in their order."""
-        return [self[index] for index in descendants(self.tree(partial=True), self._own(word).id)]
-
-    def subtree_text(self, word: Word | int) -> str:
-        """As it was written, but for multiword tokens that the subtree has only a part of."""
-        own, text = {each.id - 1 for each in self.subtree(word)}, ""
-        for token in self.tokens():
-            form, words, _ = token
-            forms = [self.rows[index][FORM] for index in words]
-            joint = "" if "".join(forms) == form else " "
-            if own.issuperset(words):
-                text += form
-            else:
-                text += joint.join(f for index, f in zip(words, forms, strict=True) if index in own)
-            is_joined = own >= {words[-1], words.stop} and token.is_joined
-            if text[-1:].strip() and not is_joined:
-                text += " "
-        return text.rstrip(" ")
-
-    def _own(self, word: Word | int) -> Word:
-        number = word.id if isinstance(word, Word) else word
-        if not 1 <= number <= len(self):
-            raise self.error(f"the sentence has no word {number}")
-        return self[number - 1]
-
-    def changed(
-        self,
-        cells: Mapping[int, Mapping[str, Any]] | None = None,
-        comments: Mapping[str, str | None] | None = None,
-    ) -> "Sentence":
-        """A copy. `cells` maps a word's id to its new values, such as {3: {"lemma": "see"}}."""
-        copy = self.copy()
-        for number, values in (cells or {}).items():
-            row = copy.rows[self._own(number).id - 1]
-            for name, value in values.items():
-                column = {"LABEL": "DEPREL"}.get(name.upper(), name.upper())
-                cell = EMPTY if value in (None, "") else normalize("NFC", str(value))
-                if column not in COLUMNS[1:] or re.search("[\t\n\r\0]", cell):
-                    raise self.error(f"cannot set {quote(name)} to {quote(cell)}", number - 1)
-                for each in copy.rows if COLUMNS.index(column) >= len(row) else ():
-                    each += [EMPTY] * (len(COLUMNS) - len(each))
-                row[COLUMNS.index(column)] = cell
-        for key, comment in (comments or {}).items():
-            copy.set_comment(key, comment)
-        if copy.forms != self.forms and "text" not in (comments or {}) and self.comment("text"):
-            copy.set_comment("text", copy.changed(comments={"text": None}).text)
-        return replace(copy, document=None) if comments else copy
-
-    def tokens(self) -> list[Token]:
-        multiword = {}
-        for _, line in self.other_lines:
-            if (ids := _RANGE.match(line)) and 0 < int(ids[1]) <= int(ids[2]) <= len(self):
-                cells, words = line.split("\t"), range(int(ids[1]) - 1, int(ids[2]))
-                form = normalize("NFC", cells[FORM].strip())
-                multiword[words.start] = Token(form, words, misc_of(cells))
-        tokens: list[Token] = []
-        for index, (form, row) in enumerate(zip(self.column(FORM), self.rows, strict=True)):
-            if not tokens or index >= tokens[-1].words.stop:
-                word = Token(form, range(index, index + 1), misc_of(row))
-                tokens.append(multiword.get(index, word))
-        return tokens
+    @property
+    def heads(self) -> list[int]:
+        """Each word's head, counted from 1, with 0 for a root. An error if one is missing."""
+        return self.given_heads(partial=False)
 
     def given_heads(self, partial: bool) -> list[int]:
+        """The numbers in HEAD. If the tree may be `partial`, an empty cell gives NO_HEAD."""
         heads = []
         for index, cell in enumerate(self.column(HEAD)):
             if partial and cell == EMPTY:
@@ -212,30 +219,90 @@ class Sentence:
     def tree(self, partial: bool = False) -> list[int]:
         """The heads, checked to form a tree; or, if `partial`, a part of one."""
         heads = self.given_heads(partial)
-        if cycle := find_cycle([0, *(max(head, 0) for head in heads)]):
+        cycle = find_cycle([0, *(max(head, 0) for head in heads)])
+        if cycle:
             words = ", ".join(map(str, sorted(cycle)[:10]))
             raise self.error(f"the heads of this sentence form a cycle (words {words})")
         return heads
 
-    def column(self, column: int) -> list[str]:
-        """A column's values, whatever padding or Unicode composition an editor gave them."""
-        return [normalize("NFC", row[column].strip()) or EMPTY for row in self.rows]
+    def head(self, word: Word | int) -> Word | None:
+        """The word that this one depends on; None for a root."""
+        head_id = self._word_with_id(word).head
+        return self._word_with_id(head_id) if head_id else None
 
-    def error(self, cause: str, index: int | None = None, advice: str = "") -> BistError:
-        """An error at the line of the sentence, or of its word `index`."""
-        line = self.line
-        if index is not None:
-            line += index + sum(before <= index for before, _ in self.other_lines)
-        return error_at(self.source, line, cause, advice)
+    def children(self, word: Word | int) -> list[Word]:
+        """The word's dependents, in their order. Those of 0 are the roots."""
+        head = numeral(self._word_with_id(word).id if word else 0)
+        return [self[index] for index, row in enumerate(self.rows) if row[HEAD].strip() == head]
+
+    def subtree(self, word: Word | int) -> list[Word]:
+        """The word and all below it, in their order."""
+        indices = descendants(self.tree(partial=True), self._word_with_id(word).id)
+        return [self[index] for index in indices]
+
+    def subtree_text(self, word: Word | int) -> str:
+        """The subtree as it was written."""
+        indices = {member.id - 1 for member in self.subtree(word)}
+        text = ""
+        for token in self.tokens():
+            text += self._text_of_token(token, indices)
+            last_word = token.words[-1]
+            is_joined = token.is_joined and last_word in indices and last_word + 1 in indices
+            if text and not text[-1].isspace() and not is_joined:
+                text += " "
+        return text.rstrip(" ")
+
+    def _text_of_token(self, token: Token, indices: set[int]) -> str:
+        """The token; or, if only some of its words are among the indices, those words."""
+        if indices.issuperset(token.words):
+            return token.form
+        forms = {index: self.rows[index][FORM] for index in token.words}
+        words_spell_token = "".join(forms.values()) == token.form
+        separator = "" if words_spell_token else " "
+        return separator.join(form for index, form in forms.items() if index in indices)
+
+    # Changing and writing
 
     def copy(self) -> "Sentence":
-        rows, lines = [row.copy() for row in self.rows], self.other_lines.copy()
-        return replace(self, rows=rows, other_lines=lines)
+        rows = [row.copy() for row in self.rows]
+        return replace(self, rows=rows, other_lines=self.other_lines.copy())
+
+    def changed(
+        self,
+        cells: Mapping[int, Mapping[str, Any]] | None = None,
+        comments: Mapping[str, str | None] | None = None,
+    ) -> "Sentence":
+        """A copy. `cells` maps a word's id to its new values, such as {3: {"lemma": "see"}}."""
+        cells = cells or {}
+        comments = comments or {}
+        copy = self.copy()
+        for word_id, values in cells.items():
+            index = self._word_with_id(word_id).id - 1
+            for name, value in values.items():
+                copy._set_cell(index, name, value)
+        for key, comment in comments.items():
+            copy.set_comment(key, comment)
+        if copy.forms != self.forms and "text" not in comments and self.comment("text"):
+            copy.set_comment("text", copy.text_of_tokens())
+        # New comments may name another document.
+        return replace(copy, document=None) if comments else copy
+
+    def _set_cell(self, index: int, name: str, value: Any) -> None:
+        title = "DEPREL" if name.upper() == "LABEL" else name.upper()
+        cell = EMPTY if value in (None, "") else normalize("NFC", str(value))
+        if title not in COLUMNS or title == "ID" or _NOT_IN_A_CELL.search(cell):
+            raise self.error(f"cannot set {quote(name)} to {quote(cell)}", index)
+        column = COLUMNS.index(title)
+        if column >= len(self.rows[index]):  # the rows of CoNLL-X must all grow alike
+            for row in self.rows:
+                row += [EMPTY] * (len(COLUMNS) - len(row))
+        self.rows[index][column] = cell
 
     def annotate(self, heads: Sequence[int], labels: Sequence[str]) -> None:
         """Write this tree into the rows."""
         for row, head, label in zip(self.rows, heads, labels, strict=True):
-            row[HEAD], row[DEPREL] = numeral(head), label
+            row[HEAD] = numeral(head)
+            row[DEPREL] = label
 
     def to_conll(self) -> str:
         """The sentence's lines and the blank one that ends it."""
@@ -244,16 +311,30 @@ class Sentence:
             if line:
                 lines.insert(words_before, line)
         if self.layout:
-            places = cell_places(self.layout)
-            for index, line in enumerate(lines):
-                if line[0] != "#":
-                    lines[index] = "\t".join(map(line.split("\t").__getitem__, places))
+            lines = [_in_layout(line, self.layout) for line in lines]
         return "\n".join(lines) + "\n\n"
 
+    def error(self, cause: str, index: int | None = None, advice: str = "") -> BistError:
+        """An error at the line of the sentence, or of its word `index`."""
+        line = self.line
+        if index is not None:
+            other_lines_before = sum(words_before <= index for words_before, _ in self.other_lines)
+            line += index + other_lines_before
+        return error_at(self.source, line, cause, advice)
 
-def key_and_value(comment: str) -> tuple[str, str]:
-    key, _, value = comment[1:].partition("=")
-    return key.strip(), value.strip()
+
+def _token_range(misc: str) -> Span | tuple[None, None]:
+    """The start and the end that `TokenRange` gives in MISC."""
+    match = _TOKEN_RANGE.fullmatch(misc_value(misc, TOKEN_RANGE))
+    return (int(match[1]), int(match[2])) if match else (None, None)
+
+
+def _in_layout(line: str, layout: tuple[str, ...]) -> str:
+    """A line with its cells in the order of a CoNLL-U Plus file."""
+    if line.startswith("#"):
+        return line
+    cells = line.split("\t")
+    return "\t".join(cells[place] for place in cell_places(layout))
 
 
 @cache
@@ -263,8 +344,8 @@ def cell_places(layout: tuple[str, ...]) -> list[int]:
     return [names.index(name) for name in layout]
 
 
-def blank_row(number: int, form: str) -> list[str]:
-    return [numeral(number), form, EMPTY, EMPTY, EMPTY, EMPTY, EMPTY, EMPTY, EMPTY, EMPTY]
+def blank_row(word_id: int, form: str) -> list[str]:
+    return [numeral(word_id), form, EMPTY, EMPTY, EMPTY, EMPTY, EMPTY, EMPTY, EMPTY, EMPTY]
 
 
 def misc_of(row: list[str]) -> str:

@@ -4,134 +4,193 @@ import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from bist.core.document import META
+from bist.core.document import NEW_PARAGRAPH, is_about_document
 from bist.core.errors import BistError, quote
-from bist.core.sentence import DEPREL, FORM, HEAD, MISC, Sentence, key_and_value, misc_of
+from bist.core.sentence import DEPREL, FORM, HEAD, MISC, Sentence, misc_of
 from bist.core.trees import NO_HEAD
 from bist.core.word import CONFIDENCE, with_misc
 from bist.core.written import spelled
-from bist.formats.conll import MODEL, Block, parse_block, read_blocks, sentences_of
+from bist.formats.conll import LAYOUT_KEY, Block, parse_block, read_blocks, sentences_of
 from bist.formats.files import File, source_name
 
 logger = logging.getLogger(__name__)
 
-_OF_THE_DOCUMENT = "global.columns", "newdoc", "newpar", "generator", MODEL, META
-_ADDED_TO_AN_ID = re.compile(r"\+.*|[a-z]$|[-._][a-z0-9]+$")  # by editors that split or join
-
-Place = tuple[list[Sentence], int]  # a file's corrections, and one of them
+# What editors add to a sent_id when they join or split sentences: "7+8", "7a", "7.1".
+_ID_SUFFIX = re.compile(r"\+.*|[a-z]$|[-._][a-z0-9]+$")
 
 
-def merged(parse: File, corrections: Sequence[File], encoding: str) -> Iterator[str]:
-    """The parse as text. Of several files that correct one sentence, the last counts.
+@dataclass
+class _Correction:
+    sentence: Sentence
+    file_number: int
+    following: "_Correction | None"  # the next one in its file
+    is_used: bool = False  # it was put in, or a later file's correction was put in instead
 
-    A correction is found by its sent_id, and must spell the same text. Sentences that follow each
-    other, on either side, may together spell that of one on the other.
+
+def merged(parse: File, files: Sequence[File], encoding: str) -> Iterator[str]:
+    """The parse as text, with the corrections in it. Of several files, the last counts.
+
+    A correction is found by its sent_id, and must spell the same text. It may split a sentence
+    into several, or join several into one.
     """
-    files = [list(sentences_of(file, encoding)) for file in corrections]
-    by_id: dict[str, list[Place]] = defaultdict(list)
-    for own in reversed(files):
-        for index, sentence in enumerate(own):
-            sentence.tree(partial=True)
-            whole = sentence.sent_id or ""
-            for name in {whole, _ADDED_TO_AN_ID.sub("", whole)} - {""}:
-                by_id[name].append((own, index))
+    by_file = [_read_corrections(file, number, encoding) for number, file in enumerate(files)]
+    by_id = _by_sent_id(by_file)
+    put_in: list[Sentence] = []
+    unmatched_texts: dict[str, str] = {}  # by sent_id, of sentences that no correction spells
+
     blocks = read_blocks(parse, encoding)
-    used = set[int]()
-    others = dict[str, str]()
-    replaced = list[Sentence]()
     for block in blocks:
-        old = _sentence(block, parse)
-        places = [(own, n) for own, n in by_id.get(old.sent_id or "", ()) if _may_fit(old, own[n])]
-        if not (
-            places := [
-                (own, n)
-                for own, n in places
-                if id(own[n]) not in used or own[n].sent_id == old.sent_id
-            ]
-        ):
-            if old.sent_id in by_id:
-                others[old.sent_id or ""] = old.text
+        original = _sentence_of(block, parse)
+        sent_id = original.sent_id or ""
+        candidates = [c for c in by_id.get(sent_id, ()) if _may_correct(c, original)]
+        if not candidates:
+            if sent_id in by_id:
+                unmatched_texts[sent_id] = original.text
             yield "\n".join(filter(None, block.lines)) + "\n\n"
             continue
-        (own, index), *earlier = places
-        if id(own[index]) in used:
-            raise old.error(f"a second sentence with the sent_id {quote(old.sent_id or '')}")
-        olds, news = _equal_runs(old, (_sentence(b, parse) for b in blocks), iter(own[index:]))
-        used.update(map(id, news), (id(other[n]) for other, n in earlier if other is not own))
-        replaced += news
-        yield from (sentence.to_conll() for sentence in _in_place_of(olds, news))
-    for lost in (sentence for own in files for sentence in own if id(sentence) not in used):
-        raise lost.error(_why_lost(lost, replaced, others, source_name(parse)))
-    logger.info("put in %d sentence(s)", len(replaced))
-    if partial := sum(NO_HEAD in sentence.tree(partial=True) for sentence in replaced):
-        logger.warning("%d of them lack some heads; a parse with --keep-arcs adds those", partial)
+
+        correction, *overruled = candidates
+        if correction.is_used:
+            raise original.error(f"a second sentence with the sent_id {quote(sent_id)}")
+        for other in overruled:
+            if other.file_number != correction.file_number:
+                other.is_used = True
+        later_originals = (_sentence_of(later, parse) for later in blocks)
+        originals, corrected = _take_equal_texts(original, later_originals, correction)
+        put_in += corrected
+        for sentence in _in_place_of(originals, corrected):
+            yield sentence.to_conll()
+
+    lost = [c.sentence for corrections in by_file for c in corrections if not c.is_used]
+    if lost:
+        raise lost[0].error(_why_lost(lost[0], put_in, unmatched_texts, source_name(parse)))
+    _report(put_in)
 
 
-def _sentence(block: Block, parse: File) -> Sentence:
+def _read_corrections(file: File, file_number: int, encoding: str) -> list[_Correction]:
+    corrections: list[_Correction] = []
+    for sentence in sentences_of(file, encoding):
+        sentence.tree(partial=True)  # which refuses a cycle
+        correction = _Correction(sentence, file_number, following=None)
+        if corrections:
+            corrections[-1].following = correction
+        corrections.append(correction)
+    return corrections
+
+
+def _by_sent_id(by_file: list[list[_Correction]]) -> dict[str, list[_Correction]]:
+    """Each correction under its id, and under that without a suffix. The last file's come first."""
+    by_id = defaultdict(list)
+    for corrections in reversed(by_file):
+        for correction in corrections:
+            sent_id = correction.sentence.sent_id or ""
+            for name in {sent_id, _ID_SUFFIX.sub("", sent_id)} - {""}:
+                by_id[name].append(correction)
+    return by_id
+
+
+def _sentence_of(block: Block, parse: File) -> Sentence:
+    """A malformed sentence, which --skip-invalid passed through, has only its comments."""
     try:
         return parse_block(block, source_name(parse))
-    except BistError:  # one that --skip-invalid passed through is known by its comments
+    except BistError:
         comments = [(0, line) for line in block.lines if line.startswith("#")]
         return Sentence([], comments, source_name(parse), block.line, block.layout)
 
 
-def _may_fit(old: Sentence, new: Sentence) -> bool:
-    return spelled(old).startswith(spelled(new)) or spelled(new).startswith(spelled(old))
+def _may_correct(correction: _Correction, original: Sentence) -> bool:
+    if correction.is_used and correction.sentence.sent_id != original.sent_id:
+        return False  # what looked like a suffix was a part of another sentence's id
+    old_text = spelled(original)
+    new_text = spelled(correction.sentence)
+    return old_text.startswith(new_text) or new_text.startswith(old_text)
 
 
-def _equal_runs(
-    first: Sentence, following: Iterator[Sentence], corrected: Iterator[Sentence]
+def _take_equal_texts(
+    original: Sentence, later_originals: Iterator[Sentence], correction: _Correction
 ) -> tuple[list[Sentence], list[Sentence]]:
-    olds, news = [first], [next(corrected)]
-    while first and (before := "".join(map(spelled, olds))) != (
-        after := "".join(map(spelled, news))
-    ):
-        is_split = before.startswith(after)
-        more = next(corrected if is_split else following, None)
-        if not more or not (is_split or (after.startswith(before) and not _opens_document(more))):
-            raise news[0].error(f"a correction must spell the same text: {quote(first.text, 80)}")
-        (news if is_split else olds).append(more)
-    return olds, news
+    """Take sentences from the shorter side, until the parse and the corrections spell the same."""
+    originals = [original]
+    corrected = [correction.sentence]
+    correction.is_used = True
+    while original.rows:  # a malformed sentence has no text to compare
+        old_text = "".join(map(spelled, originals))
+        new_text = "".join(map(spelled, corrected))
+        if old_text == new_text:
+            break
+        if old_text.startswith(new_text) and correction.following:  # a sentence was split
+            correction = correction.following
+            correction.is_used = True
+            corrected.append(correction.sentence)
+            continue
+        joined = next(later_originals, None) if new_text.startswith(old_text) else None
+        if not joined or joined.starts_document:
+            cause = f"a correction must spell the same text: {quote(original.text, 80)}"
+            raise corrected[0].error(cause)
+        originals.append(joined)
+    return originals, corrected
 
 
-def _opens_document(sentence: Sentence) -> bool:
-    return any(key_and_value(line)[0].startswith("newdoc") for line in sentence.comments)
+def _in_place_of(originals: list[Sentence], corrected: list[Sentence]) -> Iterator[Sentence]:
+    """The corrected sentences, with the place that the originals had in their document."""
+    first = originals[0]
+    taken_ids = {None, ""}
+    for number, sentence in enumerate(map(Sentence.copy, corrected), 1):
+        if sentence.layout != first.layout:
+            raise sentence.error("its global.columns differ from those of the parse")
+        lines = [(at, line) for at, line in sentence.other_lines if not _marks_place(line)]
+        if number == 1:
+            lines = [(0, line) for line in first.comments if _marks_place(line)] + lines
+        sentence.other_lines[:] = lines
+
+        if sentence.sent_id in taken_ids:
+            sentence.set_comment("sent_id", f"{first.sent_id}.{number}")
+        taken_ids.add(sentence.sent_id)
+        if "".join(sentence.text.split()) != spelled(sentence):  # it is the text before a split
+            sentence.set_comment("text", sentence.text_of_tokens())
+        _drop_stale_confidence(sentence, originals)
+        yield sentence
 
 
-def _why_lost(lost: Sentence, replaced: list[Sentence], others: dict[str, str], parse: str) -> str:
-    if not (name := lost.sent_id):
+def _marks_place(line: str) -> bool:
+    """Whether this is a comment about the file, the document or the paragraph."""
+    if is_about_document(line):
+        return True
+    return line.startswith("#") and line[1:].lstrip().startswith((LAYOUT_KEY, NEW_PARAGRAPH))
+
+
+def _drop_stale_confidence(sentence: Sentence, originals: list[Sentence]) -> None:
+    """An arc that was changed loses the confidence that it had in the parse."""
+    old_rows = [row for original in originals for row in original.rows]
+    old_arcs = {(row[FORM], row[HEAD], row[DEPREL], misc_of(row)) for row in old_rows}
+    old_miscs = {(row[FORM], misc_of(row)) for row in old_rows}
+    for row in sentence.rows:
+        misc = misc_of(row)
+        is_changed = (row[FORM], row[HEAD], row[DEPREL], misc) not in old_arcs
+        if is_changed and CONFIDENCE in misc and (row[FORM], misc) in old_miscs:
+            row[MISC] = with_misc(misc, CONFIDENCE, None)
+
+
+def _why_lost(
+    lost: Sentence, put_in: list[Sentence], unmatched_texts: dict[str, str], parse_name: str
+) -> str:
+    """The reason why a correction found no place in the parse."""
+    sent_id = lost.sent_id
+    if not sent_id:
         return "this sentence has no sent_id to find its place by"
-    if twin := next((s for s in replaced if (s.sent_id, s.source) == (name, lost.source)), None):
-        return f"the sent_id {quote(name)} is that of line {twin.line} too"
-    if name in others:
+    for sentence in put_in:
+        if sentence.sent_id == sent_id and sentence.source == lost.source:
+            return f"the sent_id {quote(sent_id)} is that of line {sentence.line} too"
+    if sent_id in unmatched_texts:
         cause = "a correction must spell the same text, but this sent_id's is another"
-        return f"{cause}: {quote(others[name], 80)}"
-    return f"{parse} has no sent_id {quote(name)}"
+        return f"{cause}: {quote(unmatched_texts[sent_id], 80)}"
+    return f"{parse_name} has no sent_id {quote(sent_id)}"
 
 
-def _in_place_of(olds: list[Sentence], news: list[Sentence]) -> Iterator[Sentence]:
-    """They keep the old ones' place in their document. An arc that changed loses its confidence."""
-
-    def is_of_document(line: str) -> bool:
-        return line[1:].lstrip().startswith(_OF_THE_DOCUMENT) and line[0] == "#"
-
-    before = {(row[FORM], row[HEAD], row[DEPREL], misc_of(row)) for old in olds for row in old.rows}
-    stale, ids = {(form, misc) for form, _, _, misc in before if CONFIDENCE in misc}, {None, ""}
-    for number, new in enumerate(map(Sentence.copy, news), 1):
-        if olds[0].layout != new.layout:
-            raise new.error("its global.columns differ from those of the parse")
-        kept = [(0, line) for line in olds[0].comments if is_of_document(line) and number == 1]
-        new.other_lines[:] = kept + [
-            pair for pair in new.other_lines if not is_of_document(pair[1])
-        ]
-        if new.sent_id in ids:
-            new.set_comment("sent_id", f"{olds[0].sent_id}.{number}")
-        ids.add(new.sent_id)
-        if "".join(new.text.split()) != spelled(new):  # it is still that of the whole
-            new.set_comment("text", new.changed(comments={"text": None}).text)
-        for row in new.rows:
-            is_changed = (row[FORM], row[HEAD], row[DEPREL], misc := misc_of(row)) not in before
-            if is_changed and (row[FORM], misc) in stale:
-                row[MISC] = with_misc(misc, CONFIDENCE, None)
-        yield new
+def _report(put_in: list[Sentence]) -> None:
+    logger.info("put in %d sentence(s)", len(put_in))
+    partial = sum(NO_HEAD in sentence.tree(partial=True) for sentence in put_in)
+    if partial:
+        logger.warning("%d of them lack some heads; a parse with --keep-arcs adds those", partial)

@@ -6,7 +6,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from bist.core.document import META, DocumentMetadata
+from bist.core.document import (
+    GENERATOR,
+    MODEL,
+    DocumentMetadata,
+    DocumentTracker,
+    is_about_document,
+)
 from bist.core.errors import BistError, error_at, quote
 from bist.core.sentence import (
     COLUMNS,
@@ -15,7 +21,6 @@ from bist.core.sentence import (
     NUMBER,
     Sentence,
     cell_places,
-    key_and_value,
     numeral,
 )
 from bist.core.version import VERSION
@@ -28,7 +33,7 @@ logger = logging.getLogger(__name__)
 # More is taken for a file without blank lines, and is not read to its end.
 ENDLESS_SENTENCE_LINES, ENDLESS_SENTENCE_CHARACTERS = 100_000, 10_000_000
 
-MODEL = "bist_model"  # the comment that names a parse's model
+LAYOUT_KEY = "global.columns"  # of the comment that names the columns of CoNLL-U Plus
 
 _RANGE_OR_EMPTY_NODE = re.compile(r"[0-9]+[-.][0-9]+")
 _LIKE_CONLL = re.compile(
@@ -237,7 +242,7 @@ def with_provenance(texts: Iterable[tuple[str, str]]) -> Iterator[str]:
     for provenance, text in texts:
         if text and provenance not in seen:
             yield (
-                "" if seen - {""} else f"# generator = BIST {VERSION}\n"
+                "" if seen - {""} else f"# {GENERATOR} = BIST {VERSION}\n"
             ) + f"# {MODEL} = {provenance}\n"
             seen.add(provenance)
         yield text
@@ -249,52 +254,15 @@ def with_documents(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
     for sentence in sentences:
         documents.read(sentence.comments)
         document = sentence.document or documents.document
-        provenance = sentence.provenance or documents.provenance_of(sentence)
+        provenance = sentence.provenance or documents.provenance(sentence.comment("lang"))
         yield replace(sentence, document=document, provenance=provenance)
-
-
-class DocumentTracker:
-    """What the comments so far say of the sentence at hand."""
-
-    def __init__(self, name: str = "") -> None:
-        """`name` is for the documents that have none."""
-        self.document = DocumentMetadata(name or "doc1")
-        self._name, self.count, self._models = name, 0, dict[str, str]()  # by language
-
-    def read(self, comments: Iterable[str]) -> None:
-        found = dict(map(key_and_value, comments))
-        if not self.count or "newdoc" in found or "newdoc id" in found:
-            self.count += 1
-            default = (
-                f"{self._name}:{self.count}".removesuffix(":1")
-                if self._name
-                else f"doc{self.count}"
-            )
-            self.document = DocumentMetadata(found.get("newdoc id") or default)
-        if meta := {key[len(META) :]: v for key, v in found.items() if key.startswith(META)}:
-            self.document = DocumentMetadata(self.document.id, {**self.document.meta, **meta})
-        language = found.get("lang", "")
-        if model := found.get(MODEL):  # one that is not called after a language may serve others
-            self._models = self._models | dict.fromkeys(
-                [language] if model.startswith(language + " ") else [language, ""], model
-            )
-
-    def provenance_of(self, sentence: Sentence) -> str:
-        """The model that made it, as `# bist_model` describes that."""
-        own = self._models.get(sentence.comment("lang") or "") if self._models else ""
-        return own or self._models.get("", "")
 
 
 def standing_alone(sentence: Sentence) -> Sentence:
     """With its document's comments, for a file that lacks the sentences before it."""
     if not sentence.document:
         return sentence
-    of_document = "newdoc", META, "generator", MODEL
-    own = [
-        p
-        for p in sentence.other_lines
-        if p[1][:1] != "#" or not p[1][1:].lstrip().startswith(of_document)
-    ]
+    own = [pair for pair in sentence.other_lines if not is_about_document(pair[1])]
     after = int(sentence.comment("global.columns") is not None)  # which must be the first line
     own[after:after] = [(0, comment) for comment in sentence.document.comments()]
     return replace(sentence, other_lines=own)

@@ -4,9 +4,9 @@ import logging
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
-from bist.core.document import META, DocumentMetadata
+from bist.core.document import META, DocumentMetadata, key_and_value
 from bist.core.errors import quote
-from bist.core.sentence import Sentence, key_and_value
+from bist.core.sentence import Sentence
 from bist.core.word import EMPTY
 from bist.formats.conll import readable_sentences, with_documents, write_conll
 from bist.formats.files import File
@@ -30,9 +30,9 @@ def table(
     paragraph, document, meta, fields_of = 0, None, {}, DocumentFields(FIELDS, keep_fields)
     for number, sentence in enumerate(with_documents(readable_sentences(parse, encoding)), 1):
         comments = dict(map(key_and_value, sentence.comments))
-        if is_new := number == 1 or "newdoc" in comments or "newdoc id" in comments:
+        if is_new := number == 1 or sentence.starts_document:
             paragraph = 0
-        paragraph += is_new or "newpar" in comments or "newpar id" in comments
+        paragraph += is_new or sentence.starts_paragraph
         assert sentence.document
         if sentence.document is not document:
             document, meta = sentence.document, fields_of(sentence.document)

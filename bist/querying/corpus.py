@@ -10,12 +10,12 @@ from itertools import chain
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
+from bist.core.document import DocumentTracker
 from bist.core.errors import BistError, error_at, quote
 from bist.core.sentence import Sentence
 from bist.formats.conll import (
     ENDLESS_SENTENCE_CHARACTERS,
     Block,
-    DocumentTracker,
     parse_block,
     sentences_of,
     split_blocks,
@@ -68,7 +68,7 @@ class Piece(NamedTuple):
             if all(any(clue in own for clue in each) for each in by_rarity[1:]):
                 for block in self._blocks(own, line):
                     plain = parse_block(block, self.source)
-                    provenance = documents.provenance_of(plain)
+                    provenance = documents.provenance(plain.comment("lang"))
                     place = (
                         self.source,
                         plain.line,
