@@ -35,7 +35,7 @@ from bist.parsing.options import (
 )
 from bist.parsing.parts import write_parts
 from bist.parsing.pipeline import parse_window, write_window
-from bist.parsing.reading import Item, Reader, refuse_more_than_a_sheet
+from bist.parsing.reading import Item, Reader
 from bist.parsing.running import Cores, results_of
 from bist.parsing.stages import opened
 from bist.parsing.summary import Summary, warn
@@ -178,8 +178,6 @@ class Parser:
         )
         models = [self._source.name] if self._source else packaged_names()
         protect_inputs(output, [*map(model_path, models), *files], in_place)
-        if kind == "xlsx":
-            refuse_more_than_a_sheet(sources, chosen)
         chooser = self._chooser(chosen)
 
         def may_end(text: str) -> bool:

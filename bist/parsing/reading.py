@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -30,7 +29,6 @@ from bist.formats.files import (
 )
 from bist.formats.sources import Source
 from bist.formats.spreadsheets import delimited_rows, excel_rows, parquet_rows
-from bist.formats.table_files import FULL_SHEET, SHEET_ROWS
 from bist.formats.text import Passage
 from bist.languages.model_languages import language_in_name
 from bist.languages.names import NAMES
@@ -190,24 +188,3 @@ def _unless_a_table(chunks: Iterator[str], file: File) -> Iterator[str]:
             yield from chain([first], chunks)
         else:
             yield first
-
-
-def refuse_more_than_a_sheet(sources: Sequence[Source], options: Options) -> None:
-    """Before any work is done, as far as the words between spaces show it."""
-    files = [
-        source for source in sources if is_named(source.file) and os.path.isfile(str(source.file))
-    ]
-    if sum(os.path.getsize(str(source.file)) for source in files) < SHEET_ROWS // 10:
-        return
-    words = 0
-    for item in Reader(replace(options, skip_invalid=True)).files(files):
-        if isinstance(item, Block | Passage):
-            words += (
-                len(item.text.split())
-                if isinstance(item, Passage)
-                else sum(line[:1].isdigit() for line in item.lines)
-            )
-        if words > SHEET_ROWS:
-            raise BistError(
-                f"{FULL_SHEET}, and the input has more words; write .parquet or .conllu"
-            )

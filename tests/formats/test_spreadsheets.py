@@ -151,12 +151,8 @@ def test_sheets_and_parquet_are_read_as_json_lines_are(rows, tmp_path, name):
 def test_too_many_rows_for_a_sheet_lose_no_work(tmp_path, monkeypatch):
     (source := tmp_path / "in.txt").write_text("we saw it. " * 4)
     parser = bist.load(stored_model("graph-full"))
-    for module in "formats.table_files", "parsing.reading":
-        monkeypatch.setattr(f"bist.{module}.SHEET_ROWS", 14)
+    monkeypatch.setattr("bist.formats.table_files.SHEET_ROWS", 14)
     with pytest.raises(BistError, match=r"these 16 are in .*o.xlsx.jsonl"):
         parser.parse_file(source, tmp_path / "o.xlsx")
     assert (tmp_path / "o.xlsx.jsonl").read_text().count("\n") == 16
-    source.write_text("we saw it. " * 5)
-    monkeypatch.delattr("bist.parsing.stages.Stages.analyse")
-    with pytest.raises(BistError, match="the input has more words"):
-        parser.parse_file(source, tmp_path / "o.xlsx")
+    assert not (tmp_path / "o.xlsx").exists()
