@@ -1,4 +1,7 @@
-"""A parse with the gold arc beside each of its words, even where the two differ in their words."""
+"""A parse with the gold arc beside each of its words, even where the two differ in their words.
+
+Error analysis and the drawings of trees both work on this.
+"""
 
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -7,38 +10,60 @@ from typing import NamedTuple
 
 from bist.core.sentence import Sentence
 from bist.evaluation.alignment import Part, aligned_parts
-from bist.evaluation.scores import WordCounter, difference, has_gold_label, scored_labels
+from bist.evaluation.scores import WordFilter, has_gold_label, scored_labels, word_mismatch
 from bist.evaluation.sides import Treebank, both_sides
 
-WHOLE_LABELS = "whole"  # in place of a convention: every word counts, with its subtype
+WHOLE_LABELS = "whole"  # in place of a convention: every word is scored, with its label's subtype
 
 
 class GoldWord(NamedTuple):
-    sentence: Sentence
-    place: int  # in it, from 0
-    counts: bool
-    label: str  # as the convention scores it, like the next
-    found_label: str = ""  # empty, if the parse lacks the word
-    head: int | None = None  # as the parse numbers its words; None if its sentence has no such word
+    """A word of the gold data, and what the parse made of it.
+
+    Both labels are as the convention scores them. The defaults are for a word that the parse lacks.
+    """
+
+    sentence: Sentence  # the gold one
+    position: int  # in that sentence, from 0
+    is_scored: bool
+    label: str
+    system_label: str = ""
+    head: int | None = None  # the gold head's id in the parse; None if that sentence lacks it
     right_head: bool = False
 
     @property
     def has_label(self) -> bool:
-        return has_gold_label(self.label, self.found_label)
+        return has_gold_label(self.label, self.system_label)
 
     @property
     def is_wrong(self) -> bool:
-        wrong_label = self.has_label and self.label != self.found_label
-        return self.counts and (wrong_label or not self.right_head)
+        wrong_label = self.has_label and self.label != self.system_label
+        return self.is_scored and (wrong_label or not self.right_head)
+
+    def parsed_as(
+        self, system_label: str, system_head: int | None, gold_head: int | None
+    ) -> "GoldWord":
+        """Return a copy with the parse's arc. Both heads are ids in the parsed sentence."""
+        right_head = gold_head is not None and gold_head == system_head
+        return GoldWord(  # several times faster than `_replace`
+            self.sentence,
+            self.position,
+            self.is_scored,
+            self.label,
+            system_label,
+            gold_head,
+            right_head,
+        )
 
 
 class Compared(NamedTuple):
+    """A parsed sentence, with the gold words or a query's marks that are shown beside it."""
+
     sentence: Sentence
-    gold: list[GoldWord | None] | None = None  # a word that the gold data lacks has None
-    missed: Sequence[GoldWord] = ()  # that the parse lacks
-    number: int = 0  # in its file, which names it if it has no sent_id
+    gold: list[GoldWord | None] | None = None  # for each word; None where the gold data lacks it
+    missed: Sequence[GoldWord] = ()  # the gold words that the parse lacks
+    number: int = 0  # in its file, from 1; 0 until `with_numbers` sets it
     marks: Mapping[int, str] = {}  # the names that a query gives some words, by their ids
-    marked_arcs: Collection[int] = ()  # by the ids of their dependents
+    marked_arcs: Collection[int] = ()  # the arcs that a query matched, by their dependents' ids
 
     @property
     def name(self) -> str:
@@ -46,55 +71,82 @@ class Compared(NamedTuple):
 
 
 def with_numbers(sentences: Iterable[Compared]) -> Iterator[Compared]:
-    return (own._replace(number=own.number or number) for number, own in enumerate(sentences, 1))
+    """Give each sentence its number, unless it has one already."""
+    for number, compared in enumerate(sentences, 1):
+        yield compared if compared.number else compared._replace(number=number)
 
 
 def compare_words(
     gold: Treebank, system: Treebank, convention: str, encoding: str
 ) -> Iterator[Compared]:
-    """Sentence by sentence while their words are equal, and from there on by their text."""
-    expected, found = both_sides(gold, system, encoding)
-    counter = WordCounter(convention)
+    """Yield each parsed sentence with its gold words.
 
-    def labels(sentence: Sentence) -> list[str]:
-        is_whole = convention == WHOLE_LABELS
-        return sentence.labels if is_whole else scored_labels(sentence, convention)
-
-    def gold_words(tree: Sentence) -> list[GoldWord]:
-        words = enumerate(zip(counter(tree), labels(tree), strict=True))
-        return [GoldWord(tree, place, counts, label) for place, (counts, label) in words]
-
-    for tree, parse in zip_longest(expected, found):
-        if difference(tree, parse):
-            rests = (filter(None, chain([a], b)) for a, b in ((tree, expected), (parse, found)))
-            for part in aligned_parts(*rests):
-                words = [word for sentence in part.gold.sentences for word in gold_words(sentence)]
-                yield from _by_text(part, words, list(map(labels, part.system.sentences)))
+    Sentences are paired one to one for as long as their words are equal. From the first that
+    differs, words are aligned by their places in the text.
+    """
+    gold_sentences, system_sentences = both_sides(gold, system, encoding)
+    word_filter = WordFilter(convention)
+    for tree, parse in zip_longest(gold_sentences, system_sentences):
+        if word_mismatch(tree, parse):
+            gold_rest = _put_back(tree, gold_sentences)
+            system_rest = _put_back(parse, system_sentences)
+            for part in aligned_parts(gold_rest, system_rest):
+                yield from _compare_aligned(part, word_filter)
             break
-        arcs = zip(gold_words(tree), tree, parse, labels(parse), strict=True)
-        yield Compared(parse, [_beside(g, label, w.head, p.head) for g, w, p, label in arcs])
-    counter.finish()
+        yield _compare_equal(tree, parse, word_filter)
+    word_filter.finish()
 
 
-def _beside(word: GoldWord, label: str, gold_head: int | None, head: int | None) -> GoldWord:
-    return GoldWord(*word[:4], label, gold_head, gold_head is not None and gold_head == head)
+def _put_back(sentence: Sentence | None, rest: Iterator[Sentence]) -> Iterator[Sentence]:
+    return rest if sentence is None else chain([sentence], rest)
 
 
-def _by_text(part: Part, words: list[GoldWord], labels: list[list[str]]) -> Iterator[Compared]:
-    """`words` are all the gold ones, and `labels` the parse's."""
+def _labels(sentence: Sentence, convention: str) -> list[str]:
+    return sentence.labels if convention == WHOLE_LABELS else scored_labels(sentence, convention)
+
+
+def _gold_words(tree: Sentence, word_filter: WordFilter) -> list[GoldWord]:
+    scored = word_filter.scored_words(tree)
+    labels = _labels(tree, word_filter.convention)
+    return [GoldWord(tree, index, scored[index], labels[index]) for index in range(len(tree))]
+
+
+def _compare_equal(tree: Sentence, parse: Sentence, word_filter: WordFilter) -> Compared:
+    """Compare a gold tree with a parse of the same words."""
+    gold_words = _gold_words(tree, word_filter)
+    system_labels = _labels(parse, word_filter.convention)
+    beside: list[GoldWord | None] = []
+    for word, label, gold, system in zip(gold_words, system_labels, tree, parse, strict=True):
+        beside.append(word.parsed_as(label, system.head, gold.head))
+    return Compared(parse, beside)
+
+
+def _compare_aligned(part: Part, word_filter: WordFilter) -> Iterator[Compared]:
+    """Compare the sentences of a part, whose two sides may be split and tokenised differently."""
     gold, system, pairs = part
-    matches = {g: system.words[s] for g, s in pairs}
-    beside: list[list[GoldWord | None]] = [[None] * len(own) for own in system.sentences]
+    gold_words = [word for tree in gold.sentences for word in _gold_words(tree, word_filter)]
+    system_labels = [_labels(parse, word_filter.convention) for parse in system.sentences]
+    matches = {gold_index: system.words[system_index] for gold_index, system_index in pairs}
+    sentence_starts = [start for start, _ in system.sentence_spans]
+
+    # Both have an entry for each parsed sentence.
+    beside: list[list[GoldWord | None]] = [[None] * len(parse) for parse in system.sentences]
     missed: list[list[GoldWord]] = [[] for _ in system.sentences]
-    starts = [start for start, _ in system.sentence_spans]
-    for index, word in enumerate(words):
-        if not (own := matches.get(index)):
-            missed[bisect_right(starts, gold.words[index].start) - 1].append(word)
+    for index, word in enumerate(gold_words):
+        match = matches.get(index)
+        if match is None:
+            sentence_index = bisect_right(sentence_starts, gold.words[index].start) - 1
+            missed[sentence_index].append(word)
             continue
-        if head := word.sentence[word.place].head:
-            match = matches.get(index - word.place + head - 1)
-            head = match.number + 1 if match and match.sentence == own.sentence else None
-        found = system.sentences[own.sentence][own.number].head
-        label = labels[own.sentence][own.number]
-        beside[own.sentence][own.number] = _beside(word, label, head, found)
+        gold_head = word.sentence[word.position].head
+        if gold_head:  # find the same word in the parse
+            first_word = index - word.position
+            head_match = matches.get(first_word + gold_head - 1)
+            if head_match and head_match.sentence == match.sentence:
+                gold_head = head_match.position + 1
+            else:
+                gold_head = None
+        system_head = system.sentences[match.sentence][match.position].head
+        label = system_labels[match.sentence][match.position]
+        beside[match.sentence][match.position] = word.parsed_as(label, system_head, gold_head)
     return map(Compared, system.sentences, beside, missed)

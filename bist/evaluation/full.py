@@ -2,28 +2,33 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from itertools import repeat
-from operator import add
+from operator import add, attrgetter
 from typing import NamedTuple
 
-from bist.core.sentence import FEATS, LEMMA, UPOS, XPOS
+from bist.core.sentence import FEATS, LEMMA, UPOS, XPOS, Span
 from bist.core.word import EMPTY
 from bist.evaluation.alignment import Part, Segmentation, aligned_parts
 from bist.evaluation.scores import LabelScores, label_scores, percent
 from bist.evaluation.sides import Treebank, both_sides
 
-_CONTENT_LABELS = {
-    *("nsubj", "obj", "iobj", "csubj", "ccomp", "xcomp", "obl", "vocative", "expl", "dislocated"),
-    *("advcl", "advmod", "discourse", "nmod", "appos", "nummod", "acl", "amod", "conj", "fixed"),
-    *("flat", "compound", "list", "parataxis", "orphan", "goeswith", "reparandum", "root", "dep"),
-}
-_FUNCTION_LABELS = {"aux", "cop", "mark", "det", "clf", "case", "cc"}
-_UNIVERSAL_FEATURES = {
-    *("PronType", "NumType", "Poss", "Reflex", "Foreign", "Abbr", "Gender", "Animacy", "Number"),
-    *("Case", "Definite", "Degree", "VerbForm", "Mood", "Tense", "Aspect", "Voice", "Evident"),
-    *("Polarity", "Person", "Polite"),
-}
-_ROOT, _UNMATCHED = -1, -2
+# These three sets are the official scorer's.
+_CONTENT_LABELS = set(
+    """nsubj obj iobj csubj ccomp xcomp obl vocative expl dislocated advcl advmod discourse nmod
+    appos nummod acl amod conj fixed flat compound list parataxis orphan goeswith reparandum root
+    dep""".split()
+)
+_FUNCTION_LABELS = set("aux cop mark det clf case cc".split())
+_UNIVERSAL_FEATURES = set(
+    """PronType NumType Poss Reflex Foreign Abbr Gender Animacy Number Case Definite Degree VerbForm
+    Mood Tense Aspect Voice Evident Polarity Person Polite""".split()
+)
+
+# In place of a gold word's index:
+_ROOT = -1
+_UNALIGNED = -2
+
+# The numbers of gold, system and correct items; for a metric of words, also of aligned words.
+_Counts = tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -39,30 +44,35 @@ class FullScore(LabelScores):
 
 
 class _Word(NamedTuple):
-    """Other words are named by their places among the gold words."""
+    """A word as the metrics see it.
+
+    On both sides, it refers to another word by the index of the gold word aligned with that one.
+    """
 
     upos: str
     xpos: str
-    feats: tuple[str, ...]
+    feats: tuple[str, ...]  # the universal ones, sorted
     lemma: str
     head: int
-    label: str
-    function_words: list[Hashable]
+    label: str  # without its subtype
+    function_words: list[Hashable]  # the index, label, UPOS and features of each such dependent
 
 
-_OVER_ALL_WORDS: dict[str, Callable[[_Word], object]] = {
-    "UPOS": lambda w: w.upos,
-    "XPOS": lambda w: w.xpos,
-    "UFeats": lambda w: w.feats,
-    "AllTags": lambda w: (w.upos, w.xpos, w.feats),
-    "Lemmas": lambda w: w.lemma,
-    "UAS": lambda w: w.head,
-    "LAS": lambda w: (w.head, w.label),
+# For each metric, what must be equal in a gold word and in the system word aligned with it.
+_Metrics = dict[str, Callable[[_Word], object]]
+_OVER_ALL_WORDS: _Metrics = {
+    "UPOS": attrgetter("upos"),
+    "XPOS": attrgetter("xpos"),
+    "UFeats": attrgetter("feats"),
+    "AllTags": attrgetter("upos", "xpos", "feats"),
+    "Lemmas": attrgetter("lemma"),
+    "UAS": attrgetter("head"),
+    "LAS": attrgetter("head", "label"),
 }
-_OVER_CONTENT_WORDS: dict[str, Callable[[_Word], object]] = {
-    "CLAS": lambda w: (w.head, w.label),
-    "MLAS": lambda w: (w.head, w.label, w.upos, w.feats, w.function_words),
-    "BLEX": lambda w: (w.head, w.label, w.lemma),
+_OVER_CONTENT_WORDS: _Metrics = {
+    "CLAS": attrgetter("head", "label"),
+    "MLAS": attrgetter("head", "label", "upos", "feats", "function_words"),
+    "BLEX": attrgetter("head", "label", "lemma"),
 }
 
 
@@ -70,70 +80,93 @@ def evaluate_full(
     gold: Treebank, system: Treebank, encoding: str = "utf-8"
 ) -> dict[str, FullScore]:
     """Score an analysis of running text: Tokens, Sentences, Words, UPOS and so on to BLEX."""
-    totals: dict[str, list[int]] = {}
+    totals: dict[str, _Counts] = {}
     for part in aligned_parts(*both_sides(gold, system, encoding)):
-        for name, counts in (segmentation_counts(part) | _word_counts(part)).items():
-            totals[name] = list(map(add, totals.get(name, repeat(0)), counts))
-    return {name: FullScore.of(*counts) for name, counts in totals.items()}
+        for metric, counts in (segmentation_counts(part) | _word_counts(part)).items():
+            if metric in totals:
+                totals[metric] = tuple(map(add, totals[metric], counts))
+            else:
+                totals[metric] = counts
+    return {metric: FullScore.of(*counts) for metric, counts in totals.items()}
 
 
-def _word_counts(part: Part) -> dict[str, tuple[int, ...]]:
-    """The arguments of `FullScore.of`, for each row."""
-    expected, found, pairs = part
-    ours = _words(expected, {place: place for place in range(len(expected.words))})
-    theirs = _words(found, {place: gold_place for gold_place, place in pairs})
-    # Where the gold data has no lemma, any is right.
-    matched = [
-        (ours[g], theirs[s]._replace(lemma=EMPTY) if ours[g].lemma == EMPTY else theirs[s])
-        for g, s in pairs
-    ]
-    counts: dict[str, tuple[int, ...]] = {}
-    for metrics in _OVER_ALL_WORDS, _OVER_CONTENT_WORDS:
-        if metrics is _OVER_CONTENT_WORDS:
-            ours, theirs = (
-                [w for w in side if w.label in _CONTENT_LABELS] for side in (ours, theirs)
-            )
-            matched = [pair for pair in matched if pair[0].label in _CONTENT_LABELS]
-        for name, key in metrics.items():
-            correct = sum(key(a) == key(b) for a, b in matched)
-            counts[name] = len(ours), len(theirs), correct, len(matched)
+def segmentation_counts(part: Part) -> dict[str, _Counts]:
+    """Count the tokens, sentences and words of the gold data, of the system, and of both."""
+    gold, system, pairs = part
+    return {
+        "Tokens": _span_counts(gold.token_spans, system.token_spans),
+        "Sentences": _span_counts(gold.sentence_spans, system.sentence_spans),
+        "Words": (len(gold.words), len(system.words), len(pairs)),
+    }
+
+
+def _span_counts(gold: list[Span], system: list[Span]) -> _Counts:
+    return len(gold), len(system), len(set(gold) & set(system))
+
+
+def _word_counts(part: Part) -> dict[str, _Counts]:
+    """Return the counts of the metrics from UPOS to BLEX."""
+    gold = _words(part.gold, {index: index for index in range(len(part.gold.words))})
+    system = _words(part.system, {index: gold_index for gold_index, index in part.pairs})
+    aligned = []
+    for gold_index, system_index in part.pairs:
+        gold_word = gold[gold_index]
+        system_word = system[system_index]
+        if gold_word.lemma == EMPTY:  # where the gold data has no lemma, any lemma is right
+            system_word = system_word._replace(lemma=EMPTY)
+        aligned.append((gold_word, system_word))
+
+    over_all_words = _metric_counts(_OVER_ALL_WORDS, gold, system, aligned)
+    over_content_words = _metric_counts(
+        _OVER_CONTENT_WORDS,
+        [word for word in gold if word.label in _CONTENT_LABELS],
+        [word for word in system if word.label in _CONTENT_LABELS],
+        [(word, other) for word, other in aligned if word.label in _CONTENT_LABELS],
+    )
+    return over_all_words | over_content_words
+
+
+def _metric_counts(
+    metrics: _Metrics, gold: list[_Word], system: list[_Word], aligned: list[tuple[_Word, _Word]]
+) -> dict[str, _Counts]:
+    counts: dict[str, _Counts] = {}
+    for metric, key in metrics.items():
+        correct = sum(key(gold_word) == key(system_word) for gold_word, system_word in aligned)
+        counts[metric] = len(gold), len(system), correct, len(aligned)
     return counts
 
 
-def segmentation_counts(part: Part) -> dict[str, tuple[int, ...]]:
-    """Those of the gold data, of the system, and of both."""
-    gold, system, pairs = part
-    spans = {
-        "Tokens": (gold.token_spans, system.token_spans),
-        "Sentences": (gold.sentence_spans, system.sentence_spans),
-    }
-    counts = {name: (len(a), len(b), len({*a} & {*b})) for name, (a, b) in spans.items()}
-    return {**counts, "Words": (len(gold.words), len(system.words), len(pairs))}
-
-
-def _words(side: Segmentation, gold_places: dict[int, int]) -> list[_Word]:
+def _words(side: Segmentation, gold_indices: dict[int, int]) -> list[_Word]:
+    """Describe one side's words. `gold_indices` maps the index of each aligned one to gold's."""
     words: list[_Word] = []
     for sentence in side.sentences:
-        first, heads = len(words), sentence.tree()
-        columns = map(sentence.column, (UPOS, XPOS, FEATS, LEMMA))
-        for head, label, upos, xpos, feats, lemma in zip(
-            heads, sentence.labels, *columns, strict=True
-        ):
+        first = len(words)
+        heads = sentence.tree()
+        columns = [sentence.column(column) for column in (UPOS, XPOS, FEATS, LEMMA)]
+        rows = zip(heads, sentence.labels, *columns, strict=True)
+        for head, label, upos, xpos, feats, lemma in rows:
             universal = [f for f in feats.split("|") if f.partition("=")[0] in _UNIVERSAL_FEATURES]
-            place = gold_places.get(first + head - 1, _UNMATCHED) if head else _ROOT
-            label = label.partition(":")[0]
-            words.append(_Word(upos, xpos, tuple(sorted(universal)), lemma, place, label, []))
-        for own, head in enumerate(heads, first):
-            if head and (word := words[own]).label in _FUNCTION_LABELS:
-                described = gold_places.get(own, _UNMATCHED), word.label, word.upos, word.feats
-                words[first + head - 1].function_words.append(described)
+            head_index = gold_indices.get(first + head - 1, _UNALIGNED) if head else _ROOT
+            relation = label.partition(":")[0]
+            word = _Word(upos, xpos, tuple(sorted(universal)), lemma, head_index, relation, [])
+            words.append(word)
+
+        for index, head in enumerate(heads, first):
+            word = words[index]
+            if head and word.label in _FUNCTION_LABELS:
+                description = gold_indices.get(index, _UNALIGNED), word.label, word.upos, word.feats
+                words[first + head - 1].function_words.append(description)
     return words
 
 
 def format_full(scores: dict[str, FullScore]) -> str:
-    lines = ["Metric     | Precision |    Recall |  F1 Score | AligndAcc", "+".join(["-" * 11] * 5)]
-    for name, score in scores.items():
+    """Lay out the table as the official scorer does."""
+    lines = [
+        "Metric     | Precision |    Recall |  F1 Score | AligndAcc",
+        "-----------+-----------+-----------+-----------+-----------",
+    ]
+    for metric, score in scores.items():
         rates = score.precision, score.recall, score.f1, score.aligned_accuracy
-        cells = ("" if rate is None else f"{rate:10.2f}" for rate in rates)
-        lines.append(" |".join([f"{name:10}", *cells]))
+        cells = ["" if rate is None else f"{rate:10.2f}" for rate in rates]
+        lines.append(" |".join([f"{metric:10}", *cells]))
     return "\n".join(lines) + "\n"

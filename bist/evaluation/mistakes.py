@@ -2,7 +2,8 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from bist.core.errors import printable
@@ -12,114 +13,158 @@ from bist.evaluation.comparison import Compared, GoldWord, compare_words
 from bist.evaluation.scores import percent
 from bist.evaluation.sides import Treebank
 
+# The ways in which words are grouped, each with its title.
 GROUPINGS = {
     "arc_length": "Arc length",
     "sentence_length": "Sentence length",
     "upos": "UPOS",
     "crossing": "Crossing arcs",
 }
-_ARC_LENGTHS, _SENTENCE_LENGTHS = (1, 2, 3, 6, 10), (10, 20, 30, 40)  # each group's longest
-_CONFUSIONS = 15
+# The greatest length in each group, in words. A last group takes all longer ones.
+_ARC_LENGTHS = 1, 2, 3, 6, 10
+_SENTENCE_LENGTHS = 10, 20, 30, 40
+_REPORTED_CONFUSIONS = 15
+
+NOT_PARSED = 0  # in place of an id, for a gold word that the parse lacks
 
 Report = dict[str, Any]
-Groups = dict[str, tuple[int, str]]  # by grouping, each with its rank
 
 
-def grouped(compared: Compared) -> Iterator[tuple[int, GoldWord, Groups]]:
-    """The gold words that count, each with the id that the parse gives it, or else 0."""
-    numbered = [*enumerate(compared.gold or (), 1), *((0, word) for word in compared.missed)]
-    last = None
-    for number, word in numbered:
-        if not (word and word.counts):
-            continue
-        if (tree := word.sentence) is not last:
-            last, heads, tags = tree, tree.tree(partial=True), tree.column(UPOS)
-            crossing = [] if NO_HEAD in heads else nonprojective_words(heads)
-        head, crosses = heads[word.place], word.place + 1 in crossing
-        length = _group(abs(head - word.place - 1), _ARC_LENGTHS)
-        groups = {
-            "arc_length": length if head else (-1, "root"),
-            "sentence_length": _group(len(tree), _SENTENCE_LENGTHS),
-            "upos": (0, tags[word.place]),
-            "crossing": (int(crosses), "crossing" if crosses else "projective"),
-        }
-        yield number, word, groups
+class Group(NamedTuple):
+    """A row of a grouping's table. Rows are sorted by rank, and then by name."""
+
+    rank: int
+    name: str
 
 
-def _group(value: int, longest: Sequence[int]) -> tuple[int, str]:
-    rank = bisect_left(longest, value)
-    low = (0, *longest)[rank] + 1
-    if rank == len(longest):
-        return rank, f"{low}+"
-    return rank, str(low) if low == longest[rank] else f"{low}-{longest[rank]}"
+_ROOTS = Group(-1, "root")
+_PROJECTIVE = Group(0, "projective")
+_CROSSING = Group(1, "crossing")
 
 
 def analyse_errors(
     gold: Treebank, system: Treebank, convention: str = "ud", encoding: str = "utf-8"
 ) -> Report:
-    """The commonest label confusions, and accuracy by group, as `errors --json` prints them."""
+    """Return the commonest label confusions and the accuracy by group, as `errors --json` does."""
     tally = Tally(convention)
     for compared in compare_words(gold, system, convention, encoding):
         tally.add(compared)
     return tally.report()
 
 
+def grouped_words(compared: Compared) -> Iterator[tuple[int, GoldWord, dict[str, Group]]]:
+    """For each scored gold word, yield its id in the parse, the word, and its groups."""
+    words = list(enumerate(compared.gold or (), 1))
+    words += [(NOT_PARSED, word) for word in compared.missed]
+    tree = None
+    for word_id, word in words:
+        if word is None or not word.is_scored:
+            continue
+        if word.sentence is not tree:  # one parsed sentence may overlap several gold ones
+            tree = word.sentence
+            heads = tree.tree(partial=True)
+            tags = tree.column(UPOS)
+            crossing = [] if NO_HEAD in heads else nonprojective_words(heads)
+        gold_id = word.position + 1
+        head = heads[word.position]
+        groups = {
+            "arc_length": _length_group(abs(head - gold_id), _ARC_LENGTHS) if head else _ROOTS,
+            "sentence_length": _length_group(len(heads), _SENTENCE_LENGTHS),
+            "upos": Group(0, tags[word.position]),
+            "crossing": _CROSSING if gold_id in crossing else _PROJECTIVE,
+        }
+        yield word_id, word, groups
+
+
+@lru_cache(1024)
+def _length_group(length: int, limits: tuple[int, ...]) -> Group:
+    """Return the group of a length, with a name like "3", "4-6" or "11+"."""
+    rank = bisect_left(limits, length)
+    shortest = limits[rank - 1] + 1 if rank else 1
+    if rank == len(limits):
+        return Group(rank, f"{shortest}+")
+    longest = limits[rank]
+    return Group(rank, str(longest) if shortest == longest else f"{shortest}-{longest}")
+
+
 class _Outcome(NamedTuple):
-    is_matched: bool
+    """What became of one gold word."""
+
+    is_aligned: bool
     right_head: bool
     has_label: bool
     right_arc: bool
 
 
 class Tally:
-    """A gold word that the parse lacks counts as wrong, but not in the aligned accuracy."""
+    """Counts errors sentence by sentence, and reports on them at the end.
+
+    A gold word that the parse lacks counts as wrong, except in the aligned accuracy.
+    """
 
     def __init__(self, convention: str) -> None:
-        self._convention, self._unmatched = convention, 0
-        self._all, self._confusions = Counter[_Outcome](), Counter[tuple[str, str]]()
-        self._with_head = Counter[tuple[str, str]]()
-        self._groups: dict[tuple[str, int, str], Counter[_Outcome]] = defaultdict(Counter)
+        self._convention = convention
+        self._unmatched_words = 0  # those of the parse that the gold data lacks
+        self._outcomes: Counter[_Outcome] = Counter()
+        self._outcomes_by_group: dict[str, dict[Group, Counter[_Outcome]]] = {
+            grouping: defaultdict(Counter) for grouping in GROUPINGS
+        }
+        # Both are by the gold label and the system's.
+        self._confusions: Counter[tuple[str, str]] = Counter()
+        self._confusions_with_right_head: Counter[tuple[str, str]] = Counter()
 
     def add(self, compared: Compared) -> None:
-        compared.sentence.given_heads(partial=False)  # a parse must have them
-        self._unmatched += (compared.gold or []).count(None)
-        for number, word, groups in grouped(compared):
-            right_arc = word.has_label and not word.is_wrong
-            self._all[
-                outcome := _Outcome(bool(number), word.right_head, word.has_label, right_arc)
-            ] += 1
+        compared.sentence.given_heads(partial=False)  # refuses a parse that lacks heads
+        if compared.gold:
+            self._unmatched_words += compared.gold.count(None)
+        for word_id, word, groups in grouped_words(compared):
+            is_aligned = word_id != NOT_PARSED
+            has_label = word.has_label
+            right_arc = has_label and not word.is_wrong
+            outcome = _Outcome(is_aligned, word.right_head, has_label, right_arc)
+            self._outcomes[outcome] += 1
             for grouping, group in groups.items():
-                self._groups[grouping, group[0], group[1]][outcome] += 1
-            if number and word.has_label and word.label != word.found_label:
-                self._confusions[word.label, word.found_label] += 1
-                self._with_head[word.label, word.found_label] += word.right_head
+                self._outcomes_by_group[grouping][group][outcome] += 1
+            if is_aligned and has_label and word.label != word.system_label:
+                self._confusions[word.label, word.system_label] += 1
+                if word.right_head:
+                    self._confusions_with_right_head[word.label, word.system_label] += 1
 
     def report(self) -> Report:
-        matched = Counter({word: n for word, n in self._all.items() if word.is_matched})
-        report: Report = {"convention": self._convention, **_accuracy(self._all)}
-        report |= {f"aligned_{name}": value for name, value in _accuracy(matched).items()}
-        report["missed_words"] = self._all.total() - matched.total()
-        report["unmatched_words"] = self._unmatched
+        report: Report = {"convention": self._convention, **_accuracy(self._outcomes)}
+        aligned = Counter({o: count for o, count in self._outcomes.items() if o.is_aligned})
+        for name, value in _accuracy(aligned).items():
+            report[f"aligned_{name}"] = value
+        report["missed_words"] = self._outcomes.total() - aligned.total()
+        report["unmatched_words"] = self._unmatched_words
         report["confusions"] = [
-            {"gold": pair[0], "system": pair[1], "count": n, "right_head": self._with_head[pair]}
-            for pair, n in self._confusions.most_common(_CONFUSIONS)
+            {
+                "gold": gold,
+                "system": system,
+                "count": count,
+                "right_head": self._confusions_with_right_head[gold, system],
+            }
+            for (gold, system), count in self._confusions.most_common(_REPORTED_CONFUSIONS)
         ]
-        for grouping in GROUPINGS:
-            own = sorted(key for key in self._groups if key[0] == grouping)
-            report[grouping] = {key[2]: _accuracy(self._groups[key]) for key in own}
+        for grouping, groups in self._outcomes_by_group.items():
+            report[grouping] = {group.name: _accuracy(groups[group]) for group in sorted(groups)}
         return report
 
 
-def _accuracy(words: Counter[_Outcome]) -> dict[str, float]:
-    _, heads, labelled, arcs = (sum(n for w, n in words.items() if w[i]) for i in range(4))
+def _accuracy(outcomes: Counter[_Outcome]) -> dict[str, float]:
+    words = outcomes.total()
+    right_heads = sum(count for outcome, count in outcomes.items() if outcome.right_head)
+    labelled = sum(count for outcome, count in outcomes.items() if outcome.has_label)
+    right_arcs = sum(count for outcome, count in outcomes.items() if outcome.right_arc)
     return {
-        "words": words.total(),
-        "uas": percent(heads, words.total()),
-        "las": percent(arcs, labelled),
+        "words": words,
+        "uas": percent(right_heads, words),
+        "las": percent(right_arcs, labelled),
     }
 
 
 def headline(report: Report) -> str:
+    """Sum up a report in a line."""
     text = "{words} words, UAS {uas:.2f}, LAS {las:.2f}, convention {convention}"
     if report["missed_words"] or report["unmatched_words"]:
         text += (
@@ -132,11 +177,11 @@ def headline(report: Report) -> str:
 
 def format_report(report: Report) -> str:
     lines = [headline(report), "", f"{'Gold label':<16}{'Parsed as':<16}{'Words':>8}  Right head"]
-    for entry in report["confusions"]:
-        labels = f"{printable(entry['gold']):<15} {printable(entry['system']):<16}"
-        lines.append(f"{labels}{entry['count']:8}{entry['right_head']:12}")
+    for confusion in report["confusions"]:
+        labels = f"{printable(confusion['gold']):<15} {printable(confusion['system']):<16}"
+        lines.append(f"{labels}{confusion['count']:8}{confusion['right_head']:12}")
     for grouping, title in GROUPINGS.items():
-        lines += "", f"{title:<16}{'Words':>8}{'UAS':>8}{'LAS':>8}"
+        lines += ["", f"{title:<16}{'Words':>8}{'UAS':>8}{'LAS':>8}"]
         for name, row in report[grouping].items():
             lines.append(f"{printable(name):<16}{row['words']:8}{row['uas']:8.2f}{row['las']:8.2f}")
     return "\n".join(lines) + "\n"

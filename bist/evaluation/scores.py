@@ -20,12 +20,15 @@ CONVENTIONS = {
     "conllx": "eval.pl: no words made of punctuation, whole labels",
     "ptb": "Chen and Manning: no words tagged as punctuation, whole labels",
 }
-_PTB_PUNCTUATION = {"``", "''", ".", ",", ":", "PU"}  # the last is the Chinese Treebank's
+_PTB_PUNCTUATION = {"``", "''", ".", ",", ":", "PU"}  # PU is the Chinese Treebank's tag
 
 
 @dataclass(frozen=True)
 class LabelScores:
-    """An arc is correct if its head and its label are. Rates are percentages."""
+    """The scores of one label. An arc is correct if its head and its label are.
+
+    Rates are percentages.
+    """
 
     gold: int
     system: int
@@ -37,20 +40,20 @@ class LabelScores:
 
 @dataclass(frozen=True)
 class Scores:
-    """Percentages over `words`, the words that the convention counts."""
+    """Percentages over `words`, the words that the convention scores."""
 
     convention: str
     sentences: int
     words: int
     uas: float
     las: float
-    exact_match: float  # of sentences: every counted word has the right head and label
+    exact_match: float  # of sentences: every scored word has the right head and label
     upos: float
     labels: dict[str, LabelScores]
 
 
 class Judgement(NamedTuple):
-    """One counted word."""
+    """How one scored word was parsed."""
 
     right_head: bool
     right_arc: bool  # head and label
@@ -67,33 +70,182 @@ def evaluate(
     gold: Treebank, system: Treebank, convention: str = "ud", encoding: str = "utf-8"
 ) -> Scores:
     """Score a parse against gold trees. Each is a file or sentences; their words must be equal."""
-    sentences = exact = 0
+    sentences = 0
+    exact_matches = 0
     counts: Counter[Judgement] = Counter()
     for judgements in judge(gold, system, convention, encoding):
         sentences += 1
-        exact += all(w.right_arc if w.has_label else w.right_head for w in judgements)
+        if all(word.right_arc if word.has_label else word.right_head for word in judgements):
+            exact_matches += 1
         counts.update(judgements)
 
-    in_gold, in_system, correct = Counter[str](), Counter[str](), Counter[str]()
-    for word, count in counts.items():
-        count *= word.has_label
-        in_gold[word.gold_label] += count
-        in_system[word.system_label] += count
-        correct[word.gold_label] += count * word.right_arc
     words = counts.total()
+    right_heads = sum(count for word, count in counts.items() if word.right_head)
+    right_tags = sum(count for word, count in counts.items() if word.right_upos)
+    labels = _scores_by_label(counts)
+    labelled = sum(label.gold for label in labels.values())
+    right_arcs = sum(label.correct for label in labels.values())
     return Scores(
         convention,
         sentences,
         words,
-        uas=percent(sum(count for word, count in counts.items() if word.right_head), words),
-        las=percent(correct.total(), in_gold.total()),
-        exact_match=percent(exact, sentences),
-        upos=percent(sum(count for word, count in counts.items() if word.right_upos), words),
-        labels={
-            label: label_scores(in_gold[label], in_system[label], correct[label])
-            for label in sorted(in_gold | in_system)
-        },
+        uas=percent(right_heads, words),
+        las=percent(right_arcs, labelled),
+        exact_match=percent(exact_matches, sentences),
+        upos=percent(right_tags, words),
+        labels=labels,
     )
+
+
+def _scores_by_label(counts: Counter[Judgement]) -> dict[str, LabelScores]:
+    gold: Counter[str] = Counter()
+    system: Counter[str] = Counter()
+    correct: Counter[str] = Counter()
+    for word, count in counts.items():
+        if not word.has_label:
+            continue
+        gold[word.gold_label] += count
+        system[word.system_label] += count
+        if word.right_arc:
+            correct[word.gold_label] += count
+    return {
+        label: label_scores(gold[label], system[label], correct[label])
+        for label in sorted(gold | system)
+    }
+
+
+def label_scores(gold: int, system: int, correct: int) -> LabelScores:
+    return LabelScores(
+        gold,
+        system,
+        correct,
+        precision=percent(correct, system),
+        recall=percent(correct, gold),
+        f1=percent(2 * correct, gold + system),
+    )
+
+
+def percent(count: int, total: int) -> float:
+    return 100 * count / total if total else 0.0
+
+
+def judge(
+    gold: Treebank, system: Treebank, convention: str, encoding: str
+) -> Iterator[list[Judgement]]:
+    """For each sentence, yield the judgements of its scored words."""
+    word_filter = WordFilter(convention)
+    for tree, parse in zip_longest(*both_sides(gold, system, encoding)):
+        error = word_mismatch(tree, parse)
+        if error:
+            raise error
+        gold_labels = scored_labels(tree, convention)
+        system_labels = scored_labels(parse, convention)
+        gold_heads = tree.tree(partial=True)
+        system_heads = parse.heads
+        gold_tags = tree.column(UPOS)
+        system_tags = parse.column(UPOS)
+
+        judgements = []
+        for i, is_scored in enumerate(word_filter.scored_words(tree)):
+            if is_scored:
+                right_head = gold_heads[i] == system_heads[i]
+                right_arc = right_head and gold_labels[i] == system_labels[i]
+                right_upos = gold_tags[i] == system_tags[i]
+                judgements.append(
+                    Judgement(right_head, right_arc, right_upos, gold_labels[i], system_labels[i])
+                )
+        yield judgements
+    word_filter.finish()
+
+
+def word_mismatch(tree: Sentence | None, parse: Sentence | None) -> BistError | None:
+    """Return an error at the first word in which a gold tree and its parse differ, if any.
+
+    None stands for a side that has run out of sentences.
+    """
+    if parse is None:
+        assert tree
+        return tree.error("the system's output ends before this sentence")
+    if tree is None:
+        return parse.error("the gold data ends before this sentence")
+    forms = zip_longest(tree.column(FORM), parse.column(FORM))
+    for index, (gold_form, system_form) in enumerate(forms):
+        if gold_form != system_form:
+            here = quote(system_form) if system_form else "no further word"
+            there = quote(gold_form) if gold_form else "no further word"
+            place = f"the gold sentence at {tree.source}:{tree.line}"
+            return parse.error(f"the words differ: {here} here, but {there} in {place}", index)
+    return None
+
+
+def has_gold_label(gold_label: str, system_label: str) -> bool:
+    """Whether a word's label is scored. Partial gold data may give a head without a label.
+
+    If the parse has no label either, the word is scored, and the two agree.
+    """
+    return gold_label != EMPTY or system_label == EMPTY
+
+
+def scored_labels(sentence: Sentence, convention: str) -> list[str]:
+    """Return the labels as the convention compares them."""
+    if convention not in CONVENTIONS:
+        raise BistError(f"the convention must be one of {', '.join(CONVENTIONS)}")
+    if convention == "ud":
+        return [label.partition(":")[0] for label in sentence.labels]
+    return sentence.labels
+
+
+class WordFilter:
+    """Decides which gold words are scored: those with a head, unless the convention drops them.
+
+    It keeps count, so that `finish` can warn of gold data that does not suit the convention.
+    """
+
+    def __init__(self, convention: str) -> None:
+        self.convention = convention
+        self._first_sentence: Sentence | None = None
+        self._words = 0
+        self._words_without_head = 0
+        self._saw_punctuation = False
+        self._saw_xpos = False
+
+    def scored_words(self, tree: Sentence) -> list[bool]:
+        """Return for each word whether it is scored."""
+        heads = tree.column(HEAD)
+        punctuation = _dropped_as_punctuation(tree, self.convention)
+        if self._first_sentence is None:
+            self._first_sentence = tree
+        self._words += len(tree)
+        self._words_without_head += heads.count(EMPTY)
+        self._saw_punctuation |= any(punctuation)
+        self._saw_xpos |= any(row[XPOS] != EMPTY for row in tree.rows)
+        return [
+            head != EMPTY and not is_punctuation
+            for head, is_punctuation in zip(heads, punctuation, strict=True)
+        ]
+
+    def finish(self) -> None:
+        """Warn of words that had no head, and of punctuation that could not be recognised."""
+        if self._first_sentence and self._words_without_head == self._words:
+            self._first_sentence.tree()  # raises the usual error for a sentence without heads
+        if self._words_without_head:
+            logger.warning(
+                "%d of %d gold words have no head, and do not count",
+                self._words_without_head,
+                self._words,
+            )
+        if self.convention == "ptb" and not self._saw_punctuation and not self._saw_xpos:
+            cause = "the gold data has no Penn tags, so no punctuation is left out; try conllx"
+            logger.warning("--convention ptb: %s", cause)
+
+
+def _dropped_as_punctuation(tree: Sentence, convention: str) -> list[bool]:
+    if convention == "conllx":
+        return [all(unicodedata.category(c)[0] == "P" for c in form) for form in tree.column(FORM)]
+    if convention == "ptb":  # some conversions put the Penn tag in column 4 alone
+        tags = zip(tree.column(XPOS), tree.column(UPOS), strict=True)
+        return [(upos if xpos == EMPTY else xpos) in _PTB_PUNCTUATION for xpos, upos in tags]
+    return [False] * len(tree)
 
 
 def format_scores(scores: Scores, per_label: bool = False) -> str:
@@ -108,103 +260,8 @@ def format_scores(scores: Scores, per_label: bool = False) -> str:
     ]
     if per_label:
         lines += ["", f"{'Label':<20}    Gold  System Correct  Precision  Recall      F1"]
-        lines += [
-            f"{printable(label):<20}{s.gold:8}{s.system:8}{s.correct:8}"
-            f"{s.precision:11.2f}{s.recall:8.2f}{s.f1:8.2f}"
-            for label, s in scores.labels.items()
-        ]
+        for label, row in scores.labels.items():
+            counts = f"{row.gold:8}{row.system:8}{row.correct:8}"
+            rates = f"{row.precision:11.2f}{row.recall:8.2f}{row.f1:8.2f}"
+            lines.append(f"{printable(label):<20}{counts}{rates}")
     return "\n".join(lines) + "\n"
-
-
-def judge(
-    gold: Treebank, system: Treebank, convention: str, encoding: str
-) -> Iterator[list[Judgement]]:
-    """Yield the counted words of each sentence."""
-    counted_words = WordCounter(convention)
-    for expected, found in zip_longest(*both_sides(gold, system, encoding)):
-        if error := difference(expected, found):
-            raise error
-        labels = scored_labels(expected, convention), scored_labels(found, convention)
-        heads = [a == b for a, b in zip(expected.tree(partial=True), found.heads, strict=True)]
-        upos = [a == b for a, b in zip(expected.column(UPOS), found.column(UPOS), strict=True)]
-        words = zip(counted_words(expected), heads, upos, *labels, strict=True)
-        yield [
-            Judgement(right_head, right_head and gold_label == label, right_upos, gold_label, label)
-            for counted, right_head, right_upos, gold_label, label in words
-            if counted
-        ]
-    counted_words.finish()
-
-
-def difference(expected: Sentence | None, found: Sentence | None) -> BistError | None:
-    """The first place where the words of a gold sentence and of its parse differ."""
-    if found is None:
-        assert expected
-        return expected.error("the system's output ends before this sentence")
-    if expected is None:
-        return found.error("the gold data ends before this sentence")
-    place = f"the gold sentence at {expected.source}:{expected.line}"
-    for index, (a, b) in enumerate(zip_longest(expected.column(FORM), found.column(FORM))):
-        if a != b:
-            ours, theirs = (quote(form) if form else "no further word" for form in (b, a))
-            return found.error(f"the words differ: {ours} here, but {theirs} in {place}", index)
-    return None
-
-
-def has_gold_label(gold_label: str, system_label: str) -> bool:
-    """Partial gold may give a head alone. If neither side has labels, they agree."""
-    return gold_label != EMPTY or system_label == EMPTY
-
-
-class WordCounter:
-    """Which gold words count: those with a head, unless the convention leaves them out."""
-
-    def __init__(self, convention: str) -> None:
-        self._convention, self._seen = convention, Counter[str]()
-        self._first: Sentence | None = None
-
-    def __call__(self, gold: Sentence) -> list[bool]:
-        self._first = self._first or gold
-        has_head = [head != EMPTY for head in gold.column(HEAD)]
-        kept = _not_punctuation(gold, self._convention)
-        self._seen.update(words=len(gold), heads=sum(has_head), kept=sum(kept))
-        self._seen["xpos"] |= any(row[XPOS] != EMPTY for row in gold.rows)
-        return [a and b for a, b in zip(has_head, kept, strict=True)]
-
-    def finish(self) -> None:
-        """Say what was left out, or should have been."""
-        seen = self._seen
-        if self._first and not seen["heads"]:
-            self._first.tree()  # which raises
-        if missing := seen["words"] - seen["heads"]:
-            logger.warning(
-                "%d of %d gold words have no head, and do not count", missing, seen["words"]
-            )
-        if self._convention == "ptb" and seen["kept"] == seen["words"] and not seen["xpos"]:
-            cause = "the gold data has no Penn tags, so no punctuation is left out; try conllx"
-            logger.warning("--convention ptb: %s", cause)
-
-
-def _not_punctuation(gold: Sentence, convention: str) -> list[bool]:
-    if convention == "conllx":
-        return [any(unicodedata.category(c)[0] != "P" for c in form) for form in gold.column(FORM)]
-    if convention == "ptb":  # some conversions put the Penn tag in column 4 alone
-        tags = zip(gold.column(XPOS), gold.column(UPOS), strict=True)
-        return [(upos if xpos == EMPTY else xpos) not in _PTB_PUNCTUATION for xpos, upos in tags]
-    return [True] * len(gold)
-
-
-def scored_labels(sentence: Sentence, convention: str) -> list[str]:
-    if convention not in CONVENTIONS:
-        raise BistError(f"the convention must be one of {', '.join(CONVENTIONS)}")
-    labels = sentence.labels
-    return [label.partition(":")[0] for label in labels] if convention == "ud" else labels
-
-
-def percent(part: int, whole: int) -> float:
-    return 100 * part / whole if whole else 0.0
-
-
-def label_scores(gold: int, system: int, correct: int) -> LabelScores:
-    rates = percent(correct, system), percent(correct, gold), percent(2 * correct, gold + system)
-    return LabelScores(gold, system, correct, *rates)

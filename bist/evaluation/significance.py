@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,13 +11,17 @@ from bist.evaluation.scores import judge
 from bist.evaluation.sides import Treebank, no_sentences, refuse_stdin_twice
 from bist.formats.conll import sentences_of
 
-# The 97.5% quantile, from one degree of freedom on. For more, the last is a little too wide.
-_STUDENT = 12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228
+_METRICS = "uas", "las"
+_INTERVAL_PERCENTILES = 2.5, 97.5
+_MAX_SAMPLES = 10_000_000
+# The 97.5% quantile of Student's t, for 1 to 10 degrees of freedom. The last also serves for more
+# degrees, where it makes the interval a little too wide.
+_STUDENT_QUANTILES = 12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306, 2.262, 2.228
 
 
 @dataclass(frozen=True)
 class Difference:
-    """B's score less A's, in points, with its 95% interval and two-sided p-value."""
+    """B's score minus A's, in points, with its 95% interval and two-sided p-value."""
 
     a: float
     b: float
@@ -24,6 +29,17 @@ class Difference:
     low: float
     high: float
     p_value: float
+
+
+class _Counts(NamedTuple):
+    """The counts behind one parse's UAS and LAS. Both arrays are (sentences, metrics)."""
+
+    correct: np.ndarray
+    scored: np.ndarray  # for LAS, only the words that have a gold label
+
+    def scores(self) -> list[float]:
+        percentages = 100 * self.correct.sum(axis=0) / np.maximum(self.scored.sum(axis=0), 1)
+        return [float(score) for score in percentages]
 
 
 def compare(
@@ -35,78 +51,92 @@ def compare(
     samples: int = 10_000,
     seed: int = 1,
 ) -> dict[str, Difference]:
-    """The differences in "uas" and "las"."""
-    if not 1 <= samples <= 10**7 or seed < 0:
-        raise BistError("--samples must be between 1 and 10000000, and --seed not negative")
+    """Return the differences between two parses in "uas" and "las"."""
+    if not 1 <= samples <= _MAX_SAMPLES or seed < 0:
+        raise BistError(f"--samples must be between 1 and {_MAX_SAMPLES}, and --seed not negative")
     refuse_stdin_twice(gold, a, b)
-    if not (expected := list(sentences_of(gold, encoding))):  # a pipe can be read only once
+    trees = list(sentences_of(gold, encoding))  # a pipe can be read only once
+    if not trees:
         raise no_sentences(gold)
-    # [system, sentence, (words, right heads, right arcs, words with a label)]
-    counts = np.array([_counts(expected, system, convention, encoding) for system in (a, b)])
-    words, gains = counts[0][:, [0, 3]], (counts[1] - counts[0])[:, 1:3]
-    scores = 100 * counts.sum(axis=1)[:, 1:3] / words.sum(axis=0).clip(1)  # [system, metric]
-    resampled = _resampled(words, gains, samples, seed)
+    counts_a = _count(trees, a, convention, encoding)
+    counts_b = _count(trees, b, convention, encoding)
+    resampled = _bootstrap(counts_b.correct - counts_a.correct, counts_a.scored, samples, seed)
 
     differences = {}
-    for metric, (score_a, score_b), draws in zip(
-        ("uas", "las"), scores.T, resampled.T, strict=True
-    ):
+    for column, metric in enumerate(_METRICS):
+        score_a = counts_a.scores()[column]
+        score_b = counts_b.scores()[column]
         observed = score_b - score_a
+        draws = resampled[:, column]
+        low, high = np.percentile(draws, _INTERVAL_PERCENTILES).tolist()
         # Shifted to a mean of zero, the draws show what chance alone would give.
-        as_extreme = (np.abs(draws - observed) >= abs(observed)).sum()
-        interval, p_value = np.percentile(draws, [2.5, 97.5]), (as_extreme + 1) / (samples + 1)
-        differences[metric] = Difference(
-            *map(float, (score_a, score_b, observed, *interval, p_value))
-        )
+        as_extreme = int((np.abs(draws - observed) >= abs(observed)).sum())
+        p_value = (as_extreme + 1) / (samples + 1)
+        differences[metric] = Difference(score_a, score_b, observed, low, high, p_value)
     return differences
 
 
 def across_seeds(
     gold: Treebank, a: Sequence[Treebank], b: Sequence[Treebank], convention: str
 ) -> dict[str, float]:
-    """B's mean gain in UAS over A, each parsed once for each seed, with its 95% interval.
+    """Return B's mean gain in UAS over A, with its 95% interval. Each has a parse for each seed.
 
-    The seeds' part is Student's interval for two means. The sentences' part is the bootstrap's,
-    over all parses of a sentence together. They add as independent errors do.
+    The interval has two sources, which add as independent errors do. The variation between seeds
+    gives Student's interval for two means. The choice of test sentences gives the bootstrap's, in
+    which all parses of a sentence are drawn together.
     """
-    expected = list(sentences_of(gold, "utf-8"))
-    counts = [
-        np.array([_counts(expected, parse, convention, "utf-8") for parse in side])
-        for side in (a, b)
-    ]
-    words = counts[0][0, :, 0]
-    scores = [100 * side[:, :, 1].sum(axis=1) / words.sum() for side in counts]
-    gains = counts[1][:, :, 1:2].mean(axis=0) - counts[0][:, :, 1:2].mean(axis=0)
-    low, high = np.percentile(_resampled(words, gains, 10_000, 1), [2.5, 97.5])
-    gain, margin = scores[1].mean() - scores[0].mean(), 0.0
-    if min(len(a), len(b)) > 1:
-        quantile = _STUDENT[min(len(a) + len(b) - 2, len(_STUDENT)) - 1]
-        margin = quantile * np.sqrt(sum(side.var(ddof=1) / len(side) for side in scores))
-    bounds = gain - np.hypot(gain - low, margin), gain + np.hypot(high - gain, margin)
-    values = scores[0].mean(), scores[1].mean(), gain, *bounds
-    return dict(zip(("a", "b", "difference", "low", "high"), map(float, values), strict=True))
+    trees = list(sentences_of(gold, "utf-8"))
+    runs_a = [_count(trees, parse, convention, "utf-8") for parse in a]
+    runs_b = [_count(trees, parse, convention, "utf-8") for parse in b]
+    uas = _METRICS.index("uas")
+    scores_a = np.array([run.scores()[uas] for run in runs_a])
+    scores_b = np.array([run.scores()[uas] for run in runs_b])
+    gain = scores_b.mean() - scores_a.mean()
+
+    correct_a = np.mean([run.correct[:, [uas]] for run in runs_a], axis=0)  # (sentences, 1)
+    correct_b = np.mean([run.correct[:, [uas]] for run in runs_b], axis=0)
+    draws = _bootstrap(correct_b - correct_a, runs_a[0].scored[:, [uas]], samples=10_000, seed=1)
+    low, high = np.percentile(draws, _INTERVAL_PERCENTILES)
+    seed_margin = _student_margin(scores_a, scores_b)
+    return {
+        "a": float(scores_a.mean()),
+        "b": float(scores_b.mean()),
+        "difference": float(gain),
+        "low": float(gain - np.hypot(gain - low, seed_margin)),
+        "high": float(gain + np.hypot(high - gain, seed_margin)),
+    }
 
 
-def _counts(
-    gold: Treebank, parse: Treebank, convention: str, encoding: str
-) -> list[tuple[int, ...]]:
-    """Each sentence's words, right heads, right arcs, and words with a gold label."""
-    return [
-        (
-            len(words),
-            sum(w.right_head for w in words),
-            sum(w.right_arc for w in words),
-            sum(w.has_label for w in words),
-        )
-        for words in judge(gold, parse, convention, encoding)
-    ]
+def _student_margin(a: np.ndarray, b: np.ndarray) -> float:
+    """Return half the 95% interval of the difference of two means, or 0 for a single seed."""
+    if len(a) < 2 or len(b) < 2:
+        return 0.0
+    degrees_of_freedom = min(len(a) + len(b) - 2, len(_STUDENT_QUANTILES))
+    standard_error = np.sqrt(a.var(ddof=1) / len(a) + b.var(ddof=1) / len(b))
+    return float(_STUDENT_QUANTILES[degrees_of_freedom - 1] * standard_error)
 
 
-def _resampled(words: np.ndarray, gains: np.ndarray, samples: int, seed: int) -> np.ndarray:
-    """(samples, metrics), from each sentence's words and its (sentences, metrics) gains."""
+def _count(gold: Treebank, parse: Treebank, convention: str, encoding: str) -> _Counts:
+    correct = []
+    scored = []
+    for words in judge(gold, parse, convention, encoding):
+        right_heads = sum(word.right_head for word in words)
+        right_arcs = sum(word.right_arc for word in words)
+        labelled = sum(word.has_label for word in words)
+        correct.append((right_heads, right_arcs))
+        scored.append((len(words), labelled))
+    return _Counts(np.array(correct), np.array(scored))
+
+
+def _bootstrap(gains: np.ndarray, scored: np.ndarray, samples: int, seed: int) -> np.ndarray:
+    """Draw test sets with replacement, and return the gain in points on each: (samples, metrics).
+
+    `gains` are B's correct words minus A's, out of `scored` words. Both are (sentences, metrics).
+    """
     rng = np.random.default_rng(seed)
-    resampled = np.empty((samples, gains.shape[1]))
-    for sample in resampled:
-        drawn = np.bincount(rng.integers(len(words), size=len(words)), minlength=len(words))
-        sample[:] = 100 * (drawn @ gains) / np.maximum(drawn @ words, 1)
+    sentences, metrics = gains.shape
+    resampled = np.empty((samples, metrics))
+    for sample in range(samples):
+        times_drawn = np.bincount(rng.integers(sentences, size=sentences), minlength=sentences)
+        resampled[sample] = 100 * (times_drawn @ gains) / np.maximum(times_drawn @ scored, 1)
     return resampled

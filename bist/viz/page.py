@@ -10,7 +10,7 @@ from bist.core.sentence import Sentence
 from bist.core.written import written
 from bist.evaluation.comparison import Compared, with_numbers
 from bist.evaluation.doubt import doubt
-from bist.evaluation.mistakes import grouped
+from bist.evaluation.mistakes import grouped_words
 from bist.viz.svg import escape
 from bist.viz.trees import BORDERS, DOUBTFUL, LINE_WIDTH, STYLES, Drawing, is_right_to_left
 
@@ -97,10 +97,10 @@ def error_name(*parts: str) -> str:
 def _figure(compared: Compared, anchor: str) -> str:
     sentence, drawing = compared.sentence, Drawing(compared)
     wrong, kinds = sum(map(bool, drawing.corrections)), dict[int, list[str]]()
-    for word, gold, groups in grouped(compared):
+    for word, gold, groups in grouped_words(compared):
         if gold.is_wrong:
             names = (error_name(grouping, name) for grouping, (_, name) in groups.items())
-            kinds.setdefault(word, []).extend([error_name(gold.label, gold.found_label), *names])
+            kinds.setdefault(word, []).extend([error_name(gold.label, gold.system_label), *names])
     data = {
         "words": [
             (w.id, w.form, w.lemma, w.upos, w.xpos, w.feats, w.head, w.label, w.confidence)
@@ -121,7 +121,7 @@ def _figure(compared: Compared, anchor: str) -> str:
         note += f", {wrong} of {len(sentence)} arcs wrong"
     if compared.missed:
         note += ", gold words missing: " + " ".join(
-            w.sentence[w.place].form for w in compared.missed
+            w.sentence[w.position].form for w in compared.missed
         )
     name = escape(sentence.sent_id or f"Sentence {compared.number}")
     direction = "rtl" if is_right_to_left(sentence) else "ltr"

@@ -43,7 +43,7 @@ def correction(gold: GoldWord | None) -> str:
         return "no gold word"
     if not gold.is_wrong:
         return ""
-    head, label = gold.sentence[gold.place].head or 0, gold.sentence[gold.place].label
+    head, label = gold.sentence[gold.position].head or 0, gold.sentence[gold.position].label
     if gold.head is None and head <= len(gold.sentence):
         return f"gold: \u201c{gold.sentence[head - 1].form[:20]}\u201d {label}"
     return f"gold: {head if gold.head is None else gold.head} {label}"
