@@ -4,6 +4,7 @@ Most sentences break none. In the others, each fault is mended by the cheapest c
 head, label or tag that leaves fewer faults.
 """
 
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
@@ -20,6 +21,7 @@ from bist.formats.stored import StoredModel
 from bist.morphology.agreement import Tagging, function_of
 from bist.morphology.paradigms import Tags
 
+_MAX_RETAGGING_COST = 8.0  # in log odds
 _ARCS_TRIED = 10  # for each word
 # Each try reads the whole sentence. So many take about as long as it took to parse it.
 _MOST_TRIES, _MOST_WORDS_READ = 24, 4000
@@ -101,7 +103,9 @@ class Repairer:
         for word in fault:
             own = heads[word], labels[word]
             for cost, tags in tagging.others(first + word) if tagging and len(fault) == 1 else ():
-                yield _Change(cost, word, *own, tags)
+                old_upos = tagging.tags[first + word].upos if tagging else ""
+                if _may_retag(example.forms[word], old_upos, tags.upos, cost):
+                    yield _Change(cost, word, *own, tags)
             if not heads[word] or (example.labels and example.labels[word]):
                 continue
             others, costs = found.other_arcs(sentence, word)
@@ -112,6 +116,17 @@ class Repairer:
                 row, label = divmod(index, len(names))
                 if (arc := (others[rows[row]], names[label])) != own and not barred[label]:
                     yield _Change(float(costs[index]), word, *arc)
+
+
+def _may_retag(form: str, old_upos: str, new_upos: str, cost: float) -> bool:
+    """A violation is better left than hidden by a tag that is plainly wrong."""
+    if cost > _MAX_RETAGGING_COST:
+        return False
+    if new_upos == "PUNCT":
+        return all(unicodedata.category(character).startswith("P") for character in form)
+    if old_upos == "PUNCT":
+        return any(character.isalnum() for character in form)
+    return True
 
 
 def _changed(tree: Tree, tags: list[str], change: _Change) -> tuple[Tree, list[str]]:
