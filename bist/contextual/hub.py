@@ -1,25 +1,24 @@
-"""Finding a Hugging Face model on this machine, or fetching it once."""
+"""Finding a Hugging Face model on this machine, or downloading it once."""
 
 import logging
 import os
-from contextlib import suppress
 from fnmatch import fnmatch
-from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 logger = logging.getLogger(__name__)
 
-_FILES = ["*.json", "*.txt", "*.model", "model*.safetensors"]
+_NEEDED_FILES = ["*.json", "*.txt", "*.model", "model*.safetensors"]
 
 
 def is_installed() -> bool:
-    return all(map(find_spec, ("tokenizers", "huggingface_hub")))
+    """Tell whether the libraries of the extra `ud` are there, without importing them."""
+    return all(find_spec(library) for library in ("tokenizers", "huggingface_hub"))
 
 
 def _client() -> Any:
-    """Left alone, it tells the Hub which programs and libraries the user runs."""
+    """Import `huggingface_hub` without telemetry, which reports the user's programs to the Hub."""
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     import huggingface_hub.constants
 
@@ -28,28 +27,45 @@ def _client() -> Any:
 
 
 def at_hand(name: str, revision: str = "") -> Path | None:
-    """The model's folder, if it needs no download."""
+    """Return the model's folder, or None if it needs a download. `name` may itself be a folder."""
     if os.path.isdir(name):
         return Path(name)
-    with suppress(OSError, ValueError):
-        wanted = {"allow_patterns": _FILES, "ignore_patterns": "*/*", "local_files_only": True}
-        here = Path(_client().snapshot_download(name, revision=revision or None, **wanted))
-        if any(here.glob("model*.safetensors")) and any(here.glob("tokenizer*")):
-            return here
-    return None
+    try:
+        snapshot = _client().snapshot_download(
+            name,
+            revision=revision or None,
+            allow_patterns=_NEEDED_FILES,
+            ignore_patterns="*/*",
+            local_files_only=True,
+        )
+        folder = Path(snapshot)
+        is_complete = any(folder.glob("model*.safetensors")) and any(folder.glob("tokenizer*"))
+    except (OSError, ValueError):
+        return None
+    return folder if is_complete else None
 
 
-def downloaded(name: str, revision: str = "") -> Path:
-    """File by file, because `snapshot_download` needs a listing that mirrors of the Hub lack."""
-    hub = _client()
-    listed = [file.rfilename for file in hub.model_info(name, revision=revision or None).siblings]
-    files = [file for file in listed if "/" not in file and any(fnmatch(file, p) for p in _FILES)]
+def download(name: str, revision: str = "") -> Path:
+    """Download the model into Hugging Face's cache, and return its folder.
+
+    This goes file by file, because `snapshot_download` needs a listing that mirrors lack.
+    """
+    client = _client()
+    version = revision or None
+    listing = client.model_info(name, revision=version).siblings
+    files = [entry.rfilename for entry in listing if _is_needed(entry.rfilename)]
     if not any(file.endswith(".safetensors") for file in files):
         raise ValueError("it has no weights as safetensors")
-    files.sort(key=lambda file: file.startswith("tokenizer"))  # last, as the sign of a whole model
-    fetch = partial(hub.hf_hub_download, name, revision=revision or None)
-    planned = [fetch(file, dry_run=True) for file in files]
-    if size := sum(file.file_size for file in planned if file.will_download):
+    # The tokeniser comes last, since `at_hand` takes it as the sign of a finished download.
+    files.sort(key=lambda file: file.startswith("tokenizer"))
+
+    plans = [client.hf_hub_download(name, file, revision=version, dry_run=True) for file in files]
+    size = sum(plan.file_size for plan in plans if plan.will_download)
+    if size:
         logger.warning(f"downloading {name} from Hugging Face, once: {size / 1e6:,.0f} MB")
-    paths = [Path(fetch(file)) for file in files]
-    return paths[0].parent
+    paths = [client.hf_hub_download(name, file, revision=version) for file in files]
+    return Path(paths[0]).parent
+
+
+def _is_needed(file: str) -> bool:
+    return "/" not in file and any(fnmatch(file, pattern) for pattern in _NEEDED_FILES)

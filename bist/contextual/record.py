@@ -1,4 +1,7 @@
-"""Which transformer a model reads."""
+"""The training flags of a transformer, and the section of a model that identifies it.
+
+This module needs none of the optional libraries.
+"""
 
 import re
 from dataclasses import dataclass, field
@@ -24,9 +27,12 @@ class ContextualSettings(Group):
 
 @dataclass(frozen=True)
 class TransformerRecord:
+    """Which transformer a model was trained on. The model does not hold its weights."""
+
     SECTION: ClassVar[str] = "transformer"
-    name: str = ""
-    layers: list[int] = field(default_factory=list)
-    fingerprint: str = ""  # of its weights
-    tokeniser: str = ""  # a fingerprint too, if it reads the text as it is written
-    revision: str = ""  # on the Hub
+
+    name: str = ""  # on the Hub, or an absolute path
+    layers: list[int] = field(default_factory=list)  # the hidden states that are averaged
+    fingerprint: str = ""  # of the weights
+    tokeniser: str = ""  # the tokeniser's fingerprint; empty if it reads word by word
+    revision: str = ""  # the commit on the Hub

@@ -71,7 +71,7 @@ def test_a_words_vector_is_the_mean_of_its_subwords_over_the_layers(
     import transformers
 
     monkeypatch.setattr(torch.cpu, "get_capabilities", dict)  # no bfloat16, so no wide tolerance
-    monkeypatch.setattr(BertEncoder, "fits", lambda *_: False)
+    monkeypatch.setattr(BertEncoder, "supports", lambda *_: False)
     tokeniser = transformers.AutoTokenizer.from_pretrained(folder)
     inputs = tokeniser("we sawa map" if as_written else "we saw a map", return_tensors="pt")
     model = transformers.AutoModel.from_pretrained(folder)
@@ -172,7 +172,7 @@ def test_an_altered_sentence_gets_the_vectors_of_its_altered_text(folder):
 def test_the_host_program_keeps_its_threads(folder, monkeypatch):
     import torch
 
-    monkeypatch.setattr(BertEncoder, "fits", lambda *_: False)
+    monkeypatch.setattr(BertEncoder, "supports", lambda *_: False)
     before = torch.get_num_threads()
     torch.set_num_threads(3)
     try:
