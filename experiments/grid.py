@@ -1,58 +1,69 @@
-"""The configurations of the paper's tables, its figures, and its findings as comparisons."""
+"""The paper's Tables 1 and 3: the configuration of each row, its scores, and what to compare."""
 
 from typing import NamedTuple
 
 from bist.core.settings import GRAPH, TRANSITION
 
-Figures = tuple[float, float | None]  # UAS and LAS
 
-
-class Variant(NamedTuple):
+class Configuration(NamedTuple):
     parser: str
-    flags: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()  # for training
 
 
 CONFIGURATIONS = {
-    "graph": Variant(GRAPH),
-    "simple": Variant(TRANSITION, ("--features", "simple")),
-    "extended": Variant(TRANSITION),
-    "graph-no-tags": Variant(GRAPH, ("--tags", "none")),
-    "graph-no-labeller": Variant(GRAPH, ("--no-labels",)),
-    "graph-no-augmentation": Variant(GRAPH, ("--no-cost-augmentation",)),
-    "graph-tree-margin": Variant(GRAPH, ("--no-cost-augmentation", "--tree-margin", "1")),
-    "extended-no-tags": Variant(TRANSITION, ("--tags", "none")),
-    "extended-no-oracle": Variant(TRANSITION, ("--no-exploration",)),
+    "graph": Configuration(GRAPH),
+    "simple": Configuration(TRANSITION, ("--features", "simple")),
+    "extended": Configuration(TRANSITION),
+    "graph-no-tags": Configuration(GRAPH, ("--tags", "none")),
+    "graph-no-labeller": Configuration(GRAPH, ("--no-labels",)),
+    "graph-no-augmentation": Configuration(GRAPH, ("--no-cost-augmentation",)),
+    "graph-tree-margin": Configuration(GRAPH, ("--no-cost-augmentation", "--tree-margin", "1")),
+    "extended-no-tags": Configuration(TRANSITION, ("--tags", "none")),
+    "extended-no-oracle": Configuration(TRANSITION, ("--no-exploration",)),
 }
 
 
 class Cell(NamedTuple):
-    """A configuration, with or without pretrained vectors."""
+    """A cell of the grid: a configuration, with or without pretrained vectors."""
 
     configuration: str
     vectors: bool = False
 
     @property
     def name(self) -> str:
-        return self.configuration + "+vectors" * self.vectors
+        return f"{self.configuration}+vectors" if self.vectors else self.configuration
+
+
+def _pretrained(configuration: str) -> Cell:
+    return Cell(configuration, vectors=True)
+
+
+PaperScores = tuple[float, float | None]  # UAS, and LAS if the parser gives labels
 
 
 class PaperRow(NamedTuple):
+    """A row of a table. It has no scores if it is not in the paper."""
+
     title: str
     cell: Cell
-    ptb: Figures | None  # the paper's, for Stanford dependencies
-    ctb: Figures | None
+    ptb: PaperScores | None  # for Stanford dependencies
+    ctb: PaperScores | None
 
 
+# On the test split.
 TABLE_1 = [
     PaperRow("Graph", Cell("graph"), (93.1, 91.0), (86.6, 85.1)),
     PaperRow("Transition, 4 vectors", Cell("simple"), (93.1, 91.0), (86.2, 85.0)),
     PaperRow("Transition, 11 vectors", Cell("extended"), (93.2, 91.2), (86.5, 84.9)),
-    PaperRow("Graph, pretrained", Cell("graph", True), (93.0, 90.9), (86.5, 84.9)),
-    PaperRow("Transition, 4 vectors, pretrained", Cell("simple", True), (93.6, 91.5), (87.4, 85.9)),
+    PaperRow("Graph, pretrained", _pretrained("graph"), (93.0, 90.9), (86.5, 84.9)),
     PaperRow(
-        "Transition, 11 vectors, pretrained", Cell("extended", True), (93.9, 91.9), (87.6, 86.1)
+        "Transition, 4 vectors, pretrained", _pretrained("simple"), (93.6, 91.5), (87.4, 85.9)
+    ),
+    PaperRow(
+        "Transition, 11 vectors, pretrained", _pretrained("extended"), (93.9, 91.9), (87.6, 86.1)
     ),
 ]
+# The ablations, on the dev split.
 TABLE_3 = [
     PaperRow("Graph", Cell("graph"), (93.3, 91.0), (87.0, 85.4)),
     PaperRow("- tags", Cell("graph-no-tags"), (92.9, 89.8), (80.6, 76.8)),
@@ -60,50 +71,54 @@ TABLE_3 = [
     PaperRow("- cost augmentation", Cell("graph-no-augmentation"), (81.3, 79.4), (52.6, 51.7)),
     PaperRow("- cost augmentation, margin 1", Cell("graph-tree-margin"), None, None),
     PaperRow(
-        "Transition, 11 vectors, pretrained", Cell("extended", True), (93.8, 91.5), (87.8, 86.0)
+        "Transition, 11 vectors, pretrained", _pretrained("extended"), (93.8, 91.5), (87.8, 86.0)
     ),
-    PaperRow("- tags", Cell("extended-no-tags", True), (93.4, 91.2), (83.4, 81.6)),
-    PaperRow("- dynamic oracle", Cell("extended-no-oracle", True), (93.5, 91.4), (87.5, 85.9)),
+    PaperRow("- tags", _pretrained("extended-no-tags"), (93.4, 91.2), (83.4, 81.6)),
+    PaperRow("- dynamic oracle", _pretrained("extended-no-oracle"), (93.5, 91.4), (87.5, 85.9)),
 ]
 
 
 class Comparison(NamedTuple):
-    """B against A. Those on dev follow Table 3, and go without vectors where there are none."""
+    """One of the paper's findings, as the gain of a system over a baseline."""
 
     title: str
-    split: str
-    a: Cell
-    b: Cell
+    split: str  # "test" follows Table 1, and "dev" Table 3
+    baseline: Cell
+    system: Cell
 
 
 COMPARISONS = [
     Comparison("4 vectors over graph", "test", Cell("graph"), Cell("simple")),
     Comparison("11 vectors over 4", "test", Cell("simple"), Cell("extended")),
-    Comparison("11 over 4, pretrained", "test", Cell("simple", True), Cell("extended", True)),
-    Comparison("Pretraining, graph", "test", Cell("graph"), Cell("graph", True)),
-    Comparison("Pretraining, 4 vectors", "test", Cell("simple"), Cell("simple", True)),
-    Comparison("Pretraining, 11 vectors", "test", Cell("extended"), Cell("extended", True)),
+    Comparison("11 over 4, pretrained", "test", _pretrained("simple"), _pretrained("extended")),
+    Comparison("Pretraining, graph", "test", Cell("graph"), _pretrained("graph")),
+    Comparison("Pretraining, 4 vectors", "test", Cell("simple"), _pretrained("simple")),
+    Comparison("Pretraining, 11 vectors", "test", Cell("extended"), _pretrained("extended")),
     Comparison("Tags, graph", "dev", Cell("graph-no-tags"), Cell("graph")),
-    Comparison("Tags, transition", "dev", Cell("extended-no-tags", True), Cell("extended", True)),
+    Comparison("Tags, transition", "dev", _pretrained("extended-no-tags"), _pretrained("extended")),
     Comparison("Arc labeller", "dev", Cell("graph-no-labeller"), Cell("graph")),
     Comparison("Cost augmentation", "dev", Cell("graph-no-augmentation"), Cell("graph")),
     Comparison("Cost augmentation over margin 1", "dev", Cell("graph-tree-margin"), Cell("graph")),
-    Comparison("Dynamic oracle", "dev", Cell("extended-no-oracle", True), Cell("extended", True)),
+    Comparison("Dynamic oracle", "dev", _pretrained("extended-no-oracle"), _pretrained("extended")),
 ]
 
 
-def available(cell: Cell, split: str, has_vectors: bool) -> Cell | None:
-    """What to run for a cell. Without vectors, Table 1 leaves it out and Table 3 does without."""
+def runnable_cell(cell: Cell, split: str, has_vectors: bool) -> Cell | None:
+    """Return what to run for a cell on a corpus that may lack pretrained vectors.
+
+    If they are lacking, Table 1 leaves the row out, and Table 3 runs it without them.
+    """
     if has_vectors or not cell.vectors:
         return cell
     return Cell(cell.configuration) if split == "dev" else None
 
 
 def needed_cells(has_vectors: bool) -> dict[Cell, set[str]]:
-    """Each cell to train, once, with the splits to score it on."""
-    cells: dict[Cell, set[str]] = {}
+    """Return each cell to train, once even if both tables have it, with the splits to score."""
+    splits_by_cell: dict[Cell, set[str]] = {}
     for split, table in ("test", TABLE_1), ("dev", TABLE_3):
         for row in table:
-            if cell := available(row.cell, split, has_vectors):
-                cells.setdefault(cell, set()).add(split)
-    return cells
+            cell = runnable_cell(row.cell, split, has_vectors)
+            if cell:
+                splits_by_cell.setdefault(cell, set()).add(split)
+    return splits_by_cell

@@ -75,7 +75,7 @@ def test_a_failed_run_stops_no_other_and_a_second_call_does_only_that(penn):
 def test_seeds_give_a_mean_and_a_deviation(sample, tmp_path):
     corpus = prefixed_corpus(str(sample["dev"].parent / "sample"), None)
     outcomes = [
-        (
+        report.Outcome(
             runner.Run(corpus, Cell("graph"), 1, [], [], tmp_path),
             {"status": "finished", "dev": scores, "test": scores},
         )
