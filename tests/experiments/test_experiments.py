@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -9,7 +10,7 @@ import pytest
 from experiments import report, runner
 from experiments.corpora import prefixed_corpus
 from experiments.grid import Cell, needed_cells
-from tests.helpers import ROOT
+from tests.helpers import ROOT, TINY_FLAGS
 
 
 def experiments(*arguments):
@@ -54,12 +55,13 @@ def test_a_failed_run_stops_no_other_and_a_second_call_does_only_that(penn):
     (damaged := out / "ptb/simple/seed1/checkpoint.bist").parent.mkdir(parents=True)
     damaged.write_text("damaged")
     arguments = "--ptb", penn, "--outdir", out, "--epochs", 1, "--jobs", 2
+    arguments += "--only", "graph", "simple"
 
     first = experiments(*arguments)
-    assert first.returncode == 1 and "1 of 9 runs failed" in first.stderr
+    assert first.returncode == 1 and "1 of 2 runs failed" in first.stderr
     assert "60 sentences; the standard split has 39832" in first.stderr
     assert "| Transition, 4 vectors | failed | 93.1 / 91.0 |" in first.stdout
-    assert first.stdout.count("not run") == 3 and "Without pretrained vectors" in first.stdout
+    assert "Without pretrained vectors" in first.stdout
 
     damaged.unlink()
     second = experiments(*arguments)
@@ -70,6 +72,32 @@ def test_a_failed_run_stops_no_other_and_a_second_call_does_only_that(penn):
     graph = results["runs"][0]
     assert (graph["seed"], graph["settings"]["convention"]) == (1, "conllx")
     assert "| Graph | {uas:.2f} / {las:.2f} |".format(**graph["test"]) in second.stdout
+
+
+def test_every_configuration_trains(penn):
+    """All in one process, since starting Python takes longer than such a run."""
+    listed = experiments("--ptb", penn, "--outdir", penn / "out", "--epochs", 1, "--dry-run")
+    commands = [shlex.split(line)[2:] for line in listed.stdout.splitlines()]
+    script = f"""
+import runpy, sys
+for command in {commands}:
+    sys.argv = command + {list(map(str, TINY_FLAGS))}
+    try:
+        runpy.run_module(command[0], run_name="__main__")
+    except SystemExit as end:
+        assert end.code == 0, command
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=280)
+    assert len(list(penn.glob("out/ptb/*/seed1/model.bist"))) == 9
+
+
+def test_without_vectors_only_the_pretrained_rows_of_table_1_are_not_run(sample, tmp_path):
+    corpus = prefixed_corpus(str(sample["dev"].parent / "sample"), None)
+    outcomes = [
+        report.Outcome(runner.Run(corpus, cell, 1, [], [], tmp_path), {"status": "failed"})
+        for cell in needed_cells(False)
+    ]
+    assert report.Report([corpus], outcomes).markdown().count("not run") == 3
 
 
 def test_seeds_give_a_mean_and_a_deviation(sample, tmp_path):
