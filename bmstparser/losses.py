@@ -12,7 +12,7 @@ from bist.core.vocab import Vocabulary
 from bist.nn import network
 from bist.nn.backend import Expression, dy, gather, new_graph
 from bist.nn.encoder import EncodedBatch
-from bist.nn.losses import MARGIN, Loss, best_wrong, cross_entropy, hinge
+from bist.nn.losses import MARGIN, Loss, cross_entropy, hinge, margin_violations
 from bmstparser.scorer import BatchScorer, Grid, Scorer, grids_by_graph
 from bmstparser.search import Heads, Search, head_tokens
 
@@ -118,7 +118,7 @@ class Losses:
         heads, words, right = head_tokens(batch, gold)[given], batch.words[given], right[given]
         if self.objective.loss != "hinge":
             return [cross_entropy(scores.labels(heads, words).expression, right.tolist())]
-        errors, wrong = best_wrong(scores.labels(heads, words).array(), right)
+        errors, wrong = margin_violations(scores.labels(heads, words).array(), right)
         if not errors.size:
             return []
         return [hinge(scores.labels(heads[errors], words[errors]).expression, right[errors], wrong)]

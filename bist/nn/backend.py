@@ -1,9 +1,10 @@
 """The only module that imports DyNet: starting it, its one graph, and moving numbers in and out.
 
 Throughout the network, the words of a batch are the batch elements of one expression. Comments
-write that shape as (size,) x words.
+write that shape as "(size,) x words": DyNet's dimensions, and then the number of batch elements.
 """
 
+import math
 import os
 import struct
 import threading
@@ -24,15 +25,25 @@ __all__ = ["dy"]
 
 Expression: TypeAlias = Any  # DyNet has no type stubs
 
+# The initial size of DyNet's memory pools, in MB. They grow on demand.
+_CPU_MEMORY = 16
+_GPU_MEMORY = 2048
+_MIN_MEMORY = 4
+_MAX_MEMORY = 1 << 20
+
 _NO_CUDA = (
     "--dynet-gpu: DyNet runs on the CPU in this process;"
     " scripts/build_dynet_gpu.sh builds it with CUDA"
 )
 
-# A process has one graph; two threads in it corrupt each other.
+# A process has one graph, and two threads that use it at once corrupt it.
 lock = threading.RLock()
-# A child must not inherit it from a thread that it does not have, nor a half-built graph.
+# A fork waits for the lock. Otherwise the child could inherit a half-built graph, and a lock
+# that is held by a thread which the child does not have.
 os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
+
+
+# Starting DyNet
 
 
 @dataclass
@@ -45,45 +56,55 @@ device = _Device()
 
 
 def start(gpu: bool = False, memory: int | None = None) -> None:
-    """Start DyNet, with pools of `memory` MB that grow on demand. The first call decides."""
-    if memory is not None and not 4 <= memory <= 1 << 20:
-        raise BistError(f"--dynet-mem must be between 4 and {1 << 20} (MB), not {memory}")
+    """Start DyNet, with pools of `memory` MB. The first call decides for the whole process."""
+    if memory is None:
+        memory = _GPU_MEMORY if gpu else _CPU_MEMORY
+    if not _MIN_MEMORY <= memory <= _MAX_MEMORY:
+        raise BistError(
+            f"--dynet-mem must be between {_MIN_MEMORY} and {_MAX_MEMORY} (MB), not {memory}"
+        )
     with lock:
-        if gpu and not _is_built_with_cuda():  # asking DyNet would fill its pools first
+        if gpu and not _is_built_with_cuda():  # asking DyNet itself would fill its pools first
             raise BistError(_NO_CUDA)
         if not device.started:
-            parameters = dy.DynetParams()
-            parameters.set_mem(_affordable(memory or (2048 if gpu else 16)))
-            parameters.set_requested_gpus(int(gpu))
-            try:
-                with _silenced_stderr():
-                    parameters.init()
-            except (RuntimeError, ValueError) as error:
-                cause = "--dynet-gpu: no usable card and driver" if gpu else "DyNet cannot start"
-                raise BistError(f"{cause} ({error} failed)") from None
-            device.started = True
-            device.gpu = any(name.startswith(b"GPU") for name in dy.available_devices())
+            _initialise(gpu, memory)
         if gpu and not device.gpu:
             raise BistError(_NO_CUDA)
 
 
+def _initialise(gpu: bool, memory: int) -> None:
+    _check_memory_fits(memory)
+    parameters = dy.DynetParams()
+    parameters.set_mem(memory)
+    parameters.set_requested_gpus(1 if gpu else 0)
+    try:
+        with _silenced_stderr():
+            parameters.init()
+    except (RuntimeError, ValueError) as error:
+        cause = "--dynet-gpu: no usable card and driver" if gpu else "DyNet cannot start"
+        raise BistError(f"{cause} ({error} failed)") from None
+    device.started = True
+    device.gpu = any(name.startswith(b"GPU") for name in dy.available_devices())
+
+
 def _is_built_with_cuda() -> bool:
-    """Only the wrapper says so, and importing that starts DyNet."""
+    """Read the answer from the wrapper's source, since importing the wrapper would start DyNet."""
     wrapper = Path(dy.__file__).with_name("dynet.py")
-    return not (wrapper.exists() and "\nHAVE_CUDA = False" in wrapper.read_text("utf-8"))
+    if not wrapper.exists():
+        return True  # `start` will find out from the devices
+    return "\nHAVE_CUDA = False" not in wrapper.read_text("utf-8")
 
 
-def _affordable(memory: int) -> int:
+def _check_memory_fits(memory: int) -> None:
     """DyNet fills its pools at once, and the process is killed if they do not fit."""
-    installed = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") >> 20
+    installed = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2**20
     if memory > installed:
         raise BistError(f"--dynet-mem {memory} is more than this machine's {installed} MB")
-    return memory
 
 
 @contextmanager
 def _silenced_stderr() -> Iterator[None]:
-    """DyNet's C++ prints a banner that no setting turns off."""
+    """Hide the banner that DyNet's C++ prints, which no setting turns off."""
     saved = os.dup(2)
     with open(os.devnull, "wb") as null:
         os.dup2(null.fileno(), 2)
@@ -94,96 +115,129 @@ def _silenced_stderr() -> Iterator[None]:
         os.close(saved)
 
 
+# The computation graph
+
+
 @contextmanager
 def new_graph() -> Iterator[None]:
-    """A fresh graph, this thread's alone. No expression may be used after the block."""
+    """Give this thread a fresh graph. None of its expressions may be used after the block."""
     with lock:
         dy.renew_cg()
         try:
             yield
         except RuntimeError as error:
-            if "allocat" in str(error):
+            if "allocat" in str(error):  # DyNet has no special exception for a failed allocation
                 raise MemoryError from None
             raise
 
 
-def graph_budget() -> tuple[int, int]:
-    """The words and the pairs of words that one graph may hold in training."""
-    return (8000, 1_500_000) if device.gpu else (900, 50_000)
+class GraphBudget(NamedTuple):
+    """How much one graph may hold in training. DyNet's pools never shrink."""
+
+    words: int
+    word_pairs: int
+
+
+def graph_budget() -> GraphBudget:
+    if device.gpu:
+        return GraphBudget(words=8000, word_pairs=1_500_000)
+    return GraphBudget(words=900, word_pairs=50_000)
 
 
 def seed_dropout(rng: np.random.Generator) -> None:
-    """DyNet draws its masks from a source of its own."""
+    """Seed the random source from which DyNet draws its dropout masks."""
     with lock:
-        dy.reset_random_seed(int(rng.integers(1, 2**32)))
+        dy.reset_random_seed(int(rng.integers(1, 2**32)))  # 0 would ask for a random seed
+
+
+# Operations on batches
 
 
 def dropped(x: Expression, rate: float) -> Expression:
+    """Apply dropout, unless the rate is 0."""
     return dy.dropout(x, rate) if rate else x
 
 
 def gather(columns: Expression, indices: Indices | Sequence[int]) -> Expression:
-    """(size,) x n  ->  (size,) x len(indices)"""
-    listed = indices.tolist() if isinstance(indices, np.ndarray) else indices
-    return dy.pick_batch_elems(columns, listed)
+    """Pick batch elements, with repeats if wanted: (size,) x n  ->  (size,) x len(indices)."""
+    index_list = indices.tolist() if isinstance(indices, np.ndarray) else indices
+    return dy.pick_batch_elems(columns, index_list)
 
 
 def product(matrix: Expression, x: Expression) -> Expression:
-    """DyNet's `matrix * x` clears its result by multiplying by zero, which keeps an old NaN."""
-    return dy.affine_transform([dy.zeros(matrix.dim()[0][0]), matrix, x])
+    """Multiply a matrix by x.
+
+    DyNet's `matrix * x` clears the result's memory by multiplying it by zero, which keeps a NaN
+    that an earlier graph left there.
+    """
+    (rows, *_), _ = matrix.dim()
+    return dy.affine_transform([dy.zeros(rows), matrix, x])
 
 
-def as_batch(matrix: Expression, size: int) -> Expression:
-    """The same numbers as (size,) x n. Reshaping is free."""
-    shape, batch_size = matrix.dim()
-    total = batch_size
-    for length in shape:
-        total *= length
-    return dy.reshape(matrix, (size,), batch_size=total // size)
+def as_batch(x: Expression, size: int) -> Expression:
+    """Cut the numbers of x, column after column, into (size,) x n. Reshaping is free."""
+    shape, batch_size = x.dim()
+    numbers = math.prod(shape) * batch_size
+    return dy.reshape(x, (size,), batch_size=numbers // size)
 
 
 def as_matrix(columns: Expression) -> Expression:
-    """(size,) x n  ->  (size, n)"""
+    """Make the batch elements the columns of one matrix: (size,) x n  ->  (size, n)."""
     (size, *_), count = columns.dim()
     return dy.reshape(columns, (size, count))
 
 
+# Between DyNet and NumPy
+
+
 def from_numpy(rows: Floats) -> Expression:
-    """An array (n, size) as the constant (size,) x n."""
+    """Turn an array (n, size) into the constant (size,) x n."""
     return as_batch(dy.inputTensor(rows.ravel()), rows.shape[1])
 
 
 def to_numpy(columns: Expression) -> Floats:
-    """(size,) x n as an array (n, size). This costs 40 ns a number, so move few."""
-    listed = columns.vec_value()
-    # This takes a third of the time of np.array.
-    values = np.frombuffer(bytearray(struct.pack(f"{len(listed)}f", *listed)), np.float32)
+    """Evaluate (size,) x n into an array (n, size). This costs 40 ns a number, so move few."""
+    numbers = columns.vec_value()
+    packed = struct.pack(f"{len(numbers)}f", *numbers)  # in a third of the time of np.array
+    values = np.frombuffer(bytearray(packed), np.float32)
     if not np.isfinite(values).all():
         raise FloatingPointError("a score is not finite")
-    return values.reshape(columns.dim()[1], -1)
+    _, count = columns.dim()
+    return values.reshape(count, -1)
 
 
 class GraphScores(NamedTuple):
-    """(classes,) x items, as the `ClassScores` that a search asks for."""
+    """The `ClassScores` that a search asks for. They stay in DyNet until `array` is called."""
 
-    expression: Expression
+    expression: Expression  # (classes,) x items
 
     def array(self) -> Floats:
         return to_numpy(self.expression)
 
     def best(self, masks: Floats | None = None, rows: Sequence[int] = ()) -> list[int]:
+        """Return each item's best class, after adding masks[rows[i]] to the scores of item i."""
         scores = self.expression
         if masks is not None:
-            scores += gather(_constant(masks), rows)
-        best: list[int] = scores.tensor_value().argmax().as_numpy().astype(int).ravel().tolist()
+            scores += gather(_last_masks.expression_of(masks), rows)
+        best_classes = scores.tensor_value().argmax().as_numpy()
+        best: list[int] = best_classes.astype(int).ravel().tolist()
         return best
 
 
-_last_constant: list[Any] = [None, None, None]  # an array, the graph's version, and its expression
+class _CachedConstant:
+    """The array that was last put into the graph, so that it need not be moved there again."""
+
+    def __init__(self) -> None:
+        self._array: Floats | None = None
+        self._graph_version = None
+        self._expression: Expression = None
+
+    def expression_of(self, array: Floats) -> Expression:
+        if array is not self._array or self._graph_version != dy.cg_version():
+            self._expression = from_numpy(array)
+            self._array = array
+            self._graph_version = dy.cg_version()
+        return self._expression
 
 
-def _constant(array: Floats) -> Expression:
-    """The transition parser asks for the same masks at every step."""
-    if _last_constant[0] is not array or _last_constant[1] != dy.cg_version():
-        _last_constant[:] = array, dy.cg_version(), from_numpy(array)
-    return _last_constant[2]
+_last_masks = _CachedConstant()  # the transition parser uses the same masks at every step

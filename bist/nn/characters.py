@@ -1,4 +1,4 @@
-"""Beyond the paper: a BiLSTM over each form's characters."""
+"""Beyond the paper: a word's vector from a BiLSTM over the characters of its form."""
 
 from collections.abc import Sequence
 
@@ -13,50 +13,58 @@ from bist.nn.backend import Expression, dy, gather, new_graph, to_numpy
 from bist.nn.layers import BiLSTM
 from bist.nn.weights import Embedding, Weights
 
-_EMBEDDING_SIZE = 32
-_CACHE_BATCH = 250
+_EMBEDDING_SIZE = 32  # of one character
+_FORMS_PER_GRAPH = 250  # while the cache is filled
 
 
 class CharacterInput:
-    by_token = True
+    """An `InputLayer` that joins the final states of both directions."""
+
+    depends_on_sentence = False
 
     def __init__(self, weights: Weights, spelling: Spelling) -> None:
-        units, characters, self.common_forms = self._spelling = spelling
-        self.size = 2 * units
-        rows = RESERVED + len(characters)
+        self.size = 2 * spelling.units
+        self.common_forms = spelling.common_forms
+        self._spelling = spelling
+        rows = RESERVED + len(spelling.characters)
         self._embedding = weights.embedding("characters", rows, _EMBEDDING_SIZE)
-        self._lstm = BiLSTM(weights, "spelling", _EMBEDDING_SIZE, units)
+        self._lstm = BiLSTM(weights, "spelling", _EMBEDDING_SIZE, spelling.units)
         self._collection = weights.collection
-        self._cached_ids: dict[str, int] = {}
-
-    def cache(self, forms: Sequence[str]) -> None:
-        """Compute these forms once and for all; the weights must not change afterwards.
-
-        Rounding depends on the batch, so a cache that filled up while parsing would make a parse
-        depend on what its process had seen before. This one is the same in every process.
-        """
-        chunks = []
-        for start in range(0, len(forms), _CACHE_BATCH):
-            with new_graph():
-                chunks.append(to_numpy(self._spell(forms[start : start + _CACHE_BATCH])))
-        self._cache = Embedding(self._collection, np.concatenate(chunks), tuned=False)
-        self._cached_ids = numbered(forms)
+        self._cache_rows: dict[str, int] = {}  # by form
 
     def __call__(self, lookups: Lookups, batch: Batch) -> Expression:
         return self.vectors(lookups.forms)
 
     def vectors(self, forms: Sequence[str]) -> Expression:
-        """(size,) x forms. Each distinct form is computed once."""
-        distinct = dict.fromkeys(forms)
-        cached = [form for form in distinct if form in self._cached_ids]
-        new = [form for form in distinct if form not in self._cached_ids]
-        parts = [self._cache(np.array([self._cached_ids[f] for f in cached]))] if cached else []
-        if new:
-            parts.append(self._spell(new))
-        columns = numbered(cached + new)
-        return gather(dy.concatenate_to_batch(parts), [columns[form] for form in forms])
+        """Return (size,) x forms. Each distinct form is computed once, unless it is cached."""
+        distinct_forms = dict.fromkeys(forms)
+        cached_forms = [form for form in distinct_forms if form in self._cache_rows]
+        new_forms = [form for form in distinct_forms if form not in self._cache_rows]
+        vectors = []
+        if cached_forms:
+            rows = np.array([self._cache_rows[form] for form in cached_forms])
+            vectors.append(self._cache(rows))
+        if new_forms:
+            vectors.append(self._compute(new_forms))
+        column_of_form = numbered(cached_forms + new_forms)
+        return gather(dy.concatenate_to_batch(vectors), [column_of_form[form] for form in forms])
 
-    def _spell(self, forms: Sequence[str]) -> Expression:
-        ids, lengths = self._spelling.rows(forms)
-        alphabet, columns = np.unique(ids, return_inverse=True)
-        return self._lstm.final_states(self._embedding(alphabet), Packing(lengths), columns)
+    def cache(self, forms: Sequence[str]) -> None:
+        """Compute the vectors of these forms in advance. The weights must not change afterwards.
+
+        Rounding depends on the batch, so a cache that filled up while parsing would make a parse
+        depend on what its process had seen before. This one is the same in every process.
+        """
+        chunks = []
+        for start in range(0, len(forms), _FORMS_PER_GRAPH):
+            with new_graph():
+                vectors = self._compute(forms[start : start + _FORMS_PER_GRAPH])
+                chunks.append(to_numpy(vectors))
+        self._cache = Embedding(self._collection, np.concatenate(chunks), tuned=False)
+        self._cache_rows = numbered(forms)
+
+    def _compute(self, forms: Sequence[str]) -> Expression:
+        rows, lengths = self._spelling.rows(forms)
+        # Each distinct character is embedded once, and multiplied by the LSTM's input matrix once.
+        distinct_rows, columns = np.unique(rows, return_inverse=True)
+        return self._lstm.final_states(self._embedding(distinct_rows), Packing(lengths), columns)

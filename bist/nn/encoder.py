@@ -1,4 +1,10 @@
-"""The BiLSTM encoder: from a list of input parts to one vector a token, for either parser."""
+"""The encoder of both parsers (the paper's section 3): one BiLSTM vector for each token.
+
+    x_i = e(w_i) ∘ e(p_i)        the embeddings of the word and of its tag, concatenated
+    v_i = BiLSTM(x_1:n, i)       two layers, by default
+
+The tokens of a sentence are its words and ROOT. All sentences of a batch are encoded together.
+"""
 
 from typing import NamedTuple
 
@@ -12,115 +18,165 @@ from bist.core.vocab import UNKNOWN
 from bist.core.word_dropout import drop_words
 from bist.formats.stored import StoredModel
 from bist.nn.backend import Expression, dropped, dy, from_numpy, gather, seed_dropout
-from bist.nn.inputs import input_part
+from bist.nn.inputs import input_layer
 from bist.nn.layers import BiLSTM, Linear
 from bist.nn.weights import Weights
 
-_NEW_CHARACTERS_PER_WORD = 2  # most forms are cached or repeated
-_MARK = 0.3  # the deviation of its numbers
+# What the character BiLSTM reads for an average word. Most forms are cached or repeated.
+_NEW_CHARACTERS_PER_WORD = 2
+_TREEBANK_VECTOR_DEVIATION = 0.3  # the standard deviation of its random numbers
 
 
 class Encoding(NamedTuple):
-    vectors: Expression  # (size,) x tokens
-    for_heads: Expression  # beyond the paper: the same, with the inputs that skip the BiLSTM
+    vectors: Expression  # (size,) x tokens: the paper's v_i
+    # Beyond the paper: what the column heads read. It is v_i, with inputs that skip the BiLSTM.
+    for_columns: Expression
 
 
 class Encoder:
     def __init__(
-        self, described: TokenParts, weights: Weights, model: StoredModel, objective: Objective
+        self, inputs: TokenParts, weights: Weights, model: StoredModel, objective: Objective
     ) -> None:
-        self.shape = shape = model.shape
-        self.objective = objective
-        self.vocabulary = model.vocabulary
-        self._tables = described.tables
-        self.parts = [input_part(weights, part) for part in described.encoder]
-        self._head_parts = [input_part(weights, part) for part in described.heads]
-        self.size = 2 * shape.lstm_dim
-        self.size_for_heads = self.size + sum(part.size for part in self._head_parts)
-        inputs = sum(part.size for part in self.parts)
-        self.projection = None
-        self.layers = []
-        if shape.bilstm:
-            for layer in range(shape.lstm_layers):
-                self.layers.append(BiLSTM(weights, f"lstm{layer}", inputs, shape.lstm_dim))
-                inputs = self.size
-        else:
-            self.projection = Linear(weights, "projection", inputs, self.size)
+        shape = model.shape
+        self._shape = shape
+        self._objective = objective
+        self._vocabulary = model.vocabulary
+        self._tables = inputs.tables
 
-    def memory(self, length: int) -> int:
-        """About how many numbers a sentence of so many words adds to the graph."""
-        layers = max(1, len(self.layers)) * self.size
-        spelling = _NEW_CHARACTERS_PER_WORD * 2 * self.shape.char_dim
-        return (length + 1) * BiLSTM.FLOATS_PER_OUTPUT * (layers + spelling)
+        self.inputs = [input_layer(weights, description) for description in inputs.encoder]
+        self._skip_inputs = [input_layer(weights, description) for description in inputs.heads]
+        self.size = 2 * shape.lstm_dim
+        self.size_for_columns = self.size + sum(layer.size for layer in self._skip_inputs)
+
+        input_size = sum(layer.size for layer in self.inputs)
+        self.layers: list[BiLSTM] = []
+        self._projection = None
+        if shape.bilstm:
+            for number in range(shape.lstm_layers):
+                self.layers.append(BiLSTM(weights, f"lstm{number}", input_size, shape.lstm_dim))
+                input_size = self.size
+        else:  # an ablation: each token is encoded without its context
+            self._projection = Linear(weights, "projection", input_size, self.size)
 
     def __call__(self, batch: Batch, rng: np.random.Generator | None) -> Encoding:
-        """`rng` means training, with its dropout."""
-        if self.layers and not rng and all(part.by_token for part in self.parts):
-            tokens, columns = distinct(batch.tokens())  # which share their first layer's products
+        """Encode a batch for parsing; or, with `rng`, for training, with all kinds of dropout."""
+        if rng is None and self._equal_tokens_can_share():
+            # The inputs are computed for distinct tokens only. Token t finds its own in columns[t].
+            tokens, columns = distinct(batch.tokens())
         else:
-            tokens, columns = list(batch.tokens()), None
+            tokens = list(batch.tokens())
+            columns = None
         lookups = Lookups.of(tokens, self._tables)
-        dropout = self.objective.dropout if rng else 0.0
+
+        dropout = 0.0  # beyond the paper, whose only dropout is word dropout
         if rng:
-            self._drop_rows(lookups.rows, rng)
+            self._apply_word_dropout(lookups.rows, rng)
+            dropout = self._objective.dropout
             if dropout:
                 seed_dropout(rng)
-        x = dy.concatenate([part(lookups, batch) for part in self.parts])
-        if rng and any(example.related for example in batch.examples):  # beyond the paper
-            x += _treebank_marks(batch, x.dim()[0][0])
-        x = dropped(x, dropout)
-        beside = [dropped(part(lookups, batch), dropout) for part in self._head_parts]
-        beside = beside if columns is None else [gather(part, columns) for part in beside]
-        for layer in self.layers:
-            x, columns = dropped(layer(x, batch.packing, columns), dropout), None
-        x = dy.tanh(self.projection(x)) if self.projection else x
-        return Encoding(x, dy.concatenate([x, *beside]) if beside else x)
 
-    def _drop_rows(self, rows: dict[str, Indices], rng: np.random.Generator) -> None:
-        both = rows["words"], rows.get("vectors", rows["words"])
-        alpha = self.objective.word_dropout
-        rows["words"], rows["vectors"] = drop_words(self.vocabulary, *both, alpha, rng)
+        x = dy.concatenate([layer(lookups, batch) for layer in self.inputs])
+        if rng:
+            x = _add_treebank_vectors(x, batch)
+        x = dropped(x, dropout)
+        skip_inputs = self._skip_vectors(lookups, batch, columns, dropout)
+
+        for layer in self.layers:
+            x = dropped(layer(x, batch.packing, columns), dropout)
+            columns = None  # from the first layer on, every token has a column of its own
+        if self._projection:
+            x = dy.tanh(self._projection(x))
+
+        for_columns = dy.concatenate([x, *skip_inputs]) if skip_inputs else x
+        return Encoding(x, for_columns)
+
+    def memory(self, length: int) -> int:
+        """Estimate how many numbers a sentence of so many words adds to the graph."""
+        word_outputs = max(1, len(self.layers)) * self.size
+        character_outputs = _NEW_CHARACTERS_PER_WORD * 2 * self._shape.char_dim
+        return (length + 1) * BiLSTM.FLOATS_PER_OUTPUT * (word_outputs + character_outputs)
+
+    def _equal_tokens_can_share(self) -> bool:
+        """Whether equal tokens can share their inputs, and the first layer's product with them."""
+        return bool(self.layers) and not any(layer.depends_on_sentence for layer in self.inputs)
+
+    def _apply_word_dropout(self, rows: dict[str, Indices], rng: np.random.Generator) -> None:
+        """Replace some of the tokens' embedding rows by the unknown one (the paper's section 6)."""
+        words = rows["words"]
+        pretrained = rows.get("vectors", words)  # a stand-in, if the model has no such table
+        alpha = self._objective.word_dropout
+        rows["words"], rows["vectors"] = drop_words(self._vocabulary, words, pretrained, alpha, rng)
+
+        # Beyond the paper: some tables, such as the affixes', lose their rows at a fixed rate.
         for table in self._tables:
             if table.row_dropout:
-                own = rows[table.name]
-                rows[table.name] = np.where(rng.random(own.shape) < table.row_dropout, UNKNOWN, own)
+                is_dropped = rng.random(rows[table.name].shape) < table.row_dropout
+                rows[table.name] = np.where(is_dropped, UNKNOWN, rows[table.name])
+
+    def _skip_vectors(
+        self, lookups: Lookups, batch: Batch, columns: Indices | None, dropout: float
+    ) -> list[Expression]:
+        """Beyond the paper: compute the inputs that skip the BiLSTM, each (its size,) x tokens."""
+        vectors = [dropped(layer(lookups, batch), dropout) for layer in self._skip_inputs]
+        if columns is None:
+            return vectors
+        return [gather(x, columns) for x in vectors]
 
 
-def _treebank_marks(batch: Batch, size: int) -> Expression:
-    """A fixed random vector for each related treebank, so that its conventions are kept apart.
+def _add_treebank_vectors(x: Expression, batch: Batch) -> Expression:
+    """Beyond the paper: add a fixed random vector to the inputs from each related treebank.
 
-    The model's own treebanks get zeros, and so a parse needs no mark (cf. Stymne et al., 2018).
+    This lets the network keep that treebank's conventions apart (cf. Stymne et al., 2018). The
+    model's own treebanks have the number 0 and get zeros, so parsing needs no such vector.
     """
-    related, places = distinct(example.related for example in batch.examples)
-    marks = [np.random.default_rng(n).normal(0, _MARK if n else 0, size) for n in related]
-    tokens = np.repeat(places, np.array(batch.lengths) + 1)
-    return gather(from_numpy(np.array(marks, np.float32)), tokens)
+    if not any(example.related for example in batch.examples):
+        return x
+    (size, *_), _ = x.dim()
+    treebanks, treebank_of_sentence = distinct(example.related for example in batch.examples)
+    vectors = np.zeros((len(treebanks), size), np.float32)
+    for row, treebank in enumerate(treebanks):
+        if treebank:
+            rng = np.random.default_rng(seed=treebank)
+            vectors[row] = rng.normal(0, _TREEBANK_VECTOR_DEVIATION, size)
+    treebank_of_token = np.repeat(treebank_of_sentence, np.array(batch.lengths) + 1)
+    return x + gather(from_numpy(vectors), treebank_of_token)
 
 
 class EncodedBatch:
-    """A batch and its vectors. If the graph is renewed, they are built again, with the same draws.
+    """A batch with its encoding, which is always valid in the current graph.
 
-    An expression of an old graph would read another node, or crash.
+    A very long sentence is scored over several graphs, and an expression of an old graph would
+    read another node, or crash. So once the graph is renewed, the batch is encoded again, with
+    the same dropout as before.
     """
 
     def __init__(self, encoder: Encoder, batch: Batch, rng: np.random.Generator | None) -> None:
-        self.batch, self._encoder = batch, encoder
-        self._draws = rng.bit_generator.state if rng else None
-        self._encoding, self._graph = encoder(batch, rng), dy.cg_version()
+        self.batch = batch
+        self._encoder = encoder
+        self._rng_state = rng.bit_generator.state if rng else None
+        self._encode(rng)
 
     @property
     def vectors(self) -> Expression:
         return self._current().vectors
 
     @property
-    def for_heads(self) -> Expression:
-        return self._current().for_heads
+    def for_columns(self) -> Expression:
+        return self._current().for_columns
 
     def _current(self) -> Encoding:
-        if self._graph != dy.cg_version():
-            rng = None
-            if self._draws:
-                rng = np.random.default_rng(0)
-                rng.bit_generator.state = self._draws
-            self._encoding, self._graph = self._encoder(self.batch, rng), dy.cg_version()
+        if self._graph_version != dy.cg_version():
+            self._encode(self._rewound_rng())
         return self._encoding
+
+    def _encode(self, rng: np.random.Generator | None) -> None:
+        self._encoding = self._encoder(self.batch, rng)
+        self._graph_version = dy.cg_version()
+
+    def _rewound_rng(self) -> np.random.Generator | None:
+        """Return a generator that repeats the draws of the first encoding."""
+        if self._rng_state is None:
+            return None
+        rng = np.random.default_rng(0)
+        rng.bit_generator.state = self._rng_state
+        return rng

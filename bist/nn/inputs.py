@@ -1,4 +1,4 @@
-"""The three kinds of input that `analysis.inputs` describes, in DyNet."""
+"""The encoder's input layers: one for each kind of input that `analysis.inputs` describes."""
 
 from typing import Protocol
 
@@ -13,31 +13,41 @@ from bist.nn.layers import Linear
 from bist.nn.weights import Weights
 
 
-class InputPart(Protocol):
+class InputLayer(Protocol):
     size: int
-    by_token: bool  # whether its vector depends on the token alone, and not on the sentence
+    depends_on_sentence: bool  # if not, equal tokens have equal vectors
 
     def __call__(self, lookups: Lookups, batch: Batch) -> Expression:
-        """(size,) x the tokens of `lookups`, which are all the batch's unless `by_token`."""
+        """Return (size,) x the tokens of `lookups`.
+
+        For a layer that depends on the sentence, these are always all the tokens of the batch.
+        """
 
 
 class TableInput:
-    by_token = True
+    """Embeddings, such as those of words and tags. A token with several rows gets their sum."""
+
+    depends_on_sentence = False
 
     def __init__(self, weights: Weights, table: Table) -> None:
-        self.size, self._name, rows = table.size, table.name, RESERVED + table.items
-        self._table = weights.embedding(table.name, rows, table.size, table.tuned, table.spread)
+        self.size = table.size
+        self._name = table.name
+        rows = RESERVED + table.items
+        self._embedding = weights.embedding(table.name, rows, table.size, table.tuned, table.spread)
 
     def __call__(self, lookups: Lookups, batch: Batch) -> Expression:
         rows = lookups.rows[self._name]
-        return self._table(rows) if rows.ndim == 1 else self._table.sums(rows)
+        return self._embedding(rows) if rows.ndim == 1 else self._embedding.sums(rows)
 
 
 class ContextualInput:
-    by_token = False
+    """Beyond the paper: a transformer's vectors, standardised and then projected."""
+
+    depends_on_sentence = True
 
     def __init__(self, weights: Weights, context: Context) -> None:
-        self.size, self._scale = context.size, weights.constant(CONTEXT_SCALE)
+        self.size = context.size
+        self._scale = weights.constant(CONTEXT_SCALE)  # the means and the standard deviations
         if len(self._scale) != 2:
             raise MalformedModel(f"array {CONTEXT_SCALE!r} must have two rows")
         self._projection = Linear(weights, "context", context.width, context.size)
@@ -46,9 +56,9 @@ class ContextualInput:
         return self._projection(from_numpy(batch.context(self._scale)))
 
 
-def input_part(weights: Weights, described: Table | Spelling | Context) -> InputPart:
-    if isinstance(described, Table):
-        return TableInput(weights, described)
-    if isinstance(described, Spelling):
-        return CharacterInput(weights, described)
-    return ContextualInput(weights, described)
+def input_layer(weights: Weights, description: Table | Spelling | Context) -> InputLayer:
+    if isinstance(description, Table):
+        return TableInput(weights, description)
+    if isinstance(description, Spelling):
+        return CharacterInput(weights, description)
+    return ContextualInput(weights, description)

@@ -18,8 +18,12 @@ ACTIVATIONS: dict[str, Callable[[Expression], Expression]] = {
     "tanh3": lambda x: dy.tanh(dy.cube(x)),
 }
 
+_GATES = 4  # of an LSTM, in DyNet's order: input, forget, output, and the candidate cell
+
 
 class Linear:
+    """W x + b. Every element of b starts at `bias`."""
+
     def __init__(
         self, weights: Weights, name: str, inputs: int, outputs: int, bias: float = 0.0
     ) -> None:
@@ -30,23 +34,9 @@ class Linear:
         return dy.affine_transform([self.bias, self.matrix, x])
 
 
-class MLPTop:
-    """An MLP from its first activation on. The parsers factor the first layer, each in its way."""
-
-    def __init__(
-        self, weights: Weights, name: str, shape: Shape, outputs: int, bias: float = 0.0
-    ) -> None:
-        hidden, hidden2 = shape.hidden, shape.hidden2
-        self.activation = ACTIVATIONS[shape.activation]
-        self.second = Linear(weights, f"{name}.second", hidden, hidden2) if hidden2 else None
-        self.output = Linear(weights, f"{name}.output", hidden2 or hidden, outputs, bias)
-
-    def __call__(self, first_layer: Expression) -> Expression:
-        x = self.activation(first_layer)
-        return self.output(self.activation(self.second(x)) if self.second else x)
-
-
 class MLP:
+    """The paper's MLP(x) = W2 tanh(W1 x + b1) + b2 (section 3). b2 starts at `bias`."""
+
     def __init__(
         self,
         weights: Weights,
@@ -63,75 +53,132 @@ class MLP:
         return self.top(self.first(x))
 
 
-class BiLSTM:
-    """One layer of DyNet's vanilla LSTM (gates i, f, o, g); both directions advance together."""
+class MLPTop:
+    """The rest of an MLP, given W1 x + b1. Each parser has a fast way to compute that itself.
 
-    FLOATS_PER_OUTPUT = 27  # since every intermediate result stays in the graph
+    The settings may ask for another activation than tanh, and for a second hidden layer.
+    """
+
+    def __init__(
+        self, weights: Weights, name: str, shape: Shape, outputs: int, bias: float = 0.0
+    ) -> None:
+        self.activation = ACTIVATIONS[shape.activation]
+        self.second = None
+        last_hidden = shape.hidden
+        if shape.hidden2:
+            self.second = Linear(weights, f"{name}.second", shape.hidden, shape.hidden2)
+            last_hidden = shape.hidden2
+        self.output = Linear(weights, f"{name}.output", last_hidden, outputs, bias)
+
+    def __call__(self, first_layer: Expression) -> Expression:
+        hidden = self.activation(first_layer)
+        if self.second:
+            hidden = self.activation(self.second(hidden))
+        return self.output(hidden)
+
+
+class BiLSTM:
+    """One BiLSTM layer (the paper's section 2.3) over many sequences, with DyNet's vanilla cell.
+
+    All sequences and both directions advance together, one time step after another. `Packing`
+    gives the order: each of the N tokens is visited once in each direction, and the *visit*
+    2 * token + direction is forward for direction 0 and backward for 1.
+    """
+
+    FLOATS_PER_OUTPUT = 27  # in the graph, which keeps every intermediate result
 
     def __init__(self, weights: Weights, name: str, inputs: int, units: int) -> None:
-        self.units, gates = units, 4 * units
-        # The forward LSTM's rows come first, then the backward one's.
-        self.input_matrix = weights.matrix(f"{name}.input", 2 * gates, inputs, fans=gates + inputs)
-        self.state_matrix = weights.matrix(f"{name}.state", gates, units, 2)
-        # DyNet adds a constant 1 to the forget gate; starting the bias there learns the same.
-        forget = np.repeat(np.array([0, 1, 0, 0] * 2, np.float32), units)
-        self.bias = weights.bias(f"{name}.bias", 2 * gates, value=forget)
-        # For one sequence, a contraction is the product in less than half the time. But its
-        # backward pass is slow, and DyNet leaves it out of CUDA builds.
-        self._contracts = not (weights.learns or device.gpu)
+        self.units = units
+        gate_rows = _GATES * units
+        # In the input matrix and the bias, the forward LSTM's rows precede the backward one's.
+        self.input_matrix = weights.matrix(
+            f"{name}.input", 2 * gate_rows, inputs, fans=gate_rows + inputs
+        )
+        self.state_matrix = weights.matrix(f"{name}.state", gate_rows, units, 2)
+        # DyNet adds a constant 1 to the forget gate. Starting the bias there learns the same.
+        gate_biases = np.array([0, 1, 0, 0] * 2, np.float32)
+        self.bias = weights.bias(f"{name}.bias", 2 * gate_rows, value=gate_biases.repeat(units))
+        # For one sequence, a tensor contraction gives the recurrent product in less than half the
+        # time. But its backward pass is slow, and DyNet leaves it out of CUDA builds.
+        self._may_contract = not weights.learns and not device.gpu
 
     def __call__(
         self, x: Expression, packing: Packing, columns: Indices | None = None
     ) -> Expression:
-        """(inputs,) x N  ->  (2 units,) x N. With `columns`, token t's input is x's columns[t]."""
-        return as_batch(gather(self._states(x, packing, columns), packing.places), 2 * self.units)
+        """Return each token's forward and backward state: (inputs,) x N  ->  (2 units,) x N.
+
+        With `columns`, x holds only the distinct inputs, and token t reads x's column columns[t].
+        """
+        states = self._states(x, packing, columns)
+        return as_batch(gather(states, packing.places), 2 * self.units)
 
     def final_states(
         self, x: Expression, packing: Packing, columns: Indices | None = None
     ) -> Expression:
-        """The same, but only where each direction ends: (2 units,) x sequences."""
-        first, last = packing.starts, packing.starts + packing.lengths - 1
-        ends = packing.places[np.stack([2 * last, 2 * first + 1], axis=1).ravel()]
-        return as_batch(gather(self._states(x, packing, columns), ends), 2 * self.units)
+        """Return only the last state of each direction: (2 units,) x sequences."""
+        first_tokens = packing.starts
+        last_tokens = packing.starts + packing.lengths - 1
+        final_visits = np.stack([2 * last_tokens, 2 * first_tokens + 1], axis=1).ravel()
+        states = self._states(x, packing, columns)
+        return as_batch(gather(states, packing.places[final_visits]), 2 * self.units)
 
     def _states(self, x: Expression, packing: Packing, columns: Indices | None) -> Expression:
-        """(units,) x 2N, in the order of the visits."""
-        units, gates = self.units, 4 * self.units
-        # One product gives what the inputs add to the gates, for every visit.
-        from_inputs = as_batch(dy.affine_transform([self.bias, self.input_matrix, x]), gates)
+        """Run the LSTMs, and return their states in the order of the visits: (units,) x 2N.
+
+        A time step with `size` sequences has 2 * size batch elements: the forward LSTM's, and
+        then the backward one's. Slices are taken with `gather`, whose backward pass is several
+        times as fast as that of DyNet's slicing.
+        """
+        units = self.units
+        gate_rows = _GATES * units
+        # One product gives W x + b for all inputs and both directions: element 2 * column + 1 of
+        # `from_inputs` is the backward LSTM's, and the one before it the forward LSTM's.
+        from_inputs = as_batch(dy.affine_transform([self.bias, self.input_matrix, x]), gate_rows)
         visits = packing.visits
         if columns is not None:
-            visits = 2 * columns[visits // 2] + visits % 2
-        order = visits.tolist()
-        state_matrix = dy.reshape(self.state_matrix, (gates, units), batch_size=2)
-        state_tensor = dy.reshape(self.state_matrix, (gates, 1, units), batch_size=2)
+            tokens, directions = np.divmod(visits, 2)
+            visits = 2 * columns[tokens] + directions
+        input_of_visit = visits.tolist()
+        state_matrix = dy.reshape(self.state_matrix, (gate_rows, units), batch_size=2)
+        state_tensor = dy.reshape(self.state_matrix, (gate_rows, 1, units), batch_size=2)
 
-        # Slices are taken by gathering, whose backward pass is several times as fast.
         states = []
-        state = cell = None  # (units,) x (2 directions x the sequences still running)
-        start = running = 0
+        state = cell = None  # (units,) x 2 size, after the first step
+        start = 0
+        previous_size = 0
         for size in packing.step_sizes:
-            total = gather(from_inputs, order[start : start + 2 * size])
-            if size < running:
-                still_running = [*range(size), *range(running, running + size)]
-                state, cell = gather(state, still_running), gather(cell, still_running)
-            if running and size == 1 and self._contracts:
-                total = dy.reshape(total, (gates, 1), batch_size=2)
-                total = dy.contract3d_1d_bias(state_tensor, state, total)
-            elif running:
-                total = dy.reshape(total, (gates, size), batch_size=2)
-                previous = dy.reshape(state, (units, size), batch_size=2)
-                total = dy.affine_transform([total, state_matrix, previous])
-            total = dy.reshape(total, (units,), batch_size=8 * size)
-            i, f, o, g = _gate_columns(size)
-            added = dy.cmult(dy.logistic(gather(total, i)), dy.tanh(gather(total, g)))
-            cell = added + dy.cmult(dy.logistic(gather(total, f)), cell) if running else added
-            state = dy.cmult(dy.logistic(gather(total, o)), dy.tanh(cell))
+            gates = gather(from_inputs, input_of_visit[start : start + 2 * size])
+            if size < previous_size:  # the shortest sequences, which stand last, have ended
+                running = [*range(size), *range(previous_size, previous_size + size)]
+                state = gather(state, running)
+                cell = gather(cell, running)
+
+            # Add the previous state's product. Here each direction is one batch element.
+            if state is not None:
+                gates = dy.reshape(gates, (gate_rows, size), batch_size=2)
+                if size == 1 and self._may_contract:
+                    gates = dy.contract3d_1d_bias(state_tensor, state, gates)
+                else:
+                    previous_state = dy.reshape(state, (units, size), batch_size=2)
+                    gates = dy.affine_transform([gates, state_matrix, previous_state])
+
+            # The cell is c = i * g + f * c, and the state is h = o * tanh(c).
+            gates = dy.reshape(gates, (units,), batch_size=_GATES * 2 * size)
+            i, f, o, g = _gate_elements(size)
+            update = dy.cmult(dy.logistic(gather(gates, i)), dy.tanh(gather(gates, g)))
+            if cell is None:
+                cell = update
+            else:
+                cell = update + dy.cmult(dy.logistic(gather(gates, f)), cell)
+            state = dy.cmult(dy.logistic(gather(gates, o)), dy.tanh(cell))
+
             states.append(state)
-            start, running = start + 2 * size, size
+            start += 2 * size
+            previous_size = size
         return dy.concatenate_to_batch(states)
 
 
 @lru_cache(64)
-def _gate_columns(size: int) -> list[list[int]]:
-    return [list(range(gate, 8 * size, 4)) for gate in range(4)]
+def _gate_elements(size: int) -> list[list[int]]:
+    """List each gate's batch elements in a time step of `size` sequences: every fourth one."""
+    return [list(range(gate, _GATES * 2 * size, _GATES)) for gate in range(_GATES)]

@@ -1,4 +1,4 @@
-"""A whole network: the shared encoder, one parser's scorer, and the heads."""
+"""A whole network: the shared encoder, one parser's scorer, and the heads of further columns."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -23,21 +23,25 @@ from bist.nn.heads import ColumnHead
 from bist.nn.losses import Loss, backward
 from bist.nn.weights import Weights
 
+# How many numbers one graph may hold in parsing. Larger batches have wider and faster time steps.
+_CPU_BATCH_BUDGET = 24_000_000
+_GPU_BATCH_BUDGET = 250_000_000
+
 
 class Scorer(Protocol):
-    """The layers of one parser, in its package's `scorer`."""
+    """One parser's layers on top of the encoder, in the module `scorer` of its package."""
 
     def __init__(self, weights: Weights, shape: Shape, vocabulary: Vocabulary) -> None: ...
 
     def memory(self, length: int) -> int:
-        """About how many numbers parsing a sentence of so many words adds to the graph."""
+        """Estimate how many numbers parsing a sentence of so many words adds to the graph."""
 
     def on(self, encoded: EncodedBatch) -> Any:
-        """The scores that the parser's search asks for."""
+        """Return the object that the parser's search asks for this batch's scores."""
 
 
 class Losses(Protocol):
-    """What one parser learns by, in its package's `losses`."""
+    """One parser's training objective, in the module `losses` of its package."""
 
     def __init__(
         self, scorer: Any, shape: Shape, objective: Objective, vocabulary: Vocabulary
@@ -48,6 +52,8 @@ class Losses(Protocol):
 
 
 class _BatchScores(NamedTuple):
+    """The `BatchScores` of this engine."""
+
     parser: Any
     encoded: EncodedBatch
     heads: dict[str, ColumnHead]
@@ -57,34 +63,43 @@ class _BatchScores(NamedTuple):
 
 
 class Network:
+    """The DyNet `Engine`: `scores` serves parsing, and `backward` serves training."""
+
     def __init__(self, stored: StoredModel, rng: np.random.Generator | None = None) -> None:
-        """For parsing; or, with `rng`, for training, and then `stored` may lack arrays."""
-        shape, vocabulary, parser = stored.shape, stored.vocabulary, stored.shape.parser
-        objective = Objective.of(stored.settings if rng else {})
-        # The numbers that one graph may hold in parsing. Wider time steps are faster.
-        self.batch_budget = 250_000_000 if backend.device.gpu else 24_000_000
+        """Load a model for parsing; or, with `rng`, for training. Then it may lack arrays."""
+        shape = stored.shape
+        vocabulary = stored.vocabulary
+        objective = Objective.of(stored.settings) if rng else Objective()
+        scorer_class = cast(type[Scorer], parser_class(shape.parser, "scorer"))
+        losses_class = cast(type[Losses], parser_class(shape.parser, "losses"))
+        self._root_first = search_class(shape.parser).root_first
+        self.batch_budget = _GPU_BATCH_BUDGET if backend.device.gpu else _CPU_BATCH_BUDGET
+
         with new_graph():
-            self.weights = weights = Weights(stored.parser_arrays(), rng)
-            self.encoder = Encoder(inputs_of(stored), weights, stored, objective)
-            self.scorer = cast(type[Scorer], parser_class(parser, "scorer"))(
-                weights, shape, vocabulary
-            )
-            self.heads = {
-                column.name: ColumnHead(column, self.encoder.size_for_heads, weights, stored)
+            self.weights = Weights(stored.parser_arrays(), rng)
+            self.encoder = Encoder(inputs_of(stored), self.weights, stored, objective)
+            self.scorer = scorer_class(self.weights, shape, vocabulary)
+            self.heads = {  # beyond the paper
+                column.name: ColumnHead(column, self.encoder.size_for_columns, self.weights, stored)
                 for column in predicted(stored.settings)
             }
-            weights.check_all_used()
-            for part in self.encoder.parts:
-                if isinstance(part, CharacterInput) and not rng:
-                    part.cache(part.common_forms)
-        losses = cast(type[Losses], parser_class(parser, "losses"))
-        self.losses = losses(self.scorer, shape, objective, vocabulary)
-        self._root_first = search_class(parser).root_first
+            self.weights.check_all_used()
+            if rng is None:
+                self._cache_common_forms()
+        self.losses = losses_class(self.scorer, shape, objective, vocabulary)
+
+    def _cache_common_forms(self) -> None:
+        """Beyond the paper: run the character BiLSTM, if there is one, on the commonest forms."""
+        for layer in self.encoder.inputs:
+            if isinstance(layer, CharacterInput):
+                layer.cache(layer.common_forms)
 
     def batch_cost(self, length: int) -> int:
+        """Return how much of `batch_budget` a sentence of so many words takes."""
         return self.encoder.memory(length) + self.scorer.memory(length)
 
     def scores(self, batches: Sequence[Batch]) -> Iterator[AbstractContextManager[_BatchScores]]:
+        """Give each batch a `with` block, within which its scores may be asked for."""
         return map(self._scores, batches)
 
     @contextmanager
@@ -94,13 +109,16 @@ class Network:
             yield _BatchScores(self.scorer.on(encoded), encoded, self.heads)
 
     def backward(self, examples: Sequence[Example], rng: np.random.Generator) -> tuple[float, int]:
-        """Add these sentences' gradients to those gathered; return their loss and its terms."""
-        total, terms, heads = 0.0, 0, list(self.heads.values())
+        """Accumulate these sentences' gradients. Return their loss and its number of terms."""
+        total_loss = 0.0
+        total_terms = 0
         with new_graph():
             encoded = EncodedBatch(self.encoder, Batch(examples, self._root_first), rng)
-            for losses in self.losses(encoded, rng):
-                value, count = backward(
-                    losses + [x for head in heads for x in head.losses(encoded)]
-                )
-                total, terms, heads = total + value, terms + count, []
-        return total, terms
+            for graph_number, losses in enumerate(self.losses(encoded, rng)):
+                if graph_number == 0:  # the columns count once, however many graphs there are
+                    for head in self.heads.values():
+                        losses += head.losses(encoded)
+                loss, terms = backward(losses)
+                total_loss += loss
+                total_terms += terms
+        return total_loss, total_terms

@@ -9,11 +9,11 @@ from bist.core.arrays import Floats, Indices
 from bist.core.errors import MalformedModel, quote
 from bist.nn.backend import Expression, dy, lock, new_graph, product, to_numpy
 
-_EXPORT_ROWS = 1024  # DyNet hands numbers over as Python floats, so keep each chunk small
+_EXPORT_ROWS = 1024  # at a time, since DyNet hands the numbers over as Python floats
 
 
 class Embedding:
-    """A lookup table whose rows enter DyNet on first use, so that start-up ignores its size."""
+    """A lookup table. A row enters DyNet on its first use, so a large table loads quickly."""
 
     def __init__(self, collection: dy.ParameterCollection, values: Floats, tuned: bool) -> None:
         self._table = collection.add_lookup_parameters(values.shape, init=dy.ConstInitializer(0))
@@ -21,30 +21,34 @@ class Embedding:
         self.size = values.shape[1]
         self.assign(values)
 
-    def __call__(self, ids: Indices) -> Expression:
-        if not (loaded := self._loaded[ids]).all():
-            for row in set(ids[~loaded].tolist()):
+    def __call__(self, rows: Indices) -> Expression:
+        """Look up (items,) rows, which gives (size,) x items."""
+        is_loaded = self._is_loaded[rows]
+        if not is_loaded.all():
+            for row in set(rows[~is_loaded].tolist()):
                 self._table.init_row(row, self._values[row].tolist())
-            self._loaded[ids] = True
-        return dy.lookup_batch(self._table, ids.tolist(), update=self._tuned)
+            self._is_loaded[rows] = True
+        return dy.lookup_batch(self._table, rows.tolist(), update=self._tuned)
 
-    def sums(self, ids: Indices) -> Expression:
-        """(items, rows)  ->  (size,) x items"""
-        count, summed = ids.shape
-        rows = dy.reshape(self(ids.T.ravel()), (self.size * count, summed))
-        return dy.reshape(product(rows, dy.ones(summed)), (self.size,), batch_size=count)
+    def sums(self, rows: Indices) -> Expression:
+        """Look up (items, k) rows and sum each item's k vectors, which gives (size,) x items."""
+        items, k = rows.shape
+        # Column j holds every item's j-th vector, so a product with ones adds them up.
+        columns = dy.reshape(self(rows.T.ravel()), (self.size * items, k))
+        return dy.reshape(product(columns, dy.ones(k)), (self.size,), batch_size=items)
 
     def assign(self, values: Floats) -> None:
         self._values = values
-        self._loaded = np.zeros(len(values), bool)
+        self._is_loaded = np.zeros(len(values), bool)
 
     def export(self) -> Floats:
+        """Return the current values. Only rows that have entered DyNet can have changed."""
         if not self._tuned:
             return self._values
         values = self._values.copy()
-        used = np.flatnonzero(self._loaded)
-        for start in range(0, len(used), _EXPORT_ROWS):
-            rows = used[start : start + _EXPORT_ROWS]
+        loaded_rows = np.flatnonzero(self._is_loaded)
+        for start in range(0, len(loaded_rows), _EXPORT_ROWS):
+            rows = loaded_rows[start : start + _EXPORT_ROWS]
             with new_graph():
                 values[rows] = to_numpy(self(rows))
         return values
@@ -53,47 +57,77 @@ class Embedding:
 class Weights:
     """Hands each layer its parameters, so that one constructor serves training and loading.
 
-    With `stored` alone, every parameter must be there in the right shape, which is checked before
-    DyNet allocates it. With `rng`, what is missing starts at random, and a stored array may be
-    the first rows of a parameter that has grown.
+    For parsing (without `rng`), every parameter must be in `stored` in the right shape, which is
+    checked before DyNet allocates it. For training, a missing parameter starts at random, and a
+    stored array may be just the first rows of a parameter that has grown.
     """
 
     def __init__(self, stored: Mapping[str, Floats], rng: np.random.Generator | None) -> None:
         self.collection = dy.ParameterCollection()  # must outlive its parameters
-        self.stored = stored
-        self._rng = rng
         self.learns = rng is not None
-        self.dense: dict[str, Expression] = {}
+        self.dense: dict[str, Expression] = {}  # matrices and biases
         self.tables: dict[str, Embedding] = {}
         self._constants: dict[str, Floats] = {}
+        self._stored = stored
+        self._rng = rng
 
     def matrix(self, name: str, *shape: int, fans: int | None = None) -> Expression:
-        """Glorot-uniform. A third axis stacks matrices; `fans` is inputs plus outputs."""
-        limit = math.sqrt(6 / (fans or shape[0] + shape[1]))
-        return self._add(name, self._initial(name, shape, limit))
+        """Add a matrix that starts Glorot-uniform. A third axis stacks several matrices.
+
+        `fans` is the layer's inputs plus its outputs, where these are not the first two axes.
+        """
+        if fans is None:
+            fans = shape[0] + shape[1]
+        values = self._initial_values(name, shape, limit=math.sqrt(6 / fans))
+        return self._add_dense(name, values)
 
     def bias(self, name: str, *shape: int, value: float | Floats = 0.0) -> Expression:
-        return self._add(name, self._initial(name, shape, 0.0, value))
+        """Add a bias that starts at `value`."""
+        values = self._initial_values(name, shape, limit=0.0, centre=value)
+        return self._add_dense(name, values)
 
     def embedding(
         self, name: str, rows: int, size: int, tuned: bool = True, spread: float = 1.0
     ) -> Embedding:
-        values = self._initial(name, (rows, size), spread * math.sqrt(3 / size))
+        """Add a lookup table that starts uniform within ±spread * √(3 / size)."""
+        values = self._initial_values(name, (rows, size), limit=spread * math.sqrt(3 / size))
         self.tables[name] = Embedding(self.collection, values, tuned)
         return self.tables[name]
 
     def constant(self, name: str) -> Floats:
-        """A stored array that is not learned."""
-        return self._constants.setdefault(name, self.stored[name])
+        """Return a stored array that is not learned. It is exported again with the others."""
+        self._constants[name] = self._stored[name]
+        return self._constants[name]
 
     def check_all_used(self) -> None:
-        if unused := set(self.stored) - {*self.dense, *self.tables, *self._constants}:
+        """Refuse a model with an array that no layer has asked for."""
+        unused = set(self._stored) - {*self.dense, *self.tables, *self._constants}
+        if unused:
             raise MalformedModel(f"the network has no array {quote(min(unused))}")
 
-    def _initial(
+    def export(self) -> dict[str, Floats]:
+        """Return the current values of all arrays, by name."""
+        arrays: dict[str, Floats] = {}
+        with lock:
+            for name, parameter in self.dense.items():
+                arrays[name] = parameter.as_array().astype(np.float32, order="C")
+            for name, table in self.tables.items():
+                arrays[name] = table.export()
+        return arrays | self._constants
+
+    def assign(self, arrays: Mapping[str, Floats]) -> None:
+        """Set every learned parameter to the array of its name."""
+        with lock:
+            for name, parameter in self.dense.items():
+                parameter.set_value(arrays[name])
+            for name, table in self.tables.items():
+                table.assign(arrays[name])
+
+    def _initial_values(
         self, name: str, shape: tuple[int, ...], limit: float, centre: float | Floats = 0.0
     ) -> Floats:
-        stored = self.stored.get(name)
+        """Return the stored array. In training, draw what it lacks from centre ± limit."""
+        stored = self._stored.get(name)
         if stored is not None and stored.shape == shape:
             return stored
         if self._rng is None or 0 in shape:
@@ -105,20 +139,8 @@ class Weights:
             values[: len(stored)] = stored
         return values
 
-    def _add(self, name: str, values: Floats) -> Expression:
+    def _add_dense(self, name: str, values: Floats) -> Expression:
         parameter = self.collection.add_parameters(values.shape, init=dy.ConstInitializer(0))
         parameter.set_value(values)
         self.dense[name] = parameter
         return parameter
-
-    def export(self) -> dict[str, Floats]:
-        with lock:
-            dense = {name: p.as_array().astype(np.float32, "C") for name, p in self.dense.items()}
-            return dense | {n: table.export() for n, table in self.tables.items()} | self._constants
-
-    def assign(self, arrays: Mapping[str, Floats]) -> None:
-        with lock:
-            for name, parameter in self.dense.items():
-                parameter.set_value(arrays[name])
-            for name, table in self.tables.items():
-                table.assign(arrays[name])

@@ -106,7 +106,7 @@ def test_the_biaffine_scorer_and_the_heads_learn_by_cross_entropy():
     known, classes = network.vocabulary, network.start.section(Classes).cells
 
     def loss_of(arrays, example):
-        vectors, for_heads = vectors_of(network, example)
+        vectors, for_columns = vectors_of(network, example)
         heads, dependents = (
             np.tanh(linear(arrays, f"arcs.{n}", vectors)) for n in ("head", "dependent")
         )
@@ -117,8 +117,8 @@ def test_the_biaffine_scorer_and_the_heads_learn_by_cross_entropy():
         for word, (head, label, upos, feats) in enumerate(cells, 1):
             labels = mlp(arrays, "labels", np.concatenate([vectors[head], vectors[word]]))
             total += entropy(arcs[word], head) + entropy(labels, known.label_ids[label])
-            total += entropy(mlp(arrays, "tagger", for_heads[word]), classes["upos"].index(upos))
-            odds = mlp(arrays, "feats", for_heads[word])
+            total += entropy(mlp(arrays, "tagger", for_columns[word]), classes["upos"].index(upos))
+            odds = mlp(arrays, "feats", for_columns[word])
             signs = [-1 if feature in feats.split("|") else 1 for feature in classes["feats"]]
             total += np.log1p(np.exp(signs * odds)).sum()
         return total
@@ -173,7 +173,7 @@ def test_scoring_piecewise_changes_nothing_even_under_dropout(monkeypatch, biaff
     )
     parse = parse_with(network, SENTENCES)
     sizes.clear()
-    monkeypatch.setattr(backend, "graph_budget", lambda: (900, 30))
+    monkeypatch.setattr(backend, "graph_budget", lambda: backend.GraphBudget(900, 30))
     assert network.backward(EXAMPLES, np.random.default_rng(1)) == (
         pytest.approx(loss, 1e-4),
         terms,
@@ -222,7 +222,7 @@ def test_an_untrained_parser_gives_trees_with_one_root_and_its_label(parser, non
 
 def test_cached_spellings_equal_computed_ones():
     network = random_network(EXAMPLES, char_dim=4)
-    characters, forms = network.encoder.parts[-1], ["the", "zebra", "", "the", "x" * 500, "pilot"]
+    characters, forms = network.encoder.inputs[-1], ["the", "zebra", "", "the", "x" * 500, "pilot"]
     with new_graph():
         expected = to_numpy(characters.vectors(forms))
     characters.cache(["pilot", "the", "gull"])
@@ -238,7 +238,7 @@ def test_dropout_zeroes_its_share_scales_the_rest_and_spares_parsing():
         plain = np.hstack(
             [
                 to_numpy(p(Lookups.of(list(batch.tokens()), encoder._tables), batch))
-                for p in encoder.parts
+                for p in encoder.inputs
             ]
         )
         after = to_numpy(encoder(batch, np.random.default_rng(1)).vectors)
