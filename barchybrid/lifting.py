@@ -1,37 +1,57 @@
 """Beyond the paper: pseudo-projective parsing, in the Head scheme of Nivre and Nilsson (2005).
 
-A crossing arc is lifted to an ancestor, and its label records the label of its real head.
+For training, a non-projective arc is *lifted*: the word is attached to an ancestor of its head,
+and its label records the label of its real head. After parsing, such arcs are *lowered* again.
+
+Words are numbered from 1, as in CoNLL, so the head of a word is heads[word - 1].
 """
 
 from bist.core.trees import NO_LABEL, Tree, nonprojective_words
 
-_SEPARATOR = "\t"  # no label can hold it
+_SEPARATOR = "\t"  # between a lifted word's label and its real head's; no label can hold a tab
 
 
 def lift(tree: Tree) -> Tree:
-    """A projective tree from which `lower` can usually restore this one."""
-    heads, labels = list(tree.heads), list(tree.labels)
+    """Return a projective tree from which `lower` can usually restore this one."""
+    heads = list(tree.heads)
+    labels = list(tree.labels)
     while words := nonprojective_words(heads):
-        word = min(words, key=lambda word: abs(word - heads[word - 1])) - 1
-        both = tree.labels[word], tree.labels[tree.heads[word] - 1]
-        labels[word] = _SEPARATOR.join(both) if all(both) else NO_LABEL
-        heads[word] = heads[heads[word] - 1]
+        word = min(words, key=lambda word: abs(word - heads[word - 1]))  # the shortest arc first
+        head = heads[word - 1]
+        heads[word - 1] = heads[head - 1]
+        labels[word - 1] = _lifted_label(tree, word)
     return Tree(heads, labels)
+
+
+def _lifted_label(tree: Tree, word: int) -> str:
+    label = tree.labels[word - 1]
+    head = tree.heads[word - 1]
+    head_label = tree.labels[head - 1]
+    if NO_LABEL in (label, head_label):
+        return NO_LABEL
+    return label + _SEPARATOR + head_label
 
 
 def lower(tree: Tree) -> Tree:
-    """Give each lifted word the nearest descendant of its head that has the recorded label."""
-    lifted = [word for word, label in enumerate(tree.labels, 1) if _SEPARATOR in label]
-    if not lifted:
+    """Attach each lifted word to the nearest descendant of its head with the recorded label."""
+    lifted_words = [word for word, label in enumerate(tree.labels, 1) if _SEPARATOR in label]
+    if not lifted_words:
         return tree
     heads = list(tree.heads)
     labels = [label.partition(_SEPARATOR)[0] for label in tree.labels]
-    for word in lifted:
-        wanted = tree.labels[word - 1].partition(_SEPARATOR)[2]
-        level = {heads[word - 1]}
-        # Breadth first, and never into the word's own subtree, so that no cycle can arise.
-        while level := {w for w, head in enumerate(heads, 1) if head in level and w != word}:
-            if found := [(abs(w - word), w) for w in level if labels[w - 1] == wanted]:
-                heads[word - 1] = min(found)[1]
-                break
+    for word in lifted_words:
+        _, _, head_label = tree.labels[word - 1].partition(_SEPARATOR)
+        heads[word - 1] = _find_real_head(heads, labels, word, head_label)
     return Tree(heads, labels)
+
+
+def _find_real_head(heads: list[int], labels: list[str], word: int, head_label: str) -> int:
+    """Search below the word's head, breadth first. The head stays if no word has that label."""
+    level = {heads[word - 1]}
+    while level:
+        # The search never enters the word's own subtree, so that no cycle can arise.
+        level = {child for child, head in enumerate(heads, 1) if head in level and child != word}
+        candidates = [other for other in level if labels[other - 1] == head_label]
+        if candidates:
+            return min(candidates, key=lambda other: (abs(other - word), other))
+    return heads[word - 1]

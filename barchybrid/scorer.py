@@ -1,9 +1,13 @@
-"""The scores of moves: an unlabelled MLP plus a labelled one, over the feature slots."""
+"""The scoring function (the paper's section 4): an MLP over the vectors in the feature slots.
+
+As in the authors' code, there are two MLPs. A move's score is the sum of the *unlabelled* MLP's
+score for its kind and the *labelled* MLP's score for the move itself.
+"""
 
 import numpy as np
 
 from barchybrid.features import Features
-from barchybrid.transitions import kinds_of_moves
+from barchybrid.transitions import KINDS, count_moves, kind_matrix
 from bist.core.arrays import Indices
 from bist.core.settings import Shape
 from bist.core.vocab import Vocabulary
@@ -24,72 +28,102 @@ from bist.nn.weights import Weights
 
 
 class Scorer:
-    def __init__(self, weights: Weights, shape: Shape, vocabulary: Vocabulary) -> None:
-        slots, labels = Features(shape).slots, len(vocabulary.labels)
-        self._hidden2 = shape.hidden2
-        self.size, self.hidden, self.slots = 2 * shape.lstm_dim, shape.hidden, slots
-        self.pad = weights.matrix("moves.pad", self.size, fans=self.size)
-        # The first layers of both MLPs, one above the other, with one matrix for each slot.
-        sizes, fans = (2 * self.hidden, self.size, slots), self.hidden + slots * self.size
-        self.first = weights.matrix("moves.first", *sizes, fans=fans)
-        self.bias = weights.bias("moves.bias", 2 * self.hidden)
-        self.unlabelled = MLPTop(weights, "unlabelled", shape, 3)
-        self.labelled = MLPTop(weights, "labelled", shape, 2 * labels + 1)
-        self.kinds = kinds_of_moves(labels)
-        self._stacking = np.arange(slots * self.size).reshape(slots, -1).T.ravel().tolist()
+    """The parameters of both MLPs.
 
-    def memory(self, length: int) -> int:
-        products = self.slots * 2 * self.hidden
-        step = products + 8 * self.hidden + 4 * self._hidden2 + 4 * len(self.kinds[0])
-        return (length + 1) * products + 2 * length * step
+    Their first layers are computed together, as one layer of `first_size` units: the unlabelled
+    MLP's, and then the labelled one's. `first` has one matrix for each slot.
+    """
+
+    def __init__(self, weights: Weights, shape: Shape, vocabulary: Vocabulary) -> None:
+        label_count = len(vocabulary.labels)
+        slots = Features(shape).slots
+        vector_size = 2 * shape.lstm_dim
+        self.shape = shape
+        self.slots = slots
+        self.vector_size = vector_size
+        self.first_size = 2 * shape.hidden
+        self.move_count = count_moves(label_count)
+        self.kind_matrix = kind_matrix(label_count)
+
+        # The learned vector of a stack item that is not there.
+        self.pad = weights.matrix("moves.pad", vector_size, fans=vector_size)
+        fans = slots * vector_size + shape.hidden  # of one MLP's first layer
+        self.first = weights.matrix("moves.first", self.first_size, vector_size, slots, fans=fans)
+        self.bias = weights.bias("moves.bias", self.first_size)
+        self.unlabelled = MLPTop(weights, "unlabelled", shape, KINDS)
+        self.labelled = MLPTop(weights, "labelled", shape, self.move_count)
+
+        # `first` keeps its columns slot by slot. Stacking needs every slot's first column, then
+        # every slot's second column, and so on.
+        columns = np.arange(slots * vector_size).reshape(slots, vector_size)
+        self._stacking_order = columns.T.ravel().tolist()
 
     def on(self, encoded: EncodedBatch) -> "BatchScorer":
         return BatchScorer(self, encoded.vectors)
 
-    def stacked(self) -> Expression:
-        """The slots' matrices, one above the other: one tall product is faster than many."""
-        columns = gather(as_batch(self.first, 2 * self.hidden), self._stacking)
-        return dy.reshape(columns, (2 * self.hidden * self.slots, self.size))
+    def memory(self, length: int) -> int:
+        """Estimate how many numbers parsing a sentence of so many words adds to the graph."""
+        products = self.slots * self.first_size
+        top_layers = 4 * (self.first_size + self.shape.hidden2 + self.move_count)
+        steps = 2 * length
+        return (length + 1) * products + steps * (products + top_layers)
+
+    def stacked_first_layer(self) -> Expression:
+        """Return the slots' matrices one above the other: one tall product is faster than many."""
+        columns = gather(as_batch(self.first, self.first_size), self._stacking_order)
+        return dy.reshape(columns, (self.slots * self.first_size, self.vector_size))
 
 
 class BatchScorer:
-    """Scores configurations of one batch, within one graph.
+    """Scores the configurations of one batch, within one graph.
 
-    `tokens` has the shape (configurations, slots); the token after the batch's last is the pad.
-    Scores have the shape (moves,) x configurations.
+    The first layer is a sum over the slots: W φ(c) = W_1 v_1 + ... + W_k v_k. So every token's
+    vector is multiplied by every slot's matrix in advance, and a step only adds up k products.
+
+    `tokens` (configurations, slots) says which token is in each slot, where the number after the
+    batch's last token stands for the pad. Scores have the shape (moves,) x configurations.
     """
 
-    def __init__(self, weights: Scorer, vectors: Expression) -> None:
-        self._weights = weights
-        self._vectors = dy.concatenate_to_batch([vectors, weights.pad])
-        self._kinds = as_matrix(from_numpy(weights.kinds))
-        # The first layer is a sum over slots, so multiply each token by each slot's matrix once.
-        rows = 2 * weights.hidden
-        bias = dy.concatenate([weights.bias, dy.zeros(rows * (weights.slots - 1))])  # counts once
-        products = dy.affine_transform([bias, weights.stacked(), self._vectors])
-        self._products = as_batch(products, rows)
-        self._ones = dy.ones(weights.slots)
+    def __init__(self, scorer: Scorer, vectors: Expression) -> None:
+        self._scorer = scorer
+        self._vectors = dy.concatenate_to_batch([vectors, scorer.pad])
+        self._kind_matrix = as_matrix(from_numpy(scorer.kind_matrix))  # (moves, kinds)
+        # The bias goes into the first slot's product alone, so that a sum has it once.
+        other_slots = dy.zeros(scorer.first_size * (scorer.slots - 1))
+        bias = dy.concatenate([scorer.bias, other_slots])
+        products = dy.affine_transform([bias, scorer.stacked_first_layer(), self._vectors])
+        self._products = as_batch(products, scorer.first_size)  # at token * slots + slot
+        self._ones = dy.ones(scorer.slots)
 
     def moves(self, tokens: Indices) -> GraphScores:
+        """Score all moves of these configurations."""
         count, slots = tokens.shape
-        rows = 2 * self._weights.hidden
-        products = gather(self._products, (tokens * slots + np.arange(slots)).T.ravel())
-        sums = product(dy.reshape(products, (rows * count, slots)), self._ones)
-        return GraphScores(self._top(dy.reshape(sums, (rows,), batch_size=count)))
+        first_size = self._scorer.first_size
+        product_ids = tokens * slots + np.arange(slots)
+        # Column j holds every configuration's product for slot j, so a product with ones sums them.
+        products = gather(self._products, product_ids.T.ravel())
+        sums = product(dy.reshape(products, (first_size * count, slots)), self._ones)
+        first_layer = dy.reshape(sums, (first_size,), batch_size=count)
+        return GraphScores(self._top_layers(first_layer))
 
     def moves_unfactored(self, tokens: Indices) -> Expression:
-        """The same without the products. For a few configurations, its backward pass is cheaper."""
-        weights = self._weights
-        width = weights.slots * weights.size
-        matrix = dy.reshape(weights.first, (2 * weights.hidden, width))
-        joined = as_batch(gather(self._vectors, tokens.ravel()), width)
-        return self._top(dy.affine_transform([weights.bias, matrix, joined]))
+        """Compute the same scores as the paper does, from the concatenated vectors φ(c).
 
-    def _top(self, first_layers: Expression) -> Expression:
-        weights, hidden = self._weights, self._weights.hidden
-        unlabelled = weights.unlabelled(dy.pick_range(first_layers, 0, hidden))
-        labelled = weights.labelled(dy.pick_range(first_layers, hidden, 2 * hidden))
-        return dy.affine_transform([labelled, self._kinds, unlabelled])
+        For a few configurations, this has the cheaper backward pass.
+        """
+        scorer = self._scorer
+        feature_size = scorer.slots * scorer.vector_size
+        matrix = dy.reshape(scorer.first, (scorer.first_size, feature_size))
+        features = as_batch(gather(self._vectors, tokens.ravel()), feature_size)
+        return self._top_layers(dy.affine_transform([scorer.bias, matrix, features]))
+
+    def _top_layers(self, first_layer: Expression) -> Expression:
+        """Finish both MLPs, and add to each move's score the score of its kind."""
+        scorer = self._scorer
+        hidden = scorer.shape.hidden
+        kind_scores = scorer.unlabelled(dy.pick_range(first_layer, 0, hidden))
+        move_scores = scorer.labelled(dy.pick_range(first_layer, hidden, 2 * hidden))
+        return dy.affine_transform([move_scores, self._kind_matrix, kind_scores])
 
 
 SCORER: type[network.Scorer] = Scorer
