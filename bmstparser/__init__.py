@@ -1,1 +1,5 @@
-"""The first-order graph parser. Its public part is its commands; see `bist` for the API."""
+"""The first-order graph parser (the paper's section 5).
+
+Read `arcs`, `scorer`, `search` and `eisner` for parsing, then `losses` for training. Only the
+commands of this package are public; see `bist` for the API.
+"""

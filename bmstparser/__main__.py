@@ -1,4 +1,4 @@
-"""The original's command line."""
+"""`python -m bmstparser`: the command line of the authors' original code."""
 
 from bist.cli import common, original
 from bist.core.settings import GRAPH

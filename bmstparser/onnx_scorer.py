@@ -1,7 +1,8 @@
-"""The layers of `scorer` and `arcs`, for ONNX Runtime."""
+"""The layers of `scorer` and `arcs` for ONNX Runtime. Those modules explain them."""
 
 from collections.abc import Iterator
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,92 +18,132 @@ from bist.onnx.wire import INDEX
 _PAIRS_AT_ONCE = 2000  # so that the MLP's hidden layer stays in the processor's cache
 
 
+class _Projections(NamedTuple):
+    """Every token in its four roles, each (tokens, hidden).
+
+    The labeller's first layer is factored here too, in the same way as the arc MLP's.
+    """
+
+    arc_heads: Floats
+    arc_dependents: Floats
+    label_heads: Floats
+    label_dependents: Floats
+
+
 class Scorer:
     def __init__(self, arrays: Arrays, shape: Shape, vocabulary: Vocabulary) -> None:
-        self.project, self.grid = _projections(arrays, shape), _grid(arrays, shape)
-        graph = Layers(arrays)
-        as_head, as_dependent = (
-            graph("Gather", graph.input(2), graph.input(1, INDEX)) for _ in range(2)
-        )
-        first_layer = graph("Add", as_head, as_dependent)
-        self.labeller = graph.compile(
-            graph.mlp_top(first_layer, "labels", shape, len(vocabulary.labels))
-        )
+        self.project = _compile_projections(arrays, shape)
+        self.score_grids = _compile_grids(arrays, shape)
+        self.score_labels = _compile_labeller(arrays, shape, len(vocabulary.labels))
 
     def on(self, batch: Batch, vectors: Floats) -> "BatchScorer":
         return BatchScorer(self, batch, vectors)
 
 
-def _projections(arrays: Arrays, shape: Shape) -> Function:
-    """Each token as a head and as a dependent: for arcs, and then for labels."""
-    size, hidden = 2 * shape.lstm_dim, shape.hidden
-    graph, zeros = Layers(arrays), np.zeros(hidden, np.float32)
-    if shape.biaffine:
-        head = arrays("arcs.head.matrix", hidden, size), arrays("arcs.head.bias", hidden)
-    else:
-        head = arrays("arcs.head", hidden, size), zeros
-    labels = np.hsplit(arrays("labels.first.matrix", hidden, 2 * size), 2)
-    layers = (
-        head,
-        (arrays("arcs.dependent.matrix", hidden, size), arrays("arcs.dependent.bias", hidden)),
-        (labels[0], zeros),
-        (labels[1], arrays("labels.first.bias", hidden)),
-    )
-    # In one product, the vectors are quantised only once.
-    matrix, bias = map(np.concatenate, zip(*layers, strict=True))
-    joined = graph.affine(graph.input(2), matrix, bias, is_bounded=True)
-    as_head, as_dependent, *for_labels = graph.parts(joined, 4)
-    if shape.biaffine:
-        as_head, as_dependent = (graph.activation(x, shape) for x in (as_head, as_dependent))
-        as_dependent = graph.linear(
-            as_dependent, "arcs.form", hidden, hidden, is_bounded=shape.activation != "relu"
-        )
-    return graph.compile(as_head, as_dependent, *for_labels)
-
-
-def _grid(arrays: Arrays, shape: Shape) -> Function:
-    """(sentences, h, hidden) and (sentences, d, hidden)  ->  sentences * d * h scores"""
-    graph = Layers(arrays)
-    heads, dependents = graph.input(3), graph.input(3)
-    if shape.biaffine:
-        return graph.compile(graph("MatMul", dependents, graph("Transpose", heads, perm=[0, 2, 1])))
-    sums = graph("Add", graph("Unsqueeze", dependents, [2]), graph("Unsqueeze", heads, [1]))
-    rows = graph("Reshape", sums, [-1, shape.hidden])
-    return graph.compile(graph.mlp_top(rows, "arcs", shape, 1, exact=True))
-
-
 class BatchScorer:
+    """The `ArcScores` of one batch."""
+
     def __init__(self, scorer: Scorer, batch: Batch, vectors: Floats) -> None:
-        self._scorer, self._batch = scorer, batch
-        projections = scorer.project(vectors)
-        self._for_arcs, self._for_labels = projections[:2], projections[2:]
+        self._scorer = scorer
+        self._batch = batch
+        self._projections = _Projections(*scorer.project(vectors))
 
     def arcs(self) -> list[Floats]:
-        """Neighbours of one length are scored together, which needs no padding."""
-        scores: list[Floats] = []
+        """Return (words, words + 1) for each sentence: every word's score for every head."""
+        matrices: list[Floats] = []
         start = 0
-        for length, run in groupby(self._batch.lengths):
-            sizes = len(list(run)), length + 1, -1
-            end = start + sizes[0] * sizes[1]
-            heads, dependents = (x[start:end].reshape(sizes) for x in self._for_arcs)
-            flat = np.concatenate(list(self._grids(heads, dependents[:, 1:])), axis=None)
-            scores.extend(flat.reshape(-1, length, length + 1))
+        # Neighbouring sentences of the same length are scored together, which needs no padding.
+        for length, group in groupby(self._batch.lengths):
+            sentences = len(list(group))
+            tokens = length + 1
+            end = start + sentences * tokens
+            heads = self._projections.arc_heads[start:end].reshape(sentences, tokens, -1)
+            dependents = self._projections.arc_dependents[start:end].reshape(sentences, tokens, -1)
+            chunks = self._score_in_chunks(heads, dependents[:, 1:])  # ROOT is no dependent
+            flat_scores = np.concatenate(list(chunks), axis=None)
+            matrices.extend(flat_scores.reshape(sentences, length, tokens))
             start = end
-        return scores
-
-    def _grids(self, heads: Floats, dependents: Floats) -> Iterator[Floats]:
-        """Several short sentences at once, or a few words of a long one."""
-        count, length, _ = dependents.shape
-        words = max(1, _PAIRS_AT_ONCE // length)
-        sentences = max(1, words // length)
-        for first in range(0, count, sentences):
-            some = slice(first, first + sentences)
-            for word in range(0, length, words):
-                yield self._scorer.grid(heads[some], dependents[some, word : word + words])[0]
+        return matrices
 
     def labels(self, heads: Indices, words: Indices) -> ArrayScores:
-        as_head, as_dependent = self._for_labels
-        return ArrayScores(self._scorer.labeller(as_head, heads, as_dependent, words)[0])
+        """Score all labels for each arc from the token heads[i] to the token words[i]."""
+        as_head = self._projections.label_heads
+        as_dependent = self._projections.label_dependents
+        [scores] = self._scorer.score_labels(as_head, heads, as_dependent, words)
+        return ArrayScores(scores)
+
+    def _score_in_chunks(self, heads: Floats, dependents: Floats) -> Iterator[Floats]:
+        """Yield the scores of several short sentences at a time, or of some words of a long one."""
+        sentence_count, length, _ = dependents.shape
+        words_at_once = max(1, _PAIRS_AT_ONCE // length)
+        sentences_at_once = max(1, words_at_once // length)
+        for first_sentence in range(0, sentence_count, sentences_at_once):
+            sentences = slice(first_sentence, first_sentence + sentences_at_once)
+            for first_word in range(0, length, words_at_once):
+                words = slice(first_word, first_word + words_at_once)
+                [scores] = self._scorer.score_grids(heads[sentences], dependents[sentences, words])
+                yield scores
+
+
+def _compile_projections(arrays: Arrays, shape: Shape) -> Function:
+    """Compile the function from the vectors (tokens, vector size) to the four `_Projections`."""
+    vector_size = 2 * shape.lstm_dim
+    hidden = shape.hidden
+    no_bias = np.zeros(hidden, np.float32)
+    if shape.biaffine:
+        head_matrix = arrays("arcs.head.matrix", hidden, vector_size)
+        head_bias = arrays("arcs.head.bias", hidden)
+    else:
+        head_matrix = arrays("arcs.head", hidden, vector_size)
+        head_bias = no_bias
+    label_matrix = arrays("labels.first.matrix", hidden, 2 * vector_size)
+    label_head_matrix, label_dependent_matrix = np.hsplit(label_matrix, 2)
+    dependent_matrix = arrays("arcs.dependent.matrix", hidden, vector_size)
+    dependent_bias = arrays("arcs.dependent.bias", hidden)
+    label_bias = arrays("labels.first.bias", hidden)
+
+    # All four share one product, so that the vectors are quantised only once.
+    matrices = [head_matrix, dependent_matrix, label_head_matrix, label_dependent_matrix]
+    biases = [head_bias, dependent_bias, no_bias, label_bias]
+    graph = Layers(arrays)
+    vectors = graph.input(2)
+    joined = graph.affine(
+        vectors, np.concatenate(matrices), np.concatenate(biases), is_bounded=True
+    )
+    arc_heads, arc_dependents, label_heads, label_dependents = graph.parts(joined, 4)
+    if shape.biaffine:
+        arc_heads = graph.activation(arc_heads, shape)
+        arc_dependents = graph.activation(arc_dependents, shape)
+        arc_dependents = graph.linear(
+            arc_dependents, "arcs.form", hidden, hidden, is_bounded=shape.activation != "relu"
+        )
+    return graph.compile(arc_heads, arc_dependents, label_heads, label_dependents)
+
+
+def _compile_grids(arrays: Arrays, shape: Shape) -> Function:
+    """Compile the function that scores all arcs between some heads and some dependents.
+
+    It maps (sentences, h, hidden) and (sentences, d, hidden) to sentences * d * h scores.
+    """
+    graph = Layers(arrays)
+    heads = graph.input(3)
+    dependents = graph.input(3)
+    if shape.biaffine:
+        transposed_heads = graph("Transpose", heads, perm=[0, 2, 1])
+        return graph.compile(graph("MatMul", dependents, transposed_heads))
+    # Broadcasting gives (sentences, d, h, hidden).
+    sums = graph("Add", graph("Unsqueeze", dependents, [2]), graph("Unsqueeze", heads, [1]))
+    first_layer = graph("Reshape", sums, [-1, shape.hidden])
+    return graph.compile(graph.mlp_top(first_layer, "arcs", shape, 1, exact=True))
+
+
+def _compile_labeller(arrays: Arrays, shape: Shape, label_count: int) -> Function:
+    """Compile the function from (label_heads, heads, label_dependents, words) to label scores."""
+    graph = Layers(arrays)
+    heads = graph("Gather", graph.input(2), graph.input(1, INDEX))
+    dependents = graph("Gather", graph.input(2), graph.input(1, INDEX))
+    first_layer = graph("Add", heads, dependents)
+    return graph.compile(graph.mlp_top(first_layer, "labels", shape, label_count))
 
 
 ONNX_SCORER: type[network.Scorer] = Scorer

@@ -1,4 +1,4 @@
-"""Beyond the paper: what else a word's arc could be, for a parse that breaks a constraint."""
+"""Beyond the paper: the alternatives to a word's arc, for repairing a constraint's violation."""
 
 from collections.abc import Callable
 
@@ -8,19 +8,27 @@ from bist.analysis.batch import Batch
 from bist.analysis.engine import ClassScores, OtherArcs
 from bist.core.arrays import Floats, Indices
 
-_HEADS = 4
+_CANDIDATE_HEADS = 4
 
 
 def other_arcs(
     batch: Batch,
-    arcs: list[Floats],
-    labels: Callable[[Indices, Indices], ClassScores],
+    arc_scores: list[Floats],
+    score_labels: Callable[[Indices, Indices], ClassScores],
     sentence: int,
     word: int,
 ) -> OtherArcs:
-    """Its best heads, each with every label."""
-    scores, start = arcs[sentence][word], batch.starts[sentence]
-    heads = np.argsort(-scores)[:_HEADS]
-    of_labels = labels(start + heads, np.full(len(heads), start + word + 1)).array()
-    costs = (scores.max() - scores[heads] + of_labels.max(axis=1))[:, None] - of_labels
+    """Return the best heads of a word (counted from 0), each with every label's cost.
+
+    An arc's cost is what its head scores less than the best head, plus what its label scores less
+    than the best label for that head.
+    """
+    head_scores = arc_scores[sentence][word]
+    heads = np.argsort(-head_scores)[:_CANDIDATE_HEADS]
+    head_costs = head_scores.max() - head_scores[heads]
+
+    root_token = batch.starts[sentence]
+    word_tokens = np.full(len(heads), root_token + word + 1)
+    label_scores = score_labels(root_token + heads, word_tokens).array()  # (heads, labels)
+    costs = (head_costs + label_scores.max(axis=1))[:, None] - label_scores
     return OtherArcs(heads.tolist(), costs)

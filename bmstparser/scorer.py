@@ -1,6 +1,5 @@
-"""The graph parser's layers: the scores of all arcs, and of an arc's labels."""
+"""The graph parser's layers (the paper's section 5): the scores of arcs, and of their labels."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,77 +15,114 @@ from bist.nn.layers import MLP
 from bist.nn.weights import Weights
 from bmstparser.arcs import BiaffineArcs, MLPArcs
 
-
-class Grid(NamedTuple):
-    """Some words of one sentence as dependents, against all its tokens as heads."""
-
-    heads: list[int]  # tokens
-    dependents: list[int]
+_FLOATS_PER_EXPORTED_SCORE = 10  # the memory of the Python object as which a score leaves DyNet
 
 
 class Scorer:
-    def __init__(self, weights: Weights, shape: Shape, vocabulary: Vocabulary) -> None:
-        self.shape, self._labels = shape, len(vocabulary.labels)
-        self.arcs = (BiaffineArcs if shape.biaffine else MLPArcs)(weights, shape)
-        self.labeller = MLP(weights, "labels", shape, 4 * shape.lstm_dim, self._labels)
+    """The arc scorer, and the paper's second MLP, which labels an arc from v_h ∘ v_m."""
 
-    def memory(self, length: int) -> int:
-        word = 4 * self.shape.lstm_dim + 6 * self.shape.hidden + 3 * self._labels
-        pair = self.arcs.floats_per_pair + 10  # its score leaves DyNet as a Python object
-        return length * (word + (length + 1) * pair)
+    def __init__(self, weights: Weights, shape: Shape, vocabulary: Vocabulary) -> None:
+        self._hidden = shape.hidden
+        self._label_count = len(vocabulary.labels)
+        self.pair_size = 4 * shape.lstm_dim  # two BiLSTM vectors
+        self.arcs = BiaffineArcs(weights, shape) if shape.biaffine else MLPArcs(weights, shape)
+        self.labeller = MLP(weights, "labels", shape, self.pair_size, self._label_count)
 
     def on(self, encoded: EncodedBatch) -> "BatchScorer":
         return BatchScorer(self, encoded)
 
+    def memory(self, length: int) -> int:
+        """Estimate how many numbers parsing a sentence of so many words adds to the graph."""
+        per_word = self.pair_size + 6 * self._hidden + 3 * self._label_count
+        per_arc = self.arcs.floats_per_pair + _FLOATS_PER_EXPORTED_SCORE
+        return length * per_word + length * (length + 1) * per_arc
 
-def grids_by_graph(batch: Batch) -> Iterator[list[Grid]]:
-    """All sentences in one graph; but very long ones, to bound the memory, a few words to each."""
-    pairs = backend.graph_budget()[1]
-    sentences = zip(batch.starts.tolist(), batch.lengths, strict=True)
-    tokens = [list(range(root, root + length + 1)) for root, length in sentences]
-    if max(batch.lengths) ** 2 <= pairs:
-        yield [Grid(heads, heads[1:]) for heads in tokens]
-        return
-    for heads in tokens:
-        step = max(1, pairs // (len(heads) - 1))
-        yield from ([Grid(heads, heads[at : at + step])] for at in range(1, len(heads), step))
+
+class Grid(NamedTuple):
+    """The arcs from all tokens of one sentence to some or all of its words."""
+
+    heads: list[int]  # tokens of the batch
+    dependents: list[int]  # tokens of the batch
+
+
+def grids_by_graph(batch: Batch) -> list[list[Grid]]:
+    """Divide all arcs of a batch among graphs, and return each graph's grids.
+
+    Usually one graph has a grid for each sentence. But if a sentence is so long that its arcs
+    would take too much memory, every graph gets a single grid with a limited number of words.
+    """
+    max_pairs = backend.graph_budget().word_pairs
+    sentence_grids = []
+    for root, length in zip(batch.starts.tolist(), batch.lengths, strict=True):
+        tokens = list(range(root, root + length + 1))
+        sentence_grids.append(Grid(heads=tokens, dependents=tokens[1:]))
+    if max(batch.lengths) ** 2 <= max_pairs:
+        return [sentence_grids]
+
+    graphs = []
+    for heads, words in sentence_grids:
+        words_per_graph = max(1, max_pairs // len(words))
+        for start in range(0, len(words), words_per_graph):
+            graphs.append([Grid(heads, words[start : start + words_per_graph])])
+    return graphs
 
 
 class BatchScorer(NamedTuple):
+    """The `ArcScores` of one batch."""
+
     scorer: Scorer
     encoded: EncodedBatch
 
-    def grid_scores(self, grids: list[Grid]) -> list[Expression]:
-        """Each (heads,) x dependents."""
-        arcs = self.scorer.arcs
-        heads, dependents = arcs.project(self.encoded.vectors)
-        return [arcs.grid(gather(heads, g.heads), gather(dependents, g.dependents)) for g in grids]
-
     def arcs(self) -> list[Floats]:
-        lengths, graphs = self.encoded.batch.lengths, list(grids_by_graph(self.encoded.batch))
+        """Return (words, words + 1) for each sentence: every word's score for every head."""
+        batch = self.encoded.batch
+        graphs = grids_by_graph(batch)
         if len(graphs) == 1:
-            flat = dy.concatenate_to_batch([as_batch(s, 1) for s in self.grid_scores(graphs[0])])
-            scores = to_numpy(dy.reshape(flat, (flat.dim()[1],))).ravel()
+            flat_scores = self._arcs_in_this_graph(graphs[0])
         else:
-            scores = self._arcs_piecewise([grid for [grid] in graphs])
-        ends = np.cumsum([length * (length + 1) for length in lengths]).tolist()
-        return [
-            scores[end - length * (length + 1) : end].reshape(length, length + 1)
-            for end, length in zip(ends, lengths, strict=True)
-        ]
+            flat_scores = self._arcs_in_new_graphs([grid for [grid] in graphs])
 
-    def _arcs_piecewise(self, grids: list[Grid]) -> Floats:
-        arcs, pieces = self.scorer.arcs, []
-        heads, dependents = map(to_numpy, arcs.project(self.encoded.vectors))
-        for grid in grids:
-            with backend.new_graph():
-                ends = from_numpy(heads[grid.heads]), from_numpy(dependents[grid.dependents])
-                pieces.append(to_numpy(arcs.grid(*ends)).ravel())
-        return np.concatenate(pieces)
+        matrices = []
+        start = 0
+        for length in batch.lengths:
+            end = start + length * (length + 1)
+            matrices.append(flat_scores[start:end].reshape(length, length + 1))
+            start = end
+        return matrices
 
     def labels(self, heads: Indices, words: Indices) -> GraphScores:
-        ends = gather(self.encoded.vectors, np.stack([heads, words], axis=1).ravel())
-        return GraphScores(self.scorer.labeller(as_batch(ends, 4 * self.scorer.shape.lstm_dim)))
+        """Score all labels for each arc from the token heads[i] to the token words[i]."""
+        # With each head next to its word, a reshape concatenates their vectors.
+        interleaved = np.stack([heads, words], axis=1).ravel()
+        pairs = as_batch(gather(self.encoded.vectors, interleaved), self.scorer.pair_size)
+        return GraphScores(self.scorer.labeller(pairs))
+
+    def grid_scores(self, grids: list[Grid]) -> list[Expression]:
+        """Return (heads,) x dependents for each grid."""
+        arcs = self.scorer.arcs
+        as_head, as_dependent = arcs.project(self.encoded.vectors)
+        return [
+            arcs.grid(gather(as_head, grid.heads), gather(as_dependent, grid.dependents))
+            for grid in grids
+        ]
+
+    def _arcs_in_this_graph(self, grids: list[Grid]) -> Floats:
+        """Return the scores of these grids in one flat array, which leaves DyNet in one go."""
+        scores = dy.concatenate_to_batch([as_batch(grid, 1) for grid in self.grid_scores(grids)])
+        _, count = scores.dim()
+        return to_numpy(dy.reshape(scores, (count,))).ravel()
+
+    def _arcs_in_new_graphs(self, grids: list[Grid]) -> Floats:
+        """Return the same array, with a new graph for each grid. The projections wait in NumPy."""
+        arcs = self.scorer.arcs
+        as_head, as_dependent = map(to_numpy, arcs.project(self.encoded.vectors))
+        scores = []
+        for grid in grids:
+            with backend.new_graph():
+                heads = from_numpy(as_head[grid.heads])
+                dependents = from_numpy(as_dependent[grid.dependents])
+                scores.append(to_numpy(arcs.grid(heads, dependents)).ravel())
+        return np.concatenate(scores)
 
 
 SCORER: type[network.Scorer] = Scorer

@@ -1,4 +1,4 @@
-"""The graph parser (the paper's section 5): score all arcs, decode the best tree, label it."""
+"""Graph-based parsing (the paper's section 5): score all arcs, decode the best tree, label it."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -6,93 +6,88 @@ from itertools import chain
 from typing import ClassVar, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 
 from bist.analysis import engine
 from bist.analysis.batch import Batch
-from bist.analysis.confidence import SURE, log_odds
-from bist.analysis.engine import FORBIDDEN, ClassScores, Found, as_masks
+from bist.analysis.engine import ClassScores, Found, as_masks
 from bist.core.arrays import Floats, Indices
 from bist.core.settings import Shape
-from bist.core.trees import NO_HEAD, Tree
+from bist.core.trees import Tree
 from bist.core.vocab import Vocabulary
 from bmstparser.edmonds import edmonds
 from bmstparser.eisner import eisner
+from bmstparser.evidence import arc_evidence
+from bmstparser.given_arcs import favour_given_arcs, keep_given_labels
 from bmstparser.other_arcs import other_arcs
 
-Heads = Sequence[Sequence[int]]  # for each sentence
+Heads = Sequence[Sequence[int]]  # for each sentence, its words' heads as in CoNLL
+
+# The rows of the label masks.
+_WORD_ARC = 0
+_ROOT_ARC = 1
 
 
 class ArcScores(Protocol):
+    """What the search asks of an engine."""
+
     def arcs(self) -> list[Floats]:
-        """For each sentence (words, words + 1): every dependent's score for every head."""
+        """Return (words, words + 1) for each sentence: every word's score for every head."""
 
     def labels(self, heads: Indices, words: Indices) -> ClassScores:
-        """Of the arcs between these tokens."""
+        """Score all labels for each arc from the token heads[i] to the token words[i]."""
 
 
 class Search:
     root_first: ClassVar[bool] = True
 
     def __init__(self, shape: Shape, vocabulary: Vocabulary) -> None:
-        self.vocabulary = vocabulary
         self.decode = edmonds if shape.nonprojective else eisner
-        self._label_masks = as_masks([vocabulary.allowed_labels(root) for root in (False, True)])
-        self._never_on_root = set(vocabulary.labels) - set(vocabulary.root_labels)
+        self._vocabulary = vocabulary
+        # Labels go only where training saw them: on arcs from words, from ROOT, or on both.
+        self._label_masks = as_masks(
+            [vocabulary.allowed_labels(from_root=False), vocabulary.allowed_labels(from_root=True)]
+        )
+
+    def __call__(self, batch: Batch, scores: ArcScores, evidence: bool) -> Found:
+        """Find each sentence's best unlabelled tree, and then the best label for each arc."""
+        vocabulary = self._vocabulary
+        arc_scores = scores.arcs()
+        _add_priors(arc_scores, batch)
+        decoder_scores = favour_given_arcs(arc_scores, batch, vocabulary)  # beyond the paper
+        heads = self.decode(decoder_scores, vocabulary.single_root)
+
+        label_scores = scores.labels(head_tokens(batch, heads), batch.words)
+        mask_rows = [_ROOT_ARC if head == 0 else _WORD_ARC for head in chain.from_iterable(heads)]
+        label_ids = label_scores.best(self._label_masks, mask_rows)
+        labels = batch.by_sentence([vocabulary.labels[label] for label in label_ids])
+        keep_given_labels(labels, batch)  # beyond the paper
+        trees = list(map(Tree, heads, labels))
+
+        # Beyond the paper: what the repair of violations and confidence need to know.
+        alternatives = partial(other_arcs, batch, arc_scores, scores.labels)
+        if not evidence:
+            return Found(trees, alternatives)
+        allowed_scores = label_scores.array() + self._label_masks[mask_rows]
+        odds = arc_evidence(arc_scores, heads, allowed_scores, label_ids)
+        return Found(trees, alternatives, odds)
 
     @staticmethod
     def learnable(tree: Tree, shape: Shape) -> Tree | None:
+        """Return the gold tree as it is. Even with crossing arcs, it has a score and a loss."""
         return tree
-
-    def __call__(self, batch: Batch, scores: ArcScores, evidence: bool) -> Found:
-        arcs = scores.arcs()
-        for own, prior in zip(arcs, batch.arc_priors, strict=False):  # beyond the paper
-            own += 0 if prior is None else prior
-        heads = self.decode(self.around_given(arcs, batch), self.vocabulary.single_root)
-        label_scores = scores.labels(head_tokens(batch, heads), batch.words)
-        from_root = [int(head == 0) for head in chain(*heads)]
-        best = label_scores.best(self._label_masks, from_root)
-        labels = batch.by_sentence([self.vocabulary.labels[label] for label in best])
-        for example, found in zip(batch.examples, labels, strict=True):
-            if example.labels:
-                found[:] = [given or own for given, own in zip(example.labels, found, strict=True)]
-        trees = list(map(Tree, heads, labels))
-        others = partial(other_arcs, batch, arcs, scores.labels)
-        if not evidence:
-            return Found(trees, others)
-        of_labels = log_odds(label_scores.array() + self._label_masks[from_root], best)
-        of_heads, nearby = np.concatenate(list(map(_head_odds, arcs, heads)), axis=1)
-        return Found(trees, others, np.column_stack([of_heads, of_labels, nearby]))
-
-    def around_given(self, arcs: list[Floats], batch: Batch) -> list[Floats]:
-        """Beyond the paper: scores whose best trees keep the arcs that the batch gives."""
-        adjusted = []
-        for scores, example in zip(arcs, batch.examples, strict=True):
-            if example.heads:
-                given, heads = np.array(example.heads)[:, None], np.arange(scores.shape[1])
-                no_root = np.array([label in self._never_on_root for label in example.labels])
-                scores = _penalised(scores, no_root[:, None] & (given == NO_HEAD) & (heads == 0))
-                scores = _penalised(scores, (given != NO_HEAD) & (heads != given))
-            adjusted.append(scores)
-        return adjusted
 
 
 def head_tokens(batch: Batch, heads: Heads) -> Indices:
-    return np.repeat(batch.starts, batch.lengths) + np.fromiter(chain(*heads), np.intp)
+    """Number the heads as the batch numbers its tokens: (words,)."""
+    root_tokens = np.repeat(batch.starts, batch.lengths)
+    return root_tokens + np.fromiter(chain.from_iterable(heads), np.intp)
 
 
-def _penalised(scores: Floats, unwanted: NDArray[np.bool_]) -> Floats:
-    """An unwanted arc costs more than all others can gain. Decoders need finite scores."""
-    lowered: Floats = scores - (np.ptp(scores, axis=1).sum() + 1) * unwanted
-    return lowered
-
-
-def _head_odds(scores: Floats, heads: Sequence[int]) -> Floats:
-    """Beyond the paper, for confidence. (2, words): of each word's head, and of that head's own."""
-    scores = scores.copy()
-    np.fill_diagonal(scores[:, 1:], FORBIDDEN)
-    own = log_odds(scores, heads)
-    return np.stack([own, np.append(SURE, own)[list(heads)]])
+def _add_priors(arc_scores: list[Floats], batch: Batch) -> None:
+    """Beyond the paper: add the batch's arc priors, if it has any, to the scores in place."""
+    for scores, prior in zip(arc_scores, batch.arc_priors, strict=False):
+        if prior is not None:
+            scores += prior
 
 
 SEARCH: type[engine.Search] = Search

@@ -9,6 +9,7 @@ from bist.core.example import Example
 from bist.core.trees import NO_HEAD
 from bist.core.vocab import Vocabulary
 from bist.training.settings import Settings
+from bmstparser.given_arcs import favour_given_arcs
 from bmstparser.search import Search
 from tests.helpers import INPUTS, all_trees, fail, is_projective, is_tree, sentence_of, stored_model
 
@@ -17,7 +18,8 @@ from tests.helpers import INPUTS, all_trees, fail, is_projective, is_tree, sente
 @pytest.mark.parametrize("nonprojective", [False, True])
 def test_the_tree_is_the_best_of_all_that_keep_the_given_arcs(nonprojective, single_root):
     labels = {"labels": ["root", "dep"], "root_labels": ["root"], "word_labels": ["dep"]}
-    search = Search(Settings(nonprojective=nonprojective), Vocabulary(**labels))
+    vocabulary = Vocabulary(**labels)
+    search = Search(Settings(nonprojective=nonprojective), vocabulary)
     rng = np.random.default_rng(1)
     trees = [t for t in all_trees(5) if nonprojective or is_projective(t)]
     trees = np.array([tree for tree in trees if tree.count(0) == 1 or not single_root])
@@ -30,9 +32,8 @@ def test_the_tree_is_the_best_of_all_that_keep_the_given_arcs(nonprojective, sin
             ((trees == given) | (given == NO_HEAD)).all(axis=1) & trees[:, no_root].all(axis=1)
         ]
         best = fitting[scores[range(5), fitting].sum(axis=1).argmax()]
-        assert search.decode(
-            search.around_given([scores], Batch([example], True)), single_root
-        ) == [best.tolist()]
+        favoured = favour_given_arcs([scores], Batch([example], True), vocabulary)
+        assert search.decode(favoured, single_root) == [best.tolist()]
 
 
 @pytest.mark.parametrize("engine", ["dynet", "onnx-int8"])
