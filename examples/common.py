@@ -1,7 +1,7 @@
 """What the paper's two parsers share: the BiLSTM, the MLP and the training loop.
 
-Sections are those of Kiperwasser and Goldberg (2016). All is plain DyNet, with one graph a
-sentence. The packages compute the same for many sentences at once, and the tests hold them to it.
+Sections are those of Kiperwasser and Goldberg (2016). All is plain DyNet, with one graph for each
+sentence. The packages compute the same for many sentences at once, and the tests check that.
 """
 
 import argparse
@@ -18,14 +18,23 @@ from bist.nn.backend import dy, start  # `import dynet` would read our command l
 
 __all__ = ["dy"]
 
-Expression = Any
+Expression = Any  # DyNet has no type stubs
 
 # Table 2.
-WORD_DIM, TAG_DIM, LSTM_DIM, LSTM_LAYERS, HIDDEN = 100, 25, 125, 2, 100
+WORD_DIM = 100
+TAG_DIM = 25
+LSTM_DIM = 125  # in each direction
+LSTM_LAYERS = 2
+HIDDEN = 100  # units of an MLP
 ALPHA = 0.25  # of word dropout
+
+MARGIN = 1  # by which a correct choice must outscore a wrong one
 UPDATE_EVERY = 50  # non-zero losses
 
-UNKNOWN, ROOT = 0, 1  # the first two rows of each embedding table
+# The first rows of each embedding table.
+UNKNOWN = 0
+ROOT = 1
+RESERVED_ROWS = 2
 
 
 def normalised(form: str) -> str:
@@ -36,22 +45,42 @@ def tag_of(word: bist.Word) -> str:
     return word.upos if word.xpos == "_" else word.xpos
 
 
+class Labels:
+    """The dependency labels of the training data, and where they were seen."""
+
+    def __init__(self, train: Sequence[Sentence]) -> None:
+        words = [word for sentence in train for word in sentence]
+        self.names = list(dict.fromkeys(word.label for word in words))
+        self.ids = {name: label for label, name in enumerate(self.names)}
+        self.on_root_arcs = {self.ids[word.label] for word in words if word.head == 0}
+        self.on_word_arcs = {self.ids[word.label] for word in words if word.head != 0}
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+
 class Encoder:
     """Section 3: a word's vector is the output of a deep BiLSTM over words and tags."""
 
     def __init__(self, model: Any, train: Sequence[Sentence]) -> None:
         words = [word for sentence in train for word in sentence]
         self.counts = Counter(normalised(word.form) for word in words)
-        self.word_rows = {form: row for row, form in enumerate(self.counts, 2)}
-        self.tag_rows = {tag: row for row, tag in enumerate(dict.fromkeys(map(tag_of, words)), 2)}
-        self.words = _embeddings(model, len(self.word_rows) + 2, WORD_DIM)
-        self.tags = _embeddings(model, len(self.tag_rows) + 2, TAG_DIM)
-        self.layers = [
-            [dy.VanillaLSTMBuilder(1, size, LSTM_DIM, model) for _ in ("forward", "backward")]
-            for size in [WORD_DIM + TAG_DIM] + [2 * LSTM_DIM] * (LSTM_LAYERS - 1)
-        ]
+        tags = dict.fromkeys(tag_of(word) for word in words)
+        self.word_rows = {form: row for row, form in enumerate(self.counts, RESERVED_ROWS)}
+        self.tag_rows = {tag: row for row, tag in enumerate(tags, RESERVED_ROWS)}
+        self.words = _embeddings(model, RESERVED_ROWS + len(self.word_rows), WORD_DIM)
+        self.tags = _embeddings(model, RESERVED_ROWS + len(self.tag_rows), TAG_DIM)
+
+        self.layers = []
+        input_size = WORD_DIM + TAG_DIM
+        for _ in range(LSTM_LAYERS):
+            forward = dy.VanillaLSTMBuilder(1, input_size, LSTM_DIM, model)
+            backward = dy.VanillaLSTMBuilder(1, input_size, LSTM_DIM, model)
+            self.layers.append((forward, backward))
+            input_size = 2 * LSTM_DIM  # the next layer reads both directions
 
     def __call__(self, sentence: Sentence, root_first: bool, training: bool) -> list[Expression]:
+        """Return the vector v_i of every word, with ROOT's before or after them."""
         rows = [
             (self._word_row(word.form, training), self.tag_rows.get(tag_of(word), UNKNOWN))
             for word in sentence
@@ -59,9 +88,10 @@ class Encoder:
         rows.insert(0 if root_first else len(rows), (ROOT, ROOT))
         vectors = [dy.concatenate([self.words[word], self.tags[tag]]) for word, tag in rows]
         for forward, backward in self.layers:
-            ahead = forward.initial_state().transduce(vectors)
-            behind = backward.initial_state().transduce(vectors[::-1])[::-1]
-            vectors = [dy.concatenate([a, b]) for a, b in zip(ahead, behind, strict=True)]
+            forward_states = forward.initial_state().transduce(vectors)
+            backward_states = backward.initial_state().transduce(vectors[::-1])[::-1]
+            pairs = zip(forward_states, backward_states, strict=True)
+            vectors = [dy.concatenate(list(pair)) for pair in pairs]
         return vectors
 
     def _word_row(self, form: str, training: bool) -> int:
@@ -73,14 +103,13 @@ class Encoder:
 
 
 def _embeddings(model: Any, rows: int, size: int) -> Any:
-    """DyNet's own range shrinks as the vocabulary grows."""
-    return model.add_lookup_parameters(
-        (rows, size), init=dy.UniformInitializer(math.sqrt(3 / size))
-    )
+    """Add a lookup table. Its range is explicit, since DyNet's shrinks as the vocabulary grows."""
+    initializer = dy.UniformInitializer(math.sqrt(3 / size))
+    return model.add_lookup_parameters((rows, size), init=initializer)
 
 
 class MLP:
-    """W2 tanh(W1 x + b1) + b2"""
+    """Section 3: MLP(x) = W2 tanh(W1 x + b1) + b2."""
 
     def __init__(self, model: Any, inputs: int, outputs: int) -> None:
         self.w1 = model.add_parameters((HIDDEN, inputs))
@@ -92,55 +121,71 @@ class MLP:
         return self.top(self.w1 * x + self.b1)
 
     def top(self, first_layer: Expression) -> Expression:
+        """Compute the rest of the MLP from W1 x + b1."""
         return self.w2 * dy.tanh(first_layer) + self.b2
 
 
-def best(values: Sequence[float], among: Iterable[int]) -> int:
-    return max(among, key=values.__getitem__)
+def argmax(values: Sequence[float], among: Iterable[int]) -> int:
+    """Return the one of these indices that has the highest value."""
+    return max(among, key=lambda index: values[index])
 
 
 class Parser(Protocol):
     def losses(self, sentence: Sentence) -> list[Expression]:
-        """The terms of its loss that are not zero."""
+        """Return the terms of the sentence's loss that are not zero."""
 
     def parse(self, sentence: Sentence) -> Tree: ...
 
 
 def train_epoch(parser: Parser, trainer: Any, sentences: list[Sentence]) -> None:
-    """Section 4.2, the lazy update: gradients add up until 50 losses have gathered."""
+    """Section 4.1, footnote 8: gradients add up until 50 non-zero losses have gathered."""
     random.shuffle(sentences)
-    pending = 0
+    pending_losses = 0
     for sentence in sentences:
         dy.renew_cg()
-        if losses := parser.losses(sentence):
+        losses = parser.losses(sentence)
+        if losses:
             dy.esum(losses).backward()
-            pending += len(losses)
-        if pending >= UPDATE_EVERY:
+            pending_losses += len(losses)
+        if pending_losses >= UPDATE_EVERY:
             trainer.update()
-            pending = 0
-    if pending:
+            pending_losses = 0
+    if pending_losses:
         trainer.update()
 
 
+def parse_all(parser: Parser, sentences: list[Sentence]) -> list[Sentence]:
+    """Return copies of the sentences, with the parser's trees."""
+    parses = []
+    for sentence in sentences:
+        dy.renew_cg()
+        tree = parser.parse(sentence)
+        parsed = sentence.copy()
+        parsed.annotate(tree.heads, tree.labels)
+        parses.append(parsed)
+    return parses
+
+
+def read_treebank(path: str) -> list[Sentence]:
+    return [sentence for sentence in bist.read_conll(path) if len(sentence) > 0]
+
+
 def main(make_parser: Callable[[Any, Sequence[Sentence]], Parser]) -> None:
-    arguments = argparse.ArgumentParser(description="Train, and print the dev LAS of each epoch.")
-    arguments.add_argument("train")
-    arguments.add_argument("dev")
-    arguments.add_argument("--epochs", type=int, default=30)
-    given = arguments.parse_args()
-    train, dev = (list(filter(None, bist.read_conll(path))) for path in (given.train, given.dev))
+    command = argparse.ArgumentParser(description="Train, and print the dev LAS of each epoch.")
+    command.add_argument("train")
+    command.add_argument("dev")
+    command.add_argument("--epochs", type=int, default=30)
+    arguments = command.parse_args()
+    train = read_treebank(arguments.train)
+    dev = read_treebank(arguments.dev)
 
     start()
     dy.reset_random_seed(1)
     random.seed(1)
     model = dy.ParameterCollection()
-    parser, trainer = make_parser(model, train), dy.AdamTrainer(model)
-    for epoch in range(1, given.epochs + 1):
+    parser = make_parser(model, train)
+    trainer = dy.AdamTrainer(model)
+    for epoch in range(1, arguments.epochs + 1):
         train_epoch(parser, trainer, train)
-        parses = []
-        for sentence in dev:
-            dy.renew_cg()
-            parses.append(sentence.copy())
-            parses[-1].annotate(*parser.parse(sentence))
-        scores = bist.evaluate(dev, parses)
+        scores = bist.evaluate(dev, parse_all(parser, dev))
         print(f"epoch {epoch}: dev UAS {scores.uas:.2f} LAS {scores.las:.2f}", flush=True)

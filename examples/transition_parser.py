@@ -3,7 +3,8 @@
     python examples/transition_parser.py TRAIN DEV --epochs 1
 
 Words are numbered from 0, and ROOT comes last. A move is a number: 0 is SHIFT, and label l gives
-LEFT as 2l + 1 and RIGHT as 2l + 2. `Configuration` applies moves (the paper's Figure 1).
+LEFT as 2l + 1 and RIGHT as 2l + 2. A `Configuration` has the stack and the buffer, and applies
+moves (the paper's Figure 1). s0 is stack[-1], and b0 is buffer[-1].
 """
 
 import random
@@ -11,99 +12,126 @@ from collections.abc import Sequence
 from typing import Any
 
 import common
-from common import MLP, Encoder, Expression, best, dy
+from common import MARGIN, MLP, Encoder, Expression, Labels, argmax, dy
 
 from barchybrid.oracle import Oracle
-from barchybrid.transitions import LEFT, RIGHT, SHIFT, Configuration, arc_move
+from barchybrid.transitions import (
+    LEFT,
+    MISSING,
+    RIGHT,
+    SHIFT,
+    Configuration,
+    arc_kind,
+    arc_label,
+    arc_move,
+)
 from bist import Sentence
 from bist.core.trees import Tree, is_projective
 
-STACK_ITEMS = 3
+STACK_ITEMS = 3  # s0, s1 and s2
+SIMPLE_FEATURES = 4  # vectors
+EXTENDED_FEATURES = 11
 AGGRESSIVE_EXPLORATION = 0.1  # the paper's p_agg
 
 
 class TransitionParser:
     def __init__(self, model: Any, train: Sequence[Sentence], extended: bool = True) -> None:
-        words = [word for sentence in train for word in sentence]
-        self.labels = list(dict.fromkeys(word.label for word in words))
-        self.root_labels = {word.label for word in words if word.head == 0}
-        self.word_labels = {word.label for word in words if word.head != 0}
-        self.encoder, self.extended = Encoder(model, train), extended
-        size = 2 * common.LSTM_DIM
-        self.pad = model.add_parameters(size)  # stands for a stack item that is not there
-        features = size * (11 if extended else 4)
-        self.unlabelled = MLP(model, features, 3)
-        self.labelled = MLP(model, features, 2 * len(self.labels) + 1)
+        self.labels = Labels(train)
+        self.encoder = Encoder(model, train)
+        self.extended = extended
+        self.move_kinds = [SHIFT] + [LEFT, RIGHT] * len(self.labels)
+        vector_size = 2 * common.LSTM_DIM
+        self.pad = model.add_parameters(vector_size)  # stands for a stack item that is not there
+        feature_size = vector_size * (EXTENDED_FEATURES if extended else SIMPLE_FEATURES)
+        self.unlabelled = MLP(model, feature_size, 3)  # SHIFT, LEFT and RIGHT
+        self.labelled = MLP(model, feature_size, len(self.move_kinds))
 
-    def features(self, vectors: list[Expression], state: Configuration) -> Expression:
-        """Section 4.1: the vectors of the buffer's first word and of the stack's top three.
+    def features(self, vectors: list[Expression], configuration: Configuration) -> Expression:
+        """The feature function φ(c): concatenate the vectors of b0, s0, s1 and s2.
 
-        The extended features (4.3) add the first one's leftmost child, and both outermost
-        children of the others. A word without children stands for them itself.
+        The extended features add the leftmost child of b0, and both outermost children of the
+        others. A word without children stands in for them, and MISSING's children are MISSING.
         """
-        front = state.buffer[-1]
-        items = [*reversed(state.stack), *[None] * STACK_ITEMS][:STACK_ITEMS]
-        words = [front, *items]
+        b0 = configuration.buffer[-1]
+        padded_stack = configuration.stack[::-1] + [MISSING] * STACK_ITEMS
+        stack_items = padded_stack[:STACK_ITEMS]
+        words = [b0, *stack_items]
         if self.extended:
-            words.append(state.leftmost[front])
-            for item in items:
-                words += (
-                    [None, None] if item is None else [state.leftmost[item], state.rightmost[item]]
-                )
-        return dy.concatenate([self.pad if word is None else vectors[word] for word in words])
+            words.append(configuration.leftmost[b0])
+            for item in stack_items:
+                words += [configuration.leftmost[item], configuration.rightmost[item]]
+        return dy.concatenate([self.pad if word == MISSING else vectors[word] for word in words])
 
-    def scores(self, vectors: list[Expression], state: Configuration) -> Expression:
-        """Of every move: that of its kind, plus that of the kind with its label."""
-        x = self.features(vectors, state)
-        kinds = [SHIFT, *[LEFT, RIGHT] * len(self.labels)]
-        return self.labelled(x) + dy.select_rows(self.unlabelled(x), kinds)
+    def scores(self, vectors: list[Expression], configuration: Configuration) -> Expression:
+        """Score every move: the labelled MLP's score, plus the unlabelled one's for its kind."""
+        features = self.features(vectors, configuration)
+        move_scores = self.labelled(features)
+        kind_scores = self.unlabelled(features)
+        return move_scores + dy.select_rows(kind_scores, self.move_kinds)
 
-    def legal_moves(self, state: Configuration) -> list[int]:
-        """ROOT is never shifted; LEFT needs one stack item, and RIGHT two."""
-        moves = [SHIFT] if state.buffer[-1] != state.root else []
-        for kind, needed in (LEFT, 1), (RIGHT, 2):
-            if len(state.stack) >= needed:
-                moves += [arc_move(kind, label) for label in range(len(self.labels))]
+    def legal_moves(self, configuration: Configuration) -> list[int]:
+        """ROOT is never shifted, LEFT needs one stack item, and RIGHT two."""
+        labels = range(len(self.labels))
+        moves = []
+        if configuration.buffer[-1] != configuration.root:
+            moves.append(SHIFT)
+        if len(configuration.stack) >= 1:
+            moves += [arc_move(LEFT, label) for label in labels]
+        if len(configuration.stack) >= 2:
+            moves += [arc_move(RIGHT, label) for label in labels]
         return moves
-
-    def losses(self, sentence: Sentence) -> list[Expression]:
-        """Section 4.2: at each step, the best correct move must beat the best wrong one by 1."""
-        if not is_projective(sentence.heads):  # no sequence of moves gives such a tree
-            return []
-        vectors = self.encoder(sentence, root_first=False, training=True)
-        oracle = Oracle(sentence.heads, [self.labels.index(label) for label in sentence.labels])
-        state, losses = Configuration(len(sentence)), []
-        while legal := self.legal_moves(state):
-            scores, correct = self.scores(vectors, state), oracle.correct_moves(state)
-            values = scores.vec_value()
-            move = right = best(values, correct)
-            if others := [other for other in legal if other not in correct]:
-                wrong = best(values, others)
-                if (lead := values[right] - values[wrong]) < 1:
-                    losses.append(scores[wrong] - scores[right] + 1)
-                    # Error exploration: follow the mistake, to learn how to go on after one.
-                    # The dynamic oracle knows the best that can still be done from there.
-                    if lead < 0 or random.random() < AGGRESSIVE_EXPLORATION:
-                        move = wrong
-            state.apply(move)
-        return losses
 
     def parse(self, sentence: Sentence) -> Tree:
         """Algorithm 1: always take the best move."""
         vectors = self.encoder(sentence, root_first=False, training=False)
-        state = Configuration(len(sentence))
-        while legal := [move for move in self.legal_moves(state) if self.fits(move, state)]:
-            state.apply(best(self.scores(vectors, state).vec_value(), legal))
-        return Tree(state.conll_heads(), [self.labels[label] for label in state.labels])
+        configuration = Configuration(len(sentence))
+        while not is_terminal(configuration):
+            legal_moves = self.legal_moves(configuration)
+            moves = [move for move in legal_moves if self.is_allowed(move, configuration)]
+            values = self.scores(vectors, configuration).vec_value()
+            configuration.apply(argmax(values, moves))
+        labels = [self.labels.names[label] for label in configuration.labels]
+        return Tree(configuration.conll_heads(), labels)
 
-    def fits(self, move: int, state: Configuration) -> bool:
-        """A parse has one root, and labels only where training saw them."""
+    def is_allowed(self, move: int, configuration: Configuration) -> bool:
+        """A parse must have one root, and labels only where training saw them."""
         if move == SHIFT:
             return True
-        label = self.labels[(move - 1) // 2]
-        if move % 2 == LEFT and state.buffer[-1] == state.root:
-            return len(state.stack) == 1 and label in self.root_labels
-        return label in self.word_labels
+        if arc_kind(move) == LEFT and configuration.buffer[-1] == configuration.root:
+            return len(configuration.stack) == 1 and arc_label(move) in self.labels.on_root_arcs
+        return arc_label(move) in self.labels.on_word_arcs
+
+    def losses(self, sentence: Sentence) -> list[Expression]:
+        """Section 4.1: at each step, the best correct move must beat the best wrong one by 1."""
+        if not is_projective(sentence.heads):  # no sequence of moves gives such a tree
+            return []
+        vectors = self.encoder(sentence, root_first=False, training=True)
+        oracle = Oracle(sentence.heads, [self.labels.ids[name] for name in sentence.labels])
+        configuration = Configuration(len(sentence))
+        losses = []
+        while not is_terminal(configuration):
+            scores = self.scores(vectors, configuration)
+            values = scores.vec_value()
+            correct_moves = oracle.correct_moves(configuration)
+            legal_moves = self.legal_moves(configuration)
+            wrong_moves = [move for move in legal_moves if move not in correct_moves]
+            best_correct = argmax(values, correct_moves)
+            next_move = best_correct
+            if wrong_moves:
+                best_wrong = argmax(values, wrong_moves)
+                lead = values[best_correct] - values[best_wrong]
+                if lead < MARGIN:
+                    losses.append(scores[best_wrong] - scores[best_correct] + MARGIN)
+                    # Error exploration: follow the mistake, to learn how to go on after one.
+                    # The dynamic oracle knows the best that can still be done from there.
+                    if lead < 0 or random.random() < AGGRESSIVE_EXPLORATION:
+                        next_move = best_wrong
+            configuration.apply(next_move)
+        return losses
+
+
+def is_terminal(configuration: Configuration) -> bool:
+    return not configuration.stack and configuration.buffer == [configuration.root]
 
 
 if __name__ == "__main__":
