@@ -1,1 +1,1 @@
-"""What all other layers speak of: errors, sentences, trees, the vocabulary and the settings."""
+"""The types that all other layers share: errors, sentences, trees, the vocabulary and settings."""

@@ -1,4 +1,4 @@
-"""The two kinds of array that all layers pass around, and numbering things for them."""
+"""The two array types that all layers pass around, and helpers that give items an index."""
 
 import itertools
 from collections import defaultdict
@@ -14,16 +14,19 @@ Floats = NDArray[np.float32]
 
 
 def numbered(items: Iterable[Item], start: int = 0) -> dict[Item, int]:
+    """Map each item to its position, counted from `start`."""
     return dict(zip(items, itertools.count(start)))
 
 
 def distinct(items: Iterable[Item]) -> tuple[list[Item], Indices]:
-    """Each item once, and every item's place in that list."""
-    places: dict[Item, int] = defaultdict(itertools.count().__next__)
-    found = np.fromiter(map(places.__getitem__, items), np.intp)
-    return list(places), found
+    """Return the items without repeats, and for each original item its index in that list."""
+    # Looking up a new item gives it the next index. This runs for every token, and so the whole
+    # loop stays in C.
+    index_of: dict[Item, int] = defaultdict(itertools.count().__next__)
+    indices = np.fromiter(map(index_of.__getitem__, items), np.intp)
+    return list(index_of), indices
 
 
-def union(known: Iterable[Item], new: Iterable[Item]) -> list[Item]:
-    """Each item once; the known ones keep their places."""
-    return list(dict.fromkeys(known) | dict.fromkeys(new))
+def union(old: Iterable[Item], new: Iterable[Item]) -> list[Item]:
+    """Return the old items and then the new ones, in their order and without repeats."""
+    return list(dict.fromkeys(itertools.chain(old, new)))

@@ -1,4 +1,4 @@
-"""The one exception for mistakes that a user can mend."""
+"""The exception for mistakes that a user can correct, and helpers for its messages."""
 
 import re
 
@@ -18,7 +18,10 @@ class BistError(Exception):
 
 
 class MalformedModel(Exception):
-    """The contents of a model file do not fit each other. Whoever opened it adds its name."""
+    """The contents of a model file do not fit each other.
+
+    `formats.stored.malformed_model_errors` turns this into a `BistError` that names the file.
+    """
 
 
 class NewerModel(MalformedModel):
@@ -30,21 +33,35 @@ def error_at(source: str, line: int, cause: str, advice: str = "") -> BistError:
 
 
 def quote(text: str, limit: int = 40) -> str:
-    """A user's text, made short and safe to stand in a one-line message."""
-    return repr(text if len(text) <= limit else text[:limit] + "...")
+    """Quote a user's text, shortened and escaped so that it can stand in a one-line message."""
+    if len(text) > limit:
+        text = text[:limit] + "..."
+    return repr(text)
 
 
 def printable(text: str) -> str:
-    """The text on one line, with everything that could command a terminal spelled out."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1].replace("udc", "x"), text)
+    """Escape line breaks and every other character that could control a terminal."""
+    return _UNPRINTABLE.sub(_escape, text)
+
+
+def _escape(match: re.Match[str]) -> str:
+    escaped = ascii(match[0]).strip("'")
+    # Python holds the undecodable byte FF as the character U+DCFF. Show the byte.
+    return escaped.replace("udc", "x")
 
 
 def missing_extra(what: str, extra: str, first: str = "") -> BistError:
-    commands = " && ".join(filter(None, [first, f"pip install '.[{extra}]'"]))
-    return BistError(f"{what}: in BIST's folder, run {commands}")
+    """Make the error that says how to install an extra. `first` is a command to run before pip."""
+    command = f"pip install '.[{extra}]'"
+    if first:
+        command = f"{first} && {command}"
+    return BistError(f"{what}: in BIST's folder, run {command}")
 
 
 def describe(error: Exception) -> str:
+    """Return the message to show a user for an exception."""
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    return "out of memory" if isinstance(error, MemoryError) else str(error)
+    if isinstance(error, MemoryError):
+        return "out of memory"
+    return str(error)

@@ -14,30 +14,37 @@ from bist.core.written import Written, written
 
 
 class Example(NamedTuple):
-    """`heads`, `labels` and `cells` hold what is given: to learn from, or to keep in a parse."""
+    """The network's input for one sentence, and any annotation that comes with it.
+
+    In training, `heads`, `labels` and `cells` are the gold annotation. In parsing, they are the
+    part of the input's annotation that must be kept.
+    """
 
     forms: list[str]
-    tags: list[str]
+    tags: list[str]  # empty if the model reads none
     heads: Sequence[int] = ()
     labels: Sequence[str] = ()
 
     # Beyond the paper.
-    cells: Mapping[str, Sequence[str]] = {}  # by column; "" where nothing is given
+    cells: Mapping[str, Sequence[str]] = {}  # by column; "" for a word without annotation
     language: str = ""
-    related: int = 0  # the number of its treebank, if that has other conventions than the model
-    written: Written | None = None  # what a transformer reads
-    context: NDArray[np.float16] | None = None  # (words, width), from that transformer
+    # 0 in the model's own treebanks. Related ones, which have other conventions, count from 1.
+    related: int = 0
+    written: Written | None = None  # the text that a transformer reads
+    context: NDArray[np.float16] | None = None  # (words, width): that transformer's vectors
 
     @classmethod
     def of(cls, sentence: Sentence, shape: Shape) -> "Example":
-        """What the network reads of a sentence."""
-        forms, tags = sentence.column(FORM), TAG_COLUMNS.get(shape.tags)
+        """Take from a sentence the inputs that a network of this shape reads."""
+        forms = sentence.column(FORM)
         if shape.fold and not "".join(forms).isascii():
-            forms = list(map(fold, forms))
-        example = cls(forms, sentence.column(tags) if tags else [])
-        return example._replace(written=written(sentence)) if shape.as_written else example
+            forms = [fold(form) for form in forms]
+        tag_column = TAG_COLUMNS.get(shape.tags)
+        tags = [] if tag_column is None else sentence.column(tag_column)
+        return cls(forms, tags, written=written(sentence) if shape.as_written else None)
 
     def given(self, column: str) -> Sequence[str]:
+        """Return each word's annotation in a column, or "" where there is none."""
         return self.cells.get(column) or [""] * len(self.forms)
 
 
@@ -46,14 +53,21 @@ def count_words(examples: Iterable[Example]) -> int:
 
 
 def by_language(examples: Iterable[Example]) -> dict[str, list[Example]]:
-    """Without those of related treebanks, whose conventions a model does not take over."""
-    found = defaultdict(list)
-    for example in (example for example in examples if not example.related):
-        found[example.language].append(example)
-    return dict(sorted(found.items()))
+    """Group examples by language code, in alphabetical order.
+
+    Those of related treebanks are left out, since a model must not adopt their conventions.
+    """
+    groups = defaultdict(list)
+    for example in examples:
+        if not example.related:
+            groups[example.language].append(example)
+    return dict(sorted(groups.items()))
 
 
 def balanced_shares(sizes: Mapping[str, int]) -> dict[str, float]:
-    """How often an epoch has each language's data: the words go by the square root of its size."""
+    """Return how many passes an epoch makes over each language's data, given the data's sizes.
+
+    The epoch keeps its total size, and divides it in proportion to the square roots of the sizes.
+    """
     scale = sum(sizes.values()) / sum(size**0.5 for size in sizes.values())
     return {language: scale / size**0.5 for language, size in sizes.items()}

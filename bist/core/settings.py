@@ -1,24 +1,25 @@
-"""The shape of the network and what it learns by. The defaults are the paper's (its Table 2).
+"""The settings of the network and of its losses. The defaults are the paper's (its Table 2).
 
-Settings come in groups, and each part beyond the paper has its own. A field is also a flag of the
-training commands. DyNet aborts the process on some bad values, so every one is checked here,
-whether it comes from a user or a model file.
+Settings come in groups, and each component beyond the paper has a group of its own. Every field is
+also a flag of the training commands. DyNet aborts the process on some bad values, so every value is
+checked here, whether it comes from a user or from a model file.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import Field, dataclass, field, fields
 from typing import Any, TypeVar
 
 import numpy as np
 
 from bist.core.errors import BistError, quote
 
-GRAPH, TRANSITION = "graph", "transition"
-MAX_STACK_ITEMS = 16
-PACKAGES = {GRAPH: "bmstparser", TRANSITION: "barchybrid"}
+GRAPH = "graph"
+TRANSITION = "transition"
+PACKAGES = {GRAPH: "bmstparser", TRANSITION: "barchybrid"}  # the package of each parser
+MAX_STACK_ITEMS = 16  # among the transition parser's features
 
 Setting = bool | int | float | str
-Own = TypeVar("Own", bound="Group")
+GroupType = TypeVar("GroupType", bound="Group")
 
 
 class UnknownChoice(BistError):
@@ -31,48 +32,80 @@ def setting(
     *,
     bounds: tuple[float, float] | None = None,
     choices: tuple[str, ...] | None = None,
-    network: bool = False,  # whether a trained model fixes it
-    parser: str | None = None,  # the one parser that it concerns
+    network: bool = False,
+    parser: str | None = None,
 ) -> Any:
-    rules = {"bounds": bounds, "choices": choices, "network": network, "parser": parser}
-    return field(default=default, metadata={"meaning": meaning, **rules})
+    """Declare a field of a `Group`. The default gives its type, and `meaning` is its help text.
+
+    `bounds` are inclusive. `network` says that the setting cannot change once a model is trained.
+    `parser` is for a setting that concerns only one of the parsers.
+    """
+    metadata = {
+        "meaning": meaning,
+        "bounds": bounds,
+        "choices": choices,
+        "network": network,
+        "parser": parser,
+    }
+    return field(default=default, metadata=metadata)
 
 
 def size(default: int, meaning: str, low: int = 1, high: int = 2048) -> Any:
+    """Declare one of the network's sizes."""
     return setting(default, meaning, bounds=(low, high), network=True)
 
 
 def component(meaning: str) -> Any:
+    """Declare the switch of an optional component, which is off by default."""
     return setting(False, meaning, network=True)
 
 
 def flag(name: str) -> str:
+    """Return a setting's command-line flag: "word_dim" gives "--word-dim"."""
     return "--" + name.replace("_", "-")
 
 
 @dataclass(frozen=True)
 class Group:
-    """Each is a section of --help, which its docstring heads."""
+    """A group of settings. It is a section of --help, with the subclass's docstring as heading."""
 
     @classmethod
-    def of(cls: type[Own], values: Mapping[str, Any]) -> Own:
-        """Its own among a model's settings. So a later release may add a training flag."""
-        return cls(**{own.name: values[own.name] for own in fields(cls) if own.name in values})
+    def of(cls: type[GroupType], values: Mapping[str, Any]) -> GroupType:
+        """Pick this group's values from a model's settings.
+
+        Missing ones take their defaults and unknown ones are ignored, so that releases can add and
+        delete settings.
+        """
+        names = [declared.name for declared in fields(cls)]
+        return cls(**{name: values[name] for name in names if name in values})
 
     def __post_init__(self) -> None:
-        for own in fields(self):
-            value, rules, name = getattr(self, own.name), own.metadata, flag(own.name)
-            if isinstance(value, np.generic):
-                object.__setattr__(self, own.name, value := value.item())
-            kind, shown = type(own.default), quote(str(value))
-            if type(value) is not kind and (type(value), kind) != (int, float):
-                raise BistError(f"{name} must be of type {kind.__name__}, not {shown}")
-            if rules["choices"] and value not in rules["choices"]:
-                choices = ", ".join(rules["choices"])
-                raise UnknownChoice(f"{name} must be one of {choices}, not {shown}")
-            if rules["bounds"] and not rules["bounds"][0] <= value <= rules["bounds"][1]:
-                low, high = rules["bounds"]
-                raise BistError(f"{name} must be between {low} and {high}, not {shown}")
+        for declared in fields(self):
+            value = getattr(self, declared.name)
+            if isinstance(value, np.generic):  # JSON cannot store a NumPy scalar
+                value = value.item()
+                object.__setattr__(self, declared.name, value)
+            _check_value(declared, value)
+
+
+def _check_value(declared: Field[Any], value: Any) -> None:
+    """Raise a `BistError` unless the value has the setting's type and is within its range."""
+    name = flag(declared.name)
+    shown = quote(str(value))
+
+    expected_type = type(declared.default)
+    is_int_for_float = type(value) is int and expected_type is float
+    if type(value) is not expected_type and not is_int_for_float:
+        raise BistError(f"{name} must be of type {expected_type.__name__}, not {shown}")
+
+    choices = declared.metadata["choices"]
+    if choices and value not in choices:
+        raise UnknownChoice(f"{name} must be one of {', '.join(choices)}, not {shown}")
+
+    if declared.metadata["bounds"]:
+        low, high = declared.metadata["bounds"]
+        if not low <= value <= high:
+            raise BistError(f"{name} must be between {low} and {high}, not {shown}")
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,13 @@
 import re
 from typing import NamedTuple
 
-EMPTY = "_"
-NO_SPACE, TOKEN_RANGE, CONFIDENCE = "SpaceAfter=No", "TokenRange", "Confidence"
+EMPTY = "_"  # a cell without a value
 UPOS_TAGS = "ADJ ADP ADV AUX CCONJ DET INTJ NOUN NUM PART PRON PROPN PUNCT SCONJ SYM VERB X".split()
+
+# In MISC.
+NO_SPACE = "SpaceAfter=No"  # a whole entry
+TOKEN_RANGE = "TokenRange"  # the key of a token's offsets in the text, as start:end
+CONFIDENCE = "Confidence"  # the key of the probability that a word's arc is right
 
 _PROBABILITY = re.compile(r"0?\.[0-9]+|0|1(\.0*)?")
 
@@ -32,25 +36,40 @@ class Word(NamedTuple):
 
     @property
     def features(self) -> dict[str, str]:
-        pairs = (feature.partition("=") for feature in self.feats.split("|"))
-        return {name: value for name, equals, value in pairs if equals}
+        """FEATS as a dictionary, such as {"Number": "Sing"}."""
+        features = {}
+        for feature in self.feats.split("|"):
+            name, equals_sign, value = feature.partition("=")
+            if equals_sign:
+                features[name] = value
+        return features
 
     @property
     def confidence(self) -> float | None:
+        """The probability that the word's head and label are right, if MISC gives it."""
         value = misc_value(self.misc, CONFIDENCE)
         return float(value) if _PROBABILITY.fullmatch(value) else None
 
 
 def is_empty(cell: str) -> bool:
+    # The first test is only a short cut for the commonest case.
     return cell == EMPTY or cell.strip() in (EMPTY, "")
 
 
 def misc_value(misc: str, key: str) -> str:
-    entries = (entry.partition("=") for entry in misc.split("|"))
-    return next((value.strip() for name, _, value in entries if name == key), "")
+    """Return the value of `key` in a MISC cell, or "" if it has none."""
+    for entry in misc.split("|"):
+        name, _, value = entry.partition("=")
+        if name == key:
+            return value.strip()
+    return ""
 
 
 def with_misc(misc: str, key: str, value: str | None) -> str:
-    """MISC with this entry added, replaced or, for None, removed."""
-    others = [] if is_empty(misc) else [e for e in misc.split("|") if not e.startswith(key + "=")]
-    return "|".join(others if value is None else [*others, f"{key}={value}"]) or EMPTY
+    """Return a MISC cell with `key` set to `value`, or without `key` if the value is None."""
+    entries = []
+    if not is_empty(misc):
+        entries = [entry for entry in misc.split("|") if not entry.startswith(key + "=")]
+    if value is not None:
+        entries.append(f"{key}={value}")
+    return "|".join(entries) or EMPTY

@@ -11,8 +11,11 @@ def drop_words(
 ) -> tuple[Indices, Indices]:
     """Make a word seen c times unknown with probability alpha / (c + alpha).
 
-    Half of the dropped words lose their pretrained vector too.
+    `words` and `vectors` are each token's rows in the word embeddings and in the pretrained
+    vectors. Both are returned after dropout. Half of the dropped words lose their vector too.
     """
-    chance = alpha / (vocabulary.counts_by_id[words] + alpha)
+    probability = alpha / (vocabulary.counts_by_id[words] + alpha)
     draw = rng.random(len(words))
-    return np.where(draw < chance, UNKNOWN, words), np.where(draw < chance / 2, UNKNOWN, vectors)
+    words = np.where(draw < probability, UNKNOWN, words)
+    vectors = np.where(draw < probability / 2, UNKNOWN, vectors)
+    return words, vectors

@@ -10,39 +10,62 @@ from bist.core.sentence import FORM, Sentence, Span
 class WrittenToken(NamedTuple):
     form: str
     gap: str = " "  # the white space after it
-    words: tuple[str, ...] = ()  # if it is a multiword token
+    words: tuple[str, ...] = ()  # the forms of its words, if it is a multiword token
 
 
 class Written(NamedTuple):
+    """A sentence's text, and each word's span in it.
+
+    The words of a multiword token divide its span if they spell it ("do" + "n't"). Otherwise each
+    has the whole token's span ("de" + "le" in "du").
+    """
+
     text: str
-    spans: Sequence[Span]  # of each word; its token's, unless it is a piece of that
+    spans: Sequence[Span]
 
 
 def written_tokens(sentence: Sentence) -> list[WrittenToken]:
-    forms, rest, tokens = sentence.column(FORM), sentence.comment("text") or "", []
+    """Return the sentence's tokens with their spacing.
+
+    The spacing comes from the `# text` comment for as long as that agrees with the forms, and from
+    SpaceAfter in MISC after that.
+    """
+    forms = sentence.column(FORM)
+    remaining_text = sentence.comment("text") or ""
+    tokens = []
     for token in sentence.tokens():
-        form, words, _ = token
-        # The text knows best, for as long as it agrees with the forms.
-        rest = rest[len(form) :] if rest.startswith(form) else ""
-        is_joined = not rest[0].isspace() if rest else token.is_joined
-        parts = tuple(forms[word] for word in words) if len(words) > 1 else ()
-        tokens.append(WrittenToken(form, "" if is_joined else " ", parts))
-        rest = rest.lstrip()
+        if remaining_text.startswith(token.form):
+            remaining_text = remaining_text[len(token.form) :]
+        else:
+            remaining_text = ""
+        is_joined = not remaining_text[0].isspace() if remaining_text else token.is_joined
+        gap = "" if is_joined else " "
+        words = tuple(forms[index] for index in token.words) if len(token.words) > 1 else ()
+        tokens.append(WrittenToken(token.form, gap, words))
+        remaining_text = remaining_text.lstrip()
     return tokens
 
 
 def written(sentence: Sentence) -> Written:
-    tokens, start = written_tokens(sentence), 0
+    """Rebuild the sentence's text from its tokens, and find each word's span in it."""
+    tokens = written_tokens(sentence)
     spans: list[Span] = []
+    start = 0
     for form, gap, words in tokens:
-        if "".join(words) == form:
-            spans += pairwise(accumulate(map(len, words), initial=start))
+        token_span = start, start + len(form)
+        if not words:
+            spans.append(token_span)
+        elif "".join(words) == form:
+            boundaries = accumulate(map(len, words), initial=start)
+            spans += pairwise(boundaries)
         else:
-            spans += [(start, start + len(form))] * (len(words) or 1)
+            spans += [token_span] * len(words)
         start += len(form) + len(gap)
-    return Written("".join(form + gap for form, gap, _ in tokens).rstrip(" "), spans)
+    text = "".join(token.form + token.gap for token in tokens)
+    return Written(text.rstrip(" "), spans)
 
 
 def spelled(sentence: Sentence) -> str:
-    """Its tokens' characters, which stay the same however a text is split."""
-    return "".join("".join(token.form for token in sentence.tokens()).split())
+    """Return the sentence's characters without white space, which no tokenisation changes."""
+    characters = "".join(token.form for token in sentence.tokens())
+    return "".join(characters.split())
