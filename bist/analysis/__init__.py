@@ -1,1 +1,1 @@
-"""From an engine's numbers to an analysis, in NumPy alone."""
+"""What the parsers and the engines share: batches, inputs, protocols and confidence. NumPy only."""

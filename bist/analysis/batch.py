@@ -1,6 +1,6 @@
 """Sentences that an engine computes together."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, repeat
 from typing import TypeVar
@@ -15,33 +15,48 @@ from bist.core.trees import Tree
 Item = TypeVar("Item")
 FormAndTag = tuple[str, str]
 
-_ROOT = "", ""  # no word has an empty form
+_ROOT_TOKEN = ("", "")  # no word has an empty form
 
 
 class Batch:
-    """Each sentence has one more token than words: its ROOT.
+    """The tokens of several sentences, numbered one sentence after another.
 
-    size                  how many tokens there are
-    starts  (sentences,)  the first token of each sentence
-    words   (words,)      the token of each word
+    A sentence's tokens are its words and its ROOT. ROOT comes before the words if `root_first`,
+    as in the graph parser, and after them otherwise.
+
+    lengths  (sentences,)  the number of words in each sentence
+    size                   the number of tokens
+    starts   (sentences,)  the first token of each sentence
+    words    (words,)      the token of each word
     """
 
     def __init__(self, examples: Sequence[Example], root_first: bool) -> None:
-        self.examples, self._root_first = examples, root_first
+        self.examples = examples
+        self._root_first = root_first
         self.lengths = [len(example.forms) for example in examples]
-        sizes = np.array(self.lengths) + 1
-        self.arc_priors: Sequence[Floats | None] = ()  # beyond the paper; see `attachments`
-        self.trees: Sequence[Tree] = ()  # once they are found, for the columns beside them
-        self.size = int(sizes.sum())
-        self.starts: Indices = np.cumsum(sizes) - sizes
-        roots_before = np.repeat(np.arange(len(examples)) + root_first, self.lengths)
+        token_counts = np.array(self.lengths) + 1
+        self.size = int(token_counts.sum())
+        self.starts: Indices = np.cumsum(token_counts) - token_counts
+
+        # A word's token is its index among all words, plus the number of ROOTs before it.
+        sentence_of_word = np.repeat(np.arange(len(examples)), self.lengths)
+        roots_before = sentence_of_word + 1 if root_first else sentence_of_word
         self.words: Indices = np.arange(len(roots_before)) + roots_before
 
+        # Beyond the paper. The analyser fills these in as it goes, with one item a sentence.
+        self.arc_priors: Sequence[Floats | None] = ()  # see `constraints.attachments`
+        self.trees: Sequence[Tree] = ()  # for the columns that are decoded after the tree
+
     def tokens(self) -> Iterator[FormAndTag]:
-        """They are not kept, since each is needed only for a moment."""
-        words = (zip(e.forms, e.tags or repeat(""), strict=False) for e in self.examples)
-        sentences = ([[_ROOT], each] if self._root_first else [each, [_ROOT]] for each in words)
-        return chain.from_iterable(chain.from_iterable(sentences))
+        """Iterate over all tokens. The pairs are not kept, since each is needed only briefly."""
+        runs: list[Iterable[FormAndTag]] = []
+        for example in self.examples:
+            words = zip(example.forms, example.tags or repeat(""), strict=False)
+            if self._root_first:
+                runs += [[_ROOT_TOKEN], words]
+            else:
+                runs += [words, [_ROOT_TOKEN]]
+        return chain.from_iterable(runs)
 
     @cached_property
     def packing(self) -> Packing:
@@ -53,19 +68,28 @@ class Batch:
 
     @cached_property
     def languages(self) -> list[str]:
-        return list(chain.from_iterable([e.language] * len(e.forms) for e in self.examples))
+        """The language of each word."""
+        languages = []
+        for example in self.examples:
+            languages += [example.language] * len(example.forms)
+        return languages
 
     def given(self, column: str) -> list[str]:
+        """Return each word's annotation in a column, or "" where there is none."""
         return list(chain.from_iterable(example.given(column) for example in self.examples))
 
     def by_sentence(self, items: list[Item]) -> list[list[Item]]:
-        """Cut a list with one item a word into sentences."""
+        """Cut a list with one item a word into a list for each sentence."""
         ends = np.cumsum(self.lengths).tolist()
         return [items[end - length : end] for end, length in zip(ends, self.lengths, strict=True)]
 
     def context(self, scale: Floats) -> Floats:
-        """(tokens, width): a transformer's vectors, standardised by (mean, deviation)."""
-        vectors = np.zeros((self.size, scale.shape[1]), np.float32)
-        given = np.concatenate([e.context for e in self.examples if e.context is not None])
-        vectors[self.words] = (given - scale[0]) / scale[1]
+        """Return the transformer's vectors, standardised, as (tokens, width). ROOT's are zeros.
+
+        `scale` is (2, width): the mean and the standard deviation.
+        """
+        mean, deviation = scale
+        by_sentence = [example.context for example in self.examples if example.context is not None]
+        vectors = np.zeros((self.size, len(mean)), np.float32)
+        vectors[self.words] = (np.concatenate(by_sentence) - mean) / deviation
         return vectors

@@ -1,7 +1,7 @@
-"""What an analysis asks of an engine, and the one way to a parser's package.
+"""The protocols between an engine and the decoders, and the way to a parser's package.
 
-An engine only answers with numbers. All that decides between them is in this layer, or in a
-parser's `search`.
+An engine (DyNet or ONNX Runtime) only computes scores. Every decision is taken outside it, above
+all in a parser's `search`, so that both engines share the decoding.
 """
 
 import importlib
@@ -22,12 +22,14 @@ FORBIDDEN = -1e35
 
 
 def parser_class(parser: str, module: str) -> object:
-    """The class in a parser's `search`, `scorer`, `losses` or `onnx_scorer`.
+    """Import the class in a parser's module `search`, `scorer`, `losses` or `onnx_scorer`.
 
-    They import us, so this is late. Each exports its class under its own name in capitals,
-    annotated with the protocol, which is how mypy holds it to that.
+    The import is late because the parsers import `bist`. Each module exports its class under the
+    module's name in capitals, such as `SEARCH`. That name is annotated with the protocol, so mypy
+    checks the class against it.
     """
-    return getattr(importlib.import_module(f"{PACKAGES[parser]}.{module}"), module.upper())
+    imported = importlib.import_module(f"{PACKAGES[parser]}.{module}")
+    return getattr(imported, module.upper())
 
 
 def search_class(parser: str) -> "type[Search]":
@@ -35,84 +37,94 @@ def search_class(parser: str) -> "type[Search]":
 
 
 def as_masks(allowed: Any) -> Floats:
+    """Turn an array of booleans into numbers to add to scores: 0 if allowed, else FORBIDDEN."""
     return np.where(allowed, 0, FORBIDDEN).astype(np.float32)
 
 
 class ClassScores(Protocol):
-    """(items, classes). They stay within the engine until asked for, since moving them is slow."""
+    """Scores of shape (items, classes). They stay in the engine, since copying them out is slow."""
 
-    def array(self) -> Floats: ...
+    def array(self) -> Floats:
+        """Copy all the scores out."""
 
     def best(self, masks: Floats | None = None, rows: Sequence[int] = ()) -> list[int]:
-        """Each item's best class, once item i's scores have masks[rows[i]] added."""
+        """Return each item's best class, after adding masks[rows[i]] to the scores of item i."""
 
 
 class BatchScores(Protocol):
-    """An engine's answers about one batch."""
+    """An engine's scores for one batch."""
 
     @property
     def parser(self) -> Any:
-        """What the parser's search asks; each search states its own protocol."""
+        """The scores of arcs or moves. Each parser's `search` defines the protocol for them."""
 
-    def column(self, name: str, tokens: Indices) -> ClassScores: ...
+    def column(self, name: str, tokens: Indices) -> ClassScores:
+        """Score the classes of a column, such as "upos", for these tokens of the batch."""
 
 
 class Engine(Protocol):
-    """A network, ready to parse."""
+    """A network that is ready to parse."""
 
-    batch_budget: int
+    batch_budget: int  # the most that the sentences of one batch may cost together
 
     def batch_cost(self, length: int) -> int:
-        """How much of the budget a sentence of so many words takes."""
+        """Return how much of the budget a sentence of `length` words takes."""
 
     def scores(self, batches: Sequence[Batch]) -> Iterator[AbstractContextManager[BatchScores]]:
-        """For each batch in turn, a block within which its scores may be asked for."""
+        """Yield a context manager for each batch. Its scores are valid only in that `with`."""
 
 
 class PretokenBatch(NamedTuple):
-    """Stretches of text that the splitter reads together."""
+    """Chunks of text, cut into pre-tokens, that the splitter reads together."""
 
-    features: Indices  # (distinct pieces, features): rows of one table, which are summed
-    pieces: Indices  # (pieces,): each piece's place in `features`
-    lengths: list[int]  # of the stretches
+    features: Indices  # (distinct pre-tokens, features): rows of one table, which are summed
+    pieces: Indices  # (pre-tokens,): each pre-token's index in `features`
+    lengths: list[int]  # the number of pre-tokens in each chunk
 
 
 class PretokenScores(Protocol):
-    def ends(self) -> ClassScores: ...
+    """The splitter's scores for one batch."""
 
-    def expansions(self, pieces: Indices) -> ClassScores: ...
+    def ends(self) -> ClassScores:
+        """Score what ends after each pre-token: nothing, a token, or a sentence."""
+
+    def expansions(self, pretokens: Indices, /) -> ClassScores:
+        """Score the rules that expand a multiword token, if one ends with these pre-tokens."""
 
 
 class SplitterEngine(Protocol):
-    batch_budget: int  # in pieces
+    """The splitter's network, ready to split."""
+
+    batch_budget: int  # in pre-tokens
 
     def scores(self, batch: PretokenBatch) -> AbstractContextManager[PretokenScores]: ...
 
 
 class OtherArcs(NamedTuple):
-    """Beyond the paper: what else a word's arc could be."""
+    """Beyond the paper: the alternatives to a word's arc, from which a repair chooses."""
 
     heads: list[int]
-    costs: Floats  # (heads, labels): how much score each gives up
+    costs: Floats  # (heads, labels): how much score the tree would lose by each
 
 
 class Found(NamedTuple):
-    """A batch's trees; and, if asked for, (words, 3) log odds, as `confidence` describes them."""
+    """What a search finds for a batch."""
 
     trees: list[Tree]
-    other_arcs: Callable[[int, int], OtherArcs]  # of a sentence's word, both counted from 0
-    evidence: Floats | None = None
+    other_arcs: Callable[[int, int], OtherArcs]  # takes a sentence and a word, both counted from 0
+    evidence: Floats | None = None  # (words, 3), if asked for: see `analysis.confidence`
 
 
 class Search(Protocol):
-    """All of one parser's decoding."""
+    """One parser's decoder."""
 
-    root_first: ClassVar[bool]
+    root_first: ClassVar[bool]  # whether ROOT stands before a sentence's words, or after them
 
     def __init__(self, shape: Shape, vocabulary: Vocabulary) -> None: ...
 
     @staticmethod
     def learnable(tree: Tree, shape: Shape) -> Tree | None:
-        """A gold tree in the form that this parser learns, or None if it cannot."""
+        """Return a gold tree in the form that this parser learns, or None if it cannot learn it."""
 
-    def __call__(self, batch: Batch, scores: Any, evidence: bool) -> Found: ...
+    def __call__(self, batch: Batch, scores: Any, evidence: bool) -> Found:
+        """Decode a batch. `scores` is `BatchScores.parser`."""

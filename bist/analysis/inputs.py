@@ -1,6 +1,7 @@
 """What the network reads of a token, described once for both engines.
 
-An engine knows three kinds of input. A further table is a line in `inputs_of`.
+An engine knows three kinds of input: `Table`, `Spelling` and `Context`. To add an embedding table,
+add a line to `inputs_of`.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,69 +17,89 @@ from bist.core.errors import MalformedModel
 from bist.core.vocab import RESERVED, ROOT, UNKNOWN
 from bist.formats.stored import CONTEXT_SCALE, StoredModel
 
-_FORMS, _TAGS = range(2)
+# From the tokens' forms or tags to their rows in a table: (tokens,) or (tokens, rows).
+RowFinder = Callable[[Sequence[str]], Indices]
+
 _KEPT_AT_EACH_END = 10  # characters of a long form, such as a URL
 
 
 class Table(NamedTuple):
-    """Embeddings. A token's vector is its row, or the sum of its rows."""
+    """An embedding table. A token's vector is its row, or the sum of its rows."""
 
-    name: str
-    items: int
-    size: int
-    rows: Callable[[Sequence[str]], Indices]  # (tokens,) or (tokens, rows)
-    reads: int = _FORMS
-    tuned: bool = True
-    row_dropout: float = 0.0
-    spread: float = 1.0  # of the random start
+    name: str  # of the array in the model
+    items: int  # the number of rows, not counting the reserved ones
+    size: int  # of a vector
+    rows: RowFinder
+    reads_tags: bool = False  # whether `rows` takes the tags, and not the forms
+    tuned: bool = True  # whether training changes it
+    row_dropout: float = 0.0  # the probability that training replaces a row by the unknown one
+    spread: float = 1.0  # scales the range of the random initial values
 
 
 class Spelling(NamedTuple):
     """Beyond the paper: a BiLSTM over the form's characters."""
 
-    units: int
-    characters: dict[str, int]  # each one's row
-    common_forms: list[str]
+    units: int  # in each direction
+    characters: dict[str, int]  # each one's row in the character embeddings
+    common_forms: list[str]  # whose vectors are computed when the model loads
 
     def rows(self, forms: Sequence[str]) -> tuple[list[int], list[int]]:
-        """The rows of all the forms' characters, and how many belong to each form."""
-        ids, rows, lengths = self.characters, list[int](), []
+        """Return the rows of all the forms' characters, and how many belong to each form."""
+        row_of = self.characters
+        rows: list[int] = []
+        lengths = []
         for form in forms:
+            if not form:  # ROOT is spelled with one character of its own
+                rows.append(ROOT)
+                lengths.append(1)
+                continue
             if len(form) > 2 * _KEPT_AT_EACH_END:
                 form = form[:_KEPT_AT_EACH_END] + form[-_KEPT_AT_EACH_END:]
-            rows += [ids.get(character, UNKNOWN) for character in form] or [ROOT]
-            lengths.append(len(form) or 1)
+            rows += [row_of.get(character, UNKNOWN) for character in form]
+            lengths.append(len(form))
         return rows, lengths
 
 
 class Context(NamedTuple):
     """Beyond the paper: a transformer's vectors, standardised and projected. It comes last."""
 
-    width: int
-    size: int
+    width: int  # of the transformer's vectors
+    size: int  # after the projection
 
 
 class TokenParts(NamedTuple):
-    encoder: list[Table | Spelling | Context]  # joined in this order
-    heads: list[Table]  # joined to the encoder's vector, for the columns beside the tree
+    """All the inputs of a network."""
+
+    encoder: list[Table | Spelling | Context]  # concatenated in this order
+    heads: list[Table]  # concatenated to the encoder's output, for the tagger and the lemmatiser
 
     @property
     def tables(self) -> list[Table]:
-        return [part for part in (*self.encoder, *self.heads) if isinstance(part, Table)]
+        return [source for source in (*self.encoder, *self.heads) if isinstance(source, Table)]
 
 
 def inputs_of(model: StoredModel) -> TokenParts:
-    shape, vocabulary, (encoder, heads) = model.shape, model.vocabulary, TokenParts([], [])
-    word_rows, tag_rows, vector_rows = (
-        partial(_rows, find)
-        for find in (vocabulary.word_id, vocabulary.tag_id, vocabulary.vector_id)
-    )
+    """Describe the inputs that a model's settings and vocabulary call for."""
+    shape = model.shape
+    vocabulary = model.vocabulary
+    encoder: list[Table | Spelling | Context] = []
+    heads = []
+
+    word_rows = partial(_find_rows, vocabulary.word_id)
     encoder.append(Table("words", len(vocabulary.words), shape.word_dim, word_rows))
     if shape.tags != "none":
-        encoder.append(Table("tags", len(vocabulary.tags), shape.tag_dim, tag_rows, _TAGS))
+        tag_rows = partial(_find_rows, vocabulary.tag_id)
+        tags = Table("tags", len(vocabulary.tags), shape.tag_dim, tag_rows, reads_tags=True)
+        encoder.append(tags)
     if vocabulary.vector_words:
-        sizes = len(vocabulary.vector_words), _width(model, "vectors")
-        encoder.append(Table("vectors", *sizes, vector_rows, tuned=shape.tune_vectors))
+        vectors = Table(
+            "vectors",
+            items=len(vocabulary.vector_words),
+            size=_matrix_width(model, "vectors"),
+            rows=partial(_find_rows, vocabulary.vector_id),
+            tuned=shape.tune_vectors,
+        )
+        encoder.append(vectors)
 
     # Beyond the paper.
     alphabet = model.section(Alphabet)
@@ -86,21 +107,28 @@ def inputs_of(model: StoredModel) -> TokenParts:
         characters = numbered(alphabet.characters, RESERVED)
         encoder.append(Spelling(shape.char_dim, characters, alphabet.common_forms))
     if shape.affix_dim:
-        sizes = len(alphabet.affixes), shape.affix_dim
-        rows = partial(affix_rows, numbered(alphabet.affixes, RESERVED))
-        encoder.append(affixes := Table("affixes", *sizes, rows, row_dropout=0.25, spread=0.3))
+        affixes = Table(
+            "affixes",
+            items=len(alphabet.affixes),
+            size=shape.affix_dim,
+            rows=partial(affix_rows, numbered(alphabet.affixes, RESERVED)),
+            row_dropout=0.25,
+            spread=0.3,
+        )
+        encoder.append(affixes)
         if model.settings.get("tagger"):
             heads.append(affixes._replace(name="head_affixes"))
     if CONTEXT_SCALE in model.arrays:
-        encoder.append(Context(_width(model, CONTEXT_SCALE), shape.contextual_dim))
+        encoder.append(Context(_matrix_width(model, CONTEXT_SCALE), shape.contextual_dim))
     return TokenParts(encoder, heads)
 
 
-def _rows(find: Callable[[str], int], items: Sequence[str]) -> Indices:
-    return np.array([find(item) if item else ROOT for item in items])
+def _find_rows(row_of: Callable[[str], int], strings: Sequence[str]) -> Indices:
+    """Look forms or tags up. The empty string is ROOT's."""
+    return np.array([row_of(string) if string else ROOT for string in strings])
 
 
-def _width(model: StoredModel, name: str) -> int:
+def _matrix_width(model: StoredModel, name: str) -> int:
     if name not in model.arrays or model.arrays[name].ndim != 2:
         raise MalformedModel(f"array {name!r} is missing, or no matrix")
     return int(model.arrays[name].shape[1])
@@ -110,11 +138,13 @@ class Lookups(NamedTuple):
     """Some tokens' forms, and their rows in each table."""
 
     forms: Sequence[str]
-    rows: dict[str, Indices]
+    rows: dict[str, Indices]  # by the table's name
 
     @classmethod
     def of(cls, tokens: Sequence[FormAndTag], tables: Sequence[Table]) -> "Lookups":
-        cells = list(zip(*tokens, strict=True))
-        # Tables that find their rows alike share the work.
-        found = {rows: rows(cells[reads]) for rows, reads in {(t.rows, t.reads) for t in tables}}
-        return cls(cells[_FORMS], {table.name: found[table.rows] for table in tables})
+        forms, tags = zip(*tokens, strict=True)
+        rows_by_finder = {}  # the two tables of affixes share their finder, so it runs once
+        for table in tables:
+            if table.rows not in rows_by_finder:
+                rows_by_finder[table.rows] = table.rows(tags if table.reads_tags else forms)
+        return cls(forms, {table.name: rows_by_finder[table.rows] for table in tables})

@@ -15,25 +15,36 @@ class Packing:
     t-th forward visit of every sequence that is long enough, longest first, and then their t-th
     backward visits. So steps narrow as sequences end, and nothing is padded.
 
-    lengths, starts  (sequences,)  each sequence's tokens
-    step_sizes       (longest,)    how many sequences each step holds
-    visits           (2N,)         all steps, one after another
-    places           (2N,)         where each visit stands in `visits`
+    For lengths [1, 2], the tokens are 0 and then 1, 2. The first step has the visits 2, 0 forward
+    and 5, 1 backward. The second has 4 forward and 3 backward.
+
+    size                      N
+    lengths     (sequences,)  the number of tokens in each sequence
+    starts      (sequences,)  the first token of each sequence
+    step_sizes  (longest,)    how many sequences each step holds
+    visits      (2N,)         the visits of all steps, one step after another
+    places      (2N,)         the index of each visit in `visits`
     """
 
     def __init__(self, lengths: Sequence[int]) -> None:
+        self.size = sum(lengths)
         self.lengths: Indices = np.array(lengths, np.intp)
         self.starts: Indices = np.cumsum(self.lengths) - self.lengths
-        self.size = sum(lengths)
 
         longest_first = np.argsort(-self.lengths, kind="stable")
-        starts, ends = self.starts[longest_first], (self.starts + self.lengths)[longest_first]
+        starts = self.starts[longest_first]
+        ends = starts + self.lengths[longest_first]
         steps = np.arange(max(lengths))[:, None]
-        running = starts + steps < ends  # (steps, sequences)
-        both = np.stack([2 * (starts + steps), 2 * (ends - 1 - steps) + 1], axis=1)
+        # These three are (steps, sequences), and run past the ends of the shorter sequences.
+        forward_tokens = starts + steps
+        backward_tokens = ends - 1 - steps
+        is_running = forward_tokens < ends
+        self.step_sizes: list[int] = is_running.sum(axis=1).tolist()
 
-        self.step_sizes: list[int] = running.sum(axis=1).tolist()
-        self.visits: Indices = both[np.stack([running, running], axis=1)]
+        # These two are (steps, directions, sequences).
+        padded_visits = np.stack([2 * forward_tokens, 2 * backward_tokens + 1], axis=1)
+        is_real = np.stack([is_running, is_running], axis=1)
+        self.visits: Indices = padded_visits[is_real]
         self.places: Indices = np.empty_like(self.visits)
         self.places[self.visits] = np.arange(2 * self.size)
 
@@ -41,14 +52,20 @@ class Packing:
 def batches_by_length(
     lengths: Sequence[int], cost: Callable[[int], int], budget: int
 ) -> Iterator[list[int]]:
-    """Group indices, longest first, so that each group's lengths cost at most the budget."""
+    """Group the indices of sequences into batches, longest first, each within the budget.
+
+    `cost` gives the cost of a sequence from its length. One that exceeds the budget goes alone.
+    """
     batch: list[int] = []
-    spent = 0
-    for index in sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True):
-        spent += cost(lengths[index])
-        if batch and spent > budget:
+    batch_cost = 0
+    longest_first = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
+    for index in longest_first:
+        sequence_cost = cost(lengths[index])
+        if batch and batch_cost + sequence_cost > budget:
             yield batch
-            batch, spent = [], cost(lengths[index])
+            batch = []
+            batch_cost = 0
         batch.append(index)
+        batch_cost += sequence_cost
     if batch:
         yield batch

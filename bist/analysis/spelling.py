@@ -1,6 +1,7 @@
-"""Beyond the paper: a word's characters, and its endings, beginnings and shape.
+"""Beyond the paper: a word's characters, and its suffixes, prefixes and shape.
 
-From a small treebank, affixes teach at once what a character BiLSTM needs much data to find.
+On a small treebank, embeddings of affixes give at once what a character BiLSTM would need much more
+data to learn.
 """
 
 from collections import Counter
@@ -14,13 +15,16 @@ import numpy as np
 from bist.core.arrays import Indices, union
 from bist.core.vocab import UNKNOWN
 
-_MIN_FORMS = 2  # an affix of one form says no more than that form's own embedding
-_COMMON_FORMS = 3000
+_MIN_FORMS = 2  # with an affix; one of a single form says no more than that form's embedding
+_COMMON_FORMS = 3000  # how many forms have their character BiLSTM's output cached
 
 
 @dataclass(frozen=True)
 class Alphabet:
-    """An item's place in its list gives its row in the weights, as in `Vocabulary`."""
+    """The characters and affixes that a model knows.
+
+    An item's index in its list gives its row in the weights, as in `Vocabulary`.
+    """
 
     SECTION: ClassVar[str] = "spelling"
     characters: list[str] = field(default_factory=list)
@@ -28,10 +32,15 @@ class Alphabet:
     affixes: list[str] = field(default_factory=list)
 
     def grown(self, forms: Mapping[str, int]) -> "Alphabet":
-        common = self.common_forms or [f for f, _ in Counter(forms).most_common(_COMMON_FORMS)]
-        return Alphabet(union(self.characters, "".join(forms)), common, self.affixes)
+        """Add the characters of these counted forms. The first call also picks the common forms."""
+        characters = union(self.characters, "".join(forms))
+        common_forms = self.common_forms
+        if not common_forms:
+            common_forms = [form for form, _ in Counter(forms).most_common(_COMMON_FORMS)]
+        return replace(self, characters=characters, common_forms=common_forms)
 
     def with_affixes(self, forms: Iterable[str], limit: int) -> "Alphabet":
+        """Add up to `limit` new affixes: those that occur in the most of these distinct forms."""
         counts = Counter(chain.from_iterable(map(affixes, forms)))
         for affix in self.affixes:
             del counts[affix]
@@ -40,15 +49,22 @@ class Alphabet:
 
 
 def affixes(form: str) -> tuple[str, ...]:
-    """Sorts of affix cannot be confused, since no form holds a tab."""
-    low = form.lower()
-    padded = f"\t{low}\t"
-    shape = f"{form[:1].isupper():d}{form.isupper():d}{form.isalpha():d}{form[:1].isdigit():d}"
-    ends = padded[-2:], padded[-3:], padded[-4:], padded[-5:], padded[-6:]
-    return *ends, padded[:3], padded[:4], shape
+    """Return a form's suffixes of 1 to 5 characters, its prefixes of 2 and 3, and its shape.
+
+    A tab marks the edge of the word. No form contains one, so the kinds cannot be confused. Models
+    store these strings.
+    """
+    padded = f"\t{form.lower()}\t"
+    first = form[:1]
+    # The shape is four digits, each 0 or 1.
+    shape = f"{first.isupper():d}{form.isupper():d}{form.isalpha():d}{first.isdigit():d}"
+    suffixes = padded[-2:], padded[-3:], padded[-4:], padded[-5:], padded[-6:]
+    return *suffixes, padded[:3], padded[:4], shape
 
 
-def affix_rows(ids: Mapping[str, int], forms: Sequence[str]) -> Indices:
-    """(forms, affixes)"""
-    rows = map(ids.get, chain.from_iterable(map(affixes, forms)), repeat(UNKNOWN))
+def affix_rows(row_of: Mapping[str, int], forms: Sequence[str]) -> Indices:
+    """Return (forms, affixes): the row of each of the forms' affixes."""
+    # This runs for every token, so `map` keeps the look-ups in C.
+    all_affixes = chain.from_iterable(map(affixes, forms))
+    rows = map(row_of.get, all_affixes, repeat(UNKNOWN))
     return np.fromiter(rows, np.intp).reshape(len(forms), -1)
