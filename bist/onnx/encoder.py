@@ -1,8 +1,6 @@
-"""The encoder: look-ups in NumPy, and the BiLSTM layers."""
+"""The encoder: embedding look-ups in NumPy, and then the BiLSTM layers."""
 
-import operator
 from collections.abc import Sequence
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -14,45 +12,27 @@ from bist.core.arrays import Floats, Indices, numbered
 from bist.core.settings import Shape
 from bist.core.vocab import RESERVED
 from bist.formats.stored import CONTEXT_SCALE
+from bist.onnx.graph import Function
 from bist.onnx.layers import Arrays, Layers
-from bist.onnx.recurrence import BiLSTM
+from bist.onnx.recurrence import BiLSTM, InputTable
 
-_LARGE_TABLE = 10_000  # rows, from which one is kept in 8 bits
-
-
-class _Speller:
-    def __init__(self, arrays: Arrays, spelling: Spelling) -> None:
-        units, characters, common_forms = self._spelling = spelling
-        table = arrays("characters", RESERVED + len(characters), None)
-        self._lstm = BiLSTM(arrays, "spelling", table.shape[1], units)
-        self._table = self._lstm.table_of(table)
-        # As in `nn.characters`, this cache is the same in every process.
-        self._cached_ids = numbered(common_forms)
-        self._cache = self._spell([*common_forms, ""])  # the last is for row -1
-        self.size = 2 * units
-
-    def __call__(self, lookups: Lookups) -> Floats:
-        rows = np.array([self._cached_ids.get(form, -1) for form in lookups.forms])
-        vectors: Floats = self._cache[rows]
-        if (new := np.flatnonzero(rows < 0)).size:
-            vectors[new] = self._spell([lookups.forms[index] for index in new.tolist()])
-        return vectors
-
-    def _spell(self, forms: Sequence[str]) -> Floats:
-        rows, lengths = self._spelling.rows(forms)
-        return self._lstm.final_states(self._table, np.array(rows, np.intp), Packing(lengths))
+_LARGE_TABLE = 10_000  # rows; a quantised engine keeps a larger table in int8, to save memory
+_NOT_CACHED = -1
 
 
-class _Embedding:
+class _TableInput:
+    """Looks tokens up in an embedding table."""
+
     def __init__(self, arrays: Arrays, table: Table) -> None:
-        self._name, self.size = table.name, table.size
-        self._values = values = arrays(table.name, RESERVED + table.items, table.size)
+        self.size = table.size
+        self._name = table.name
+        self._values = arrays(table.name, RESERVED + table.items, table.size)
         self._scales = None
-        if arrays.quantised and table.items > _LARGE_TABLE:  # as a packaged file has it
-            self._scales = (
-                np.maximum(values.max(axis=1), -values.min(axis=1))[:, None] / 127 + 1e-20
-            )
-            self._values = np.rint(values / self._scales).astype(np.int8)
+        if arrays.quantised and table.items > _LARGE_TABLE:
+            # Each row has a scale, as in a packaged model's file. `np.abs` would copy the table.
+            magnitudes = np.maximum(self._values.max(axis=1), -self._values.min(axis=1))
+            self._scales = magnitudes[:, None] / 127 + 1e-20
+            self._values = np.rint(self._values / self._scales).astype(np.int8)
 
     def __call__(self, lookups: Lookups) -> Floats:
         rows = lookups.rows[self._name]
@@ -60,65 +40,139 @@ class _Embedding:
 
 
 def row_sums(table: Floats, rows: Indices, scales: Floats | None = None) -> Floats:
-    """(items, rows)  ->  (items, size). Adding them in turn stays in the processor's cache."""
-    found = (table[own] if scales is None else table[own] * scales[own] for own in rows.T)
-    total: Floats = reduce(operator.iadd, found)
+    """Sum each item's rows of a table: (items, rows) -> (items, size).
+
+    An int8 table comes with its `scales`. Adding one row of every item at a time keeps the work in
+    the processor's cache.
+    """
+
+    def look_up(one_row_each: Indices) -> Floats:
+        vectors: Floats = table[one_row_each]  # a copy
+        return vectors if scales is None else vectors * scales[one_row_each]
+
+    total = look_up(rows[:, 0])
+    for one_row_each in rows.T[1:]:
+        total += look_up(one_row_each)
     return total
 
 
-class TokenInputs(NamedTuple):
-    """What depends on the token alone, each (tokens, size)."""
+class _CharacterInput:
+    """Runs the character BiLSTM over each form, unless the form is a common one and cached."""
 
-    encoder: Sequence[Floats]  # the first layer's table, if the token alone decides that
-    heads: list[Floats]
+    def __init__(self, arrays: Arrays, spelling: Spelling) -> None:
+        self.size = 2 * spelling.units
+        self._spelling = spelling
+        embeddings = arrays("characters", RESERVED + len(spelling.characters), None)
+        self._lstm = BiLSTM(arrays, "spelling", embeddings.shape[1], spelling.units)
+        self._characters = self._lstm.table_of(embeddings)
+        # As in `nn.characters`, the cache never grows, so it is the same in every process. Its
+        # extra last row is the placeholder that _NOT_CACHED points to.
+        self._cache_rows = numbered(spelling.common_forms)
+        self._cache = self._spell([*spelling.common_forms, ""])
+
+    def __call__(self, lookups: Lookups) -> Floats:
+        rows = np.array([self._cache_rows.get(form, _NOT_CACHED) for form in lookups.forms])
+        vectors: Floats = self._cache[rows]
+        uncached = np.flatnonzero(rows == _NOT_CACHED)
+        if uncached.size:
+            vectors[uncached] = self._spell([lookups.forms[index] for index in uncached.tolist()])
+        return vectors
+
+    def _spell(self, forms: Sequence[str]) -> Floats:
+        rows, lengths = self._spelling.rows(forms)
+        return self._lstm.final_states(self._characters, np.array(rows, np.intp), Packing(lengths))
+
+
+class _ContextualInput:
+    """Standardises and projects a transformer's vectors."""
+
+    def __init__(self, arrays: Arrays, context: Context) -> None:
+        self.size = context.size
+        self._scale = arrays(CONTEXT_SCALE, 2, None)
+        graph = Layers(arrays)
+        # A transformer's vectors have outliers, which int8 cannot hold.
+        projected = graph.linear(graph.input(2), "context", context.width, context.size, exact=True)
+        self._project = graph.compile(projected)
+
+    def __call__(self, batch: Batch) -> Floats:
+        projected: Floats = self._project(batch.context(self._scale))[0]
+        return projected
+
+
+class TokenInputs(NamedTuple):
+    """The part of the work that depends on the token alone. Each array is (tokens, size)."""
+
+    # The first BiLSTM layer's table. If that depends on the sentence too, or if there is no BiLSTM,
+    # this is a list of one array: the concatenated input vectors.
+    encoder: InputTable
+    heads: list[Floats]  # the embeddings that are appended for the tagger and the lemmatiser
 
 
 class Encoder:
-    def __init__(self, arrays: Arrays, described: TokenParts, shape: Shape) -> None:
-        self._tables, size = described.tables, 2 * shape.lstm_dim
-        self._parts: list[_Embedding | _Speller] = []
-        self._context = None
-        inputs = 0
-        for part in described.encoder:
-            if isinstance(part, Context):
-                graph, self._scale = Layers(arrays), arrays(CONTEXT_SCALE, 2, None)
-                # A transformer's vectors have outliers, which 8 bits cannot hold.
-                self._context = graph.compile(
-                    graph.linear(graph.input(2), "context", *part, exact=True)
-                )
-                inputs += part.size
+    """Call `inputs` once for the distinct tokens of some batches, and then the encoder for each."""
+
+    def __init__(self, arrays: Arrays, inputs: TokenParts, shape: Shape) -> None:
+        self._tables = inputs.tables
+        self._token_inputs: list[_TableInput | _CharacterInput] = []
+        self._context: _ContextualInput | None = None
+        for described in inputs.encoder:
+            if isinstance(described, Table):
+                self._token_inputs.append(_TableInput(arrays, described))
+            elif isinstance(described, Spelling):
+                self._token_inputs.append(_CharacterInput(arrays, described))
             else:
-                self._parts.append(
-                    _Embedding(arrays, part) if isinstance(part, Table) else _Speller(arrays, part)
-                )
-                inputs += self._parts[-1].size
-        self._head_parts = [_Embedding(arrays, table) for table in described.heads]
-        self.size_for_heads = size + sum(part.size for part in self._head_parts)
+                self._context = _ContextualInput(arrays, described)
+        self._head_inputs = [_TableInput(arrays, table) for table in inputs.heads]
+
+        input_size = sum(token_input.size for token_input in self._token_inputs)
+        if self._context:
+            input_size += self._context.size
+        output_size = 2 * shape.lstm_dim
+        self.size_for_heads = output_size + sum(table.size for table in inputs.heads)
+
         self._layers: list[BiLSTM] = []
         if shape.bilstm:
-            for layer in range(shape.lstm_layers):
-                sizes = size if layer else inputs, shape.lstm_dim
-                self._layers.append(BiLSTM(arrays, f"lstm{layer}", *sizes, is_upper=layer > 0))
+            self._layers = _bilstm_layers(arrays, input_size, shape)
         else:
-            graph = Layers(arrays)
-            self._projection = graph.compile(
-                graph("Tanh", graph.linear(graph.input(2), "projection", inputs, size))
-            )
+            self._projection = _compile_projection(arrays, input_size, output_size)
+        # Whether the first layer's input depends on the token alone, so equal tokens can share it.
+        self._shares_first_product = shape.bilstm and self._context is None
 
     def inputs(self, tokens: Sequence[FormAndTag]) -> TokenInputs:
         lookups = Lookups.of(tokens, self._tables)
-        joined = np.hstack([part(lookups) for part in self._parts])
-        table = self._layers[0].table_of(joined) if self._layers and not self._context else [joined]
-        return TokenInputs(table, [part(lookups) for part in self._head_parts])
+        vectors = np.hstack([token_input(lookups) for token_input in self._token_inputs])
+        table = self._layers[0].table_of(vectors) if self._shares_first_product else [vectors]
+        return TokenInputs(table, [head_input(lookups) for head_input in self._head_inputs])
 
-    def __call__(self, batch: Batch, table: Sequence[Floats], rows: Indices) -> Floats:
-        """(tokens, size), where token t is item rows[t] of the table."""
-        in_turn = np.arange(len(rows))
-        if self._context or not self._layers:
-            context = self._context(batch.context(self._scale)) if self._context else []
-            vectors, layers = np.hstack([table[0][rows], *context]), self._layers
+    def __call__(self, batch: Batch, table: InputTable, rows: Indices) -> Floats:
+        """Encode a batch as (tokens, size). Token t has row rows[t] of `TokenInputs.encoder`."""
+        if self._shares_first_product:
+            first_layer, *remaining_layers = self._layers
+            vectors = first_layer(table, rows, batch.packing)
         else:
-            vectors, layers = self._layers[0](table, rows, batch.packing), self._layers[1:]
-        for layer in layers:
-            vectors = layer(layer.table_of(vectors), in_turn, batch.packing)
-        return vectors if self._layers else self._projection(vectors)[0]
+            remaining_layers = self._layers
+            vectors = table[0][rows]
+            if self._context:
+                vectors = np.hstack([vectors, self._context(batch)])
+
+        if not self._layers:
+            [vectors] = self._projection(vectors)
+        one_row_a_token = np.arange(len(rows))
+        for layer in remaining_layers:
+            vectors = layer(layer.table_of(vectors), one_row_a_token, batch.packing)
+        return vectors
+
+
+def _bilstm_layers(arrays: Arrays, input_size: int, shape: Shape) -> list[BiLSTM]:
+    units = shape.lstm_dim
+    layers = [BiLSTM(arrays, "lstm0", input_size, units)]
+    for number in range(1, shape.lstm_layers):
+        layers.append(BiLSTM(arrays, f"lstm{number}", 2 * units, units, is_upper=True))
+    return layers
+
+
+def _compile_projection(arrays: Arrays, input_size: int, output_size: int) -> Function:
+    """The tanh layer that replaces the BiLSTM in the paper's ablation."""
+    graph = Layers(arrays)
+    projected = graph.linear(graph.input(2), "projection", input_size, output_size)
+    return graph.compile(graph("Tanh", projected))

@@ -1,4 +1,4 @@
-"""Building an ONNX graph, node by node, and making a function of it."""
+"""Builds an ONNX graph node by node, and turns it into a Python function."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,16 +10,28 @@ from bist.onnx import wire
 from bist.onnx.runtime import onnxruntime
 
 Value = str  # a tensor's name in its graph
-Function = Callable[..., list[Any]]
+Function = Callable[..., list[Any]]  # from a graph's inputs, in order, to a list of its outputs
 
-CONTRIBUTED = "com.microsoft"  # the domain of the 8-bit operators
+CONTRIBUTED = "com.microsoft"  # the domain of the int8 operators
+_OPSET_VERSIONS = {"": 17, CONTRIBUTED: 1}
 
-_LARGEST_WEIGHT = 63  # without VNNI, the sum of two 8-bit products must fit 16 bits
-_STEP, _ZERO = np.float32(1 / 127), np.uint8(128)  # of an input that lies between -1 and 1
+# Quantised weights have 7 bits: on a CPU without VNNI, the sum of two products must fit 16 bits.
+_LARGEST_WEIGHT = 63
+# How an input between -1 and 1 is quantised.
+_INPUT_SCALE = np.float32(1 / 127)
+_INPUT_ZERO_POINT = np.uint8(128)
+
+_LOG_FATAL_ONLY = 4
 
 
 class Graph:
-    """Items are rows here: each layer maps (n, inputs) to (n, outputs)."""
+    """A graph under construction. Items are rows: a layer maps (n, inputs) to (n, outputs).
+
+    For example, this applies tanh to a matrix:
+
+        graph = Graph()
+        function = graph.compile(graph("Tanh", graph.input(2)))
+    """
 
     def __init__(self) -> None:
         self._inputs: list[bytes] = []
@@ -27,22 +39,23 @@ class Graph:
         self._constants: list[bytes] = []
 
     def input(self, rank: int, kind: str = wire.FLOAT) -> Value:
+        """Declare the compiled function's next argument: an array with `rank` axes."""
         name = f"input{len(self._inputs)}"
         self._inputs.append(wire.variable(name, kind, rank))
         return name
 
     def __call__(self, operator: str, *inputs: Any, **attributes: Any) -> Value:
-        """Add a node, and return its output. Inputs that are not values become constants."""
+        """Add a node, and return its output. Inputs that are not `Value`s become constants."""
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
-        result = f"node{len(self._nodes)}"
-        self._nodes.append(wire.node(operator, names, [result], **attributes))
-        return result
+        output = f"node{len(self._nodes)}"
+        self._nodes.append(wire.node(operator, names, [output], **attributes))
+        return output
 
     def parts(self, x: Value, count: int) -> list[Value]:
-        """Its columns, in equal parts."""
-        results = [f"node{len(self._nodes)}.{part}" for part in range(count)]
-        self._nodes.append(wire.node("Split", [x], results, axis=1))
-        return results
+        """Split a matrix's columns into `count` blocks of equal width."""
+        outputs = [f"node{len(self._nodes)}.{block}" for block in range(count)]
+        self._nodes.append(wire.node("Split", [x], outputs, axis=1))
+        return outputs
 
     def _constant(self, value: Any) -> Value:
         name = f"constant{len(self._constants)}"
@@ -50,55 +63,76 @@ class Graph:
         return name
 
     def exact_affine(self, x: Value, matrix: Floats, bias: Floats | None = None) -> Value:
-        """`matrix` is (outputs, inputs)."""
-        if len(matrix) == 1:  # a product with one row is much faster than with one column
-            return self("Reshape", self("Gemm", matrix, x, bias, transB=1), [-1, 1])
+        """Compute x @ matrix.T + bias in float32. `matrix` is (outputs, inputs)."""
+        if len(matrix) == 1:  # a product that gives one row is much faster than one column
+            row = self("Gemm", matrix, x, bias, transB=1)
+            return self("Reshape", row, [-1, 1])
         product = self("MatMul", x, matrix.T)
         return product if bias is None else self("Add", product, bias)
 
     def rounded_affine(
         self, x: Value, matrix: Floats, bias: Floats | None = None, is_bounded: bool = False
     ) -> Value:
-        """The same in 8 bits. Each row has its own scale, so it does not depend on the others.
+        """Compute x @ matrix.T + bias in int8.
 
-        An input that `is_bounded` lies between -1 and 1, and needs no scale.
+        Each row of `x` is scaled by its own largest magnitude, so its result does not depend on the
+        other rows. An input that `is_bounded` lies between -1 and 1, and needs no scaling. Only
+        then is the bias optional.
         """
-        scales = np.maximum(np.abs(matrix).max(axis=1), np.float32(1e-20)) / _LARGEST_WEIGHT
-        weights, zeros = np.rint(matrix.T / scales).astype(np.int8), np.zeros(len(scales), np.int8)
-
-        def product(x: Value, *bias: Floats) -> Value:
-            operands = self("QuantizeLinear", x, _STEP, _ZERO), weights, _STEP, scales, _ZERO, zeros
-            return self("MatMulIntegerToFloat", *operands, *bias, domain=CONTRIBUTED)
-
         if is_bounded:
-            return product(x) if bias is None else product(x, bias)
-        largest = self("Add", self("ReduceMax", self("Abs", x), axes=[1]), np.float32(1e-12))
-        return self("Add", self("Mul", product(self("Div", x, largest)), largest), bias)
+            return self._int8_product(x, matrix, bias)
+        largest = self("ReduceMax", self("Abs", x), axes=[1])
+        row_scales = self("Add", largest, np.float32(1e-12))
+        product = self._int8_product(self("Div", x, row_scales), matrix)
+        return self("Add", self("Mul", product, row_scales), bias)
+
+    def _int8_product(self, x: Value, matrix: Floats, bias: Floats | None = None) -> Value:
+        """`x` must lie between -1 and 1. The weights get a scale for each output."""
+        weight_scales = np.maximum(np.abs(matrix).max(axis=1), np.float32(1e-20)) / _LARGEST_WEIGHT
+        weights = np.rint(matrix.T / weight_scales).astype(np.int8)
+        weight_zero_points = np.zeros(len(weight_scales), np.int8)
+        quantised_x = self("QuantizeLinear", x, _INPUT_SCALE, _INPUT_ZERO_POINT)
+        operands = [
+            quantised_x,
+            weights,
+            _INPUT_SCALE,
+            weight_scales,
+            _INPUT_ZERO_POINT,
+            weight_zero_points,
+        ]
+        if bias is not None:
+            operands.append(bias)
+        return self("MatMulIntegerToFloat", *operands, domain=CONTRIBUTED)
 
     def serialised(self, *outputs: Value) -> bytes:
-        ends = self._inputs, [wire.variable(name, wire.FLOAT) for name in outputs]
-        return wire.model(self._nodes, self._constants, *ends, {"": 17, CONTRIBUTED: 1})
+        """Return the graph with these outputs as the content of an ONNX file."""
+        declared = [wire.variable(name, wire.FLOAT) for name in outputs]
+        return wire.model(self._nodes, self._constants, self._inputs, declared, _OPSET_VERSIONS)
 
     def compile(self, *outputs: Value) -> Function:
         return compiled(self.serialised(*outputs))
 
 
 def compiled(model: bytes | str, has_pool: bool = False) -> Function:
-    """From a graph's inputs, in their order, to a list of its outputs. `model` may be a path."""
+    """Load an ONNX file, given as its content or its path, as a function that uses one thread.
+
+    `has_pool` keeps memory between calls. The pool stays at the size of the largest batch, so only
+    a large graph is worth one.
+    """
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    # A pool stays at the size of the largest batch, so only a large graph is worth one.
-    options.enable_cpu_mem_arena, options.enable_mem_pattern = has_pool, False
-    options.log_severity_level = 4
+    options.intra_op_num_threads = 1
+    options.inter_op_num_threads = 1
+    options.enable_cpu_mem_arena = has_pool
+    options.enable_mem_pattern = False
+    options.log_severity_level = _LOG_FATAL_ONLY
     session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
-    names, wanted = (
-        [end.name for end in ends] for ends in (session.get_inputs(), session.get_outputs())
-    )
+    input_names = [variable.name for variable in session.get_inputs()]
+    output_names = [variable.name for variable in session.get_outputs()]
 
     def run(*values: Any) -> Any:
         try:
-            return session.run(wanted, dict(zip(names, values, strict=True)))
-        except Exception as error:  # ONNX Runtime's own kinds have no other base
+            return session.run(output_names, dict(zip(input_names, values, strict=True)))
+        except Exception as error:  # ONNX Runtime's exceptions have no other common base
             if "alloc" in str(error):
                 raise MemoryError from None
             raise

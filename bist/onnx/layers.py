@@ -1,22 +1,21 @@
-"""The layers of `nn.layers` as parts of an ONNX graph, from a model's arrays."""
+"""The layers of `nn.layers`, built into an ONNX graph from a model's arrays."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
-
-import numpy as np
 
 from bist.core.arrays import Floats
 from bist.core.errors import MalformedModel, NewerModel, quote
 from bist.core.settings import Shape
 from bist.onnx.graph import Graph, Value
 
+# The ONNX operator of each activation. That of tanh3 is applied to the cube.
 _ACTIVATIONS = {"tanh": "Tanh", "sigmoid": "Sigmoid", "relu": "Relu", "tanh3": "Tanh"}
 
 
 class ArrayScores(NamedTuple):
-    """(items, classes), as the `ClassScores` that a search asks for."""
+    """A NumPy array as the `ClassScores` that a search asks for."""
 
-    values: Floats
+    values: Floats  # (items, classes)
 
     def array(self) -> Floats:
         return self.values
@@ -28,27 +27,40 @@ class ArrayScores(NamedTuple):
 
 
 class Arrays:
-    """Hands out a model's arrays, checked for their shape. `quantised` asks for int8 products."""
+    """Hands out a model's arrays and checks their shapes. `quantised` asks for int8 products."""
 
     def __init__(self, stored: Mapping[str, Floats], quantised: bool) -> None:
-        self._stored, self.quantised = stored, quantised
+        self.quantised = quantised
+        self._stored = stored
         self._unused = set(stored)
 
     def __call__(self, name: str, *shape: int | None) -> Floats:
-        """None stands for any size."""
-        array = self._stored.get(name, np.empty(0, np.float32))
-        sizes = zip(shape, array.shape, strict=False)
-        if array.ndim != len(shape) or any(size not in (None, own) for size, own in sizes):
+        """Return the array of this name and shape. None stands for any size."""
+        array = self._stored.get(name)
+        if array is None or not _has_shape(array, shape):
             raise MalformedModel(f"array {name!r} is missing, or not of shape {shape}")
         self._unused.discard(name)
         return array
 
     def check_all_used(self) -> None:
+        """Refuse a model with an array that no layer has asked for, since it would parse badly."""
         if self._unused:
             raise NewerModel(f"the array {quote(min(self._unused))}")
 
 
+def _has_shape(array: Floats, shape: Sequence[int | None]) -> bool:
+    if array.ndim != len(shape):
+        return False
+    return all(wanted in (None, size) for wanted, size in zip(shape, array.shape, strict=True))
+
+
 class Layers(Graph):
+    """A graph whose layers take their weights from a model, by name.
+
+    A layer that is `exact` is never quantised. `is_bounded` promises that its input lies between
+    -1 and 1, which makes a quantised product cheaper.
+    """
+
     def __init__(self, arrays: Arrays) -> None:
         super().__init__()
         self.arrays = arrays
@@ -61,14 +73,24 @@ class Layers(Graph):
         exact: bool = False,
         is_bounded: bool = False,
     ) -> Value:
-        """`matrix` is (outputs, inputs). An `exact` product is never quantised."""
+        """Compute x @ matrix.T + bias. `matrix` is (outputs, inputs)."""
         if self.arrays.quantised and not exact:
             return self.rounded_affine(x, matrix, bias, is_bounded)
         return self.exact_affine(x, matrix, bias)
 
-    def linear(self, x: Value, name: str, inputs: int, outputs: int, **how: bool) -> Value:
+    def linear(
+        self,
+        x: Value,
+        name: str,
+        inputs: int,
+        outputs: int,
+        exact: bool = False,
+        is_bounded: bool = False,
+    ) -> Value:
+        """Apply the model's affine layer of this name."""
         matrix = self.arrays(f"{name}.matrix", outputs, inputs)
-        return self.affine(x, matrix, self.arrays(f"{name}.bias", outputs), **how)
+        bias = self.arrays(f"{name}.bias", outputs)
+        return self.affine(x, matrix, bias, exact, is_bounded)
 
     def activation(self, x: Value, shape: Shape) -> Value:
         if shape.activation == "tanh3":
@@ -78,13 +100,18 @@ class Layers(Graph):
     def mlp_top(
         self, x: Value, name: str, shape: Shape, outputs: int, exact: bool = False
     ) -> Value:
-        x, hidden, hidden2 = self.activation(x, shape), shape.hidden, shape.hidden2
-        how = {"exact": exact, "is_bounded": shape.activation != "relu"}
-        if hidden2:
-            x = self.activation(self.linear(x, f"{name}.second", hidden, hidden2, **how), shape)
-        return self.linear(x, f"{name}.output", hidden2 or hidden, outputs, **how)
+        """Apply the rest of an MLP to `x`, which is its first layer before the activation."""
+        is_bounded = shape.activation != "relu"
+        x = self.activation(x, shape)
+        size = shape.hidden
+        if shape.hidden2:
+            x = self.linear(x, f"{name}.second", size, shape.hidden2, exact, is_bounded)
+            x = self.activation(x, shape)
+            size = shape.hidden2
+        return self.linear(x, f"{name}.output", size, outputs, exact, is_bounded)
 
     def mlp(self, x: Value, name: str, shape: Shape, inputs: int, outputs: int) -> Value:
-        is_bounded = inputs == 2 * shape.lstm_dim  # the encoder's vector, and nothing beside it
-        x = self.linear(x, f"{name}.first", inputs, shape.hidden, is_bounded=is_bounded)
+        """Apply a whole MLP to the encoder's vectors, which may have embeddings appended."""
+        has_embeddings = inputs != 2 * shape.lstm_dim  # which, unlike LSTM states, are unbounded
+        x = self.linear(x, f"{name}.first", inputs, shape.hidden, is_bounded=not has_embeddings)
         return self.mlp_top(x, name, shape, outputs)

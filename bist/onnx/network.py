@@ -1,4 +1,4 @@
-"""A whole network, and the splitter's, as engines."""
+"""The parser's network and the splitter's, as the engines that `analysis.engine` describes."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -24,97 +24,116 @@ from bist.onnx.wire import INDEX
 from bist.splitting.learned import PretokenVocabulary, SplitterSettings
 from bist.splitting.splitter import EMBEDDING_SIZE
 
-_BATCHES_AT_ONCE = 6  # their distinct tokens take 5 KB each
+_BATCHES_AT_ONCE = 6  # that share their tokens' inputs; each distinct token takes 5 KB
+_KINDS_OF_END = 3  # after a pre-token: none, a token's, or a sentence's
 
 
 class Scorer(Protocol):
-    """The layers of one parser, in its package's `onnx_scorer`."""
+    """The layers that one parser puts on the encoder. They are in its package's `onnx_scorer`."""
 
     def __init__(self, arrays: Arrays, shape: Shape, vocabulary: Vocabulary) -> None: ...
 
     def on(self, batch: Batch, vectors: Floats) -> Any:
-        """The scores that the parser's search asks for."""
+        """Return the scores that the parser's search asks for, given the encoder's vectors."""
 
 
 class _BatchScores(NamedTuple):
     parser: Any
-    vectors: Floats
-    heads: dict[str, Function]
+    vectors: Floats  # (tokens, size): the input of the heads
+    heads: dict[str, Function]  # by column
 
     def column(self, name: str, tokens: Indices) -> ArrayScores:
-        return ArrayScores(self.heads[name](self.vectors, tokens)[0])
+        [scores] = self.heads[name](self.vectors, tokens)
+        return ArrayScores(scores)
 
 
 class OnnxNetwork:
-    batch_budget = 1600  # tokens; a search is cheaper for more, but they outgrow the cache
+    """The encoder, a parser's scorer, and a head for each column that the model predicts."""
+
+    batch_budget = 1600  # tokens; a search is cheaper for more, but they outgrow the CPU's cache
 
     def __init__(self, stored: StoredModel, quantised: bool) -> None:
         shape = stored.shape
         arrays = Arrays(stored.parser_arrays(), quantised)
         self._encoder = Encoder(arrays, inputs_of(stored), shape)
-        scorer = cast(type[Scorer], parser_class(shape.parser, "onnx_scorer"))
-        self._scorer, self._heads = scorer(arrays, shape, stored.vocabulary), {}
+        scorer_class = cast(type[Scorer], parser_class(shape.parser, "onnx_scorer"))
+        self._scorer = scorer_class(arrays, shape, stored.vocabulary)
+        self._heads = {}
         for column in predicted(stored.settings):
-            graph, classes = Layers(arrays), len(column.classes(stored))
-            sizes = self._encoder.size_for_heads, classes
-            self._heads[column.name] = graph.compile(
-                graph.mlp(
-                    graph("Gather", graph.input(2), graph.input(1, INDEX)),
-                    column.switch,
-                    shape,
-                    *sizes,
-                )
-            )
+            classes = len(column.classes(stored))
+            self._heads[column.name] = self._compile_head(arrays, column.switch, shape, classes)
         arrays.check_all_used()
+
+    def _compile_head(self, arrays: Arrays, name: str, shape: Shape, classes: int) -> Function:
+        """Compile a column's MLP: (a batch's vectors, some of its tokens) -> [their scores]."""
+        graph = Layers(arrays)
+        vectors = graph.input(2)
+        tokens = graph.input(1, INDEX)
+        selected = graph("Gather", vectors, tokens)
+        scores = graph.mlp(selected, name, shape, self._encoder.size_for_heads, classes)
+        return graph.compile(scores)
 
     def batch_cost(self, length: int) -> int:
         return length + 1
 
     def scores(self, batches: Sequence[Batch]) -> Iterator[AbstractContextManager[_BatchScores]]:
-        """A token's input is looked up, spelled and multiplied once for several batches."""
         for start in range(0, len(batches), _BATCHES_AT_ONCE):
-            yield from self._scores(batches[start : start + _BATCHES_AT_ONCE])
+            for scores in self._score_group(batches[start : start + _BATCHES_AT_ONCE]):
+                yield nullcontext(scores)
 
-    def _scores(self, batches: Sequence[Batch]) -> Iterator[AbstractContextManager[_BatchScores]]:
-        tokens, places = distinct(chain.from_iterable(batch.tokens() for batch in batches))
-        inputs, ends = self._encoder.inputs(tokens), np.cumsum([b.size for b in batches])
-        for batch, rows in zip(batches, np.split(places, ends[:-1]), strict=True):
-            for_heads = vectors = self._encoder(batch, inputs.encoder, rows)
+    def _score_group(self, batches: Sequence[Batch]) -> Iterator[_BatchScores]:
+        """Score several batches. Each distinct token is looked up, spelled and multiplied once."""
+        tokens, all_rows = distinct(chain.from_iterable(batch.tokens() for batch in batches))
+        inputs = self._encoder.inputs(tokens)
+        start = 0
+        for batch in batches:
+            rows = all_rows[start : start + batch.size]
+            start += batch.size
+            vectors = self._encoder(batch, inputs.encoder, rows)
+            for_heads = vectors
             if inputs.heads:
-                for_heads = np.hstack([vectors, *(part[rows] for part in inputs.heads)])
-            yield nullcontext(_BatchScores(self._scorer.on(batch, vectors), for_heads, self._heads))
+                for_heads = np.hstack([vectors, *(embeddings[rows] for embeddings in inputs.heads)])
+            yield _BatchScores(self._scorer.on(batch, vectors), for_heads, self._heads)
 
 
 class _PretokenScores(NamedTuple):
-    states: Floats
-    heads: dict[str, Function]
+    states: Floats  # (pre-tokens, 2 * units)
+    score_ends: Function
+    score_expansions: Function
 
     def ends(self) -> ArrayScores:
-        return ArrayScores(self.heads["ends"](self.states)[0])
+        [scores] = self.score_ends(self.states)
+        return ArrayScores(scores)
 
-    def expansions(self, pieces: Indices) -> ArrayScores:
-        return ArrayScores(self.heads["expansions"](self.states[pieces])[0])
+    def expansions(self, pretokens: Indices) -> ArrayScores:
+        [scores] = self.score_expansions(self.states[pretokens])
+        return ArrayScores(scores)
 
 
 class OnnxSplitter:
-    batch_budget = 6000
+    """Summed feature embeddings, one BiLSTM layer, and two linear heads."""
+
+    batch_budget = 6000  # pre-tokens
 
     def __init__(self, stored: StoredModel, quantised: bool) -> None:
-        known, size = stored.section(PretokenVocabulary), EMBEDDING_SIZE
+        vocabulary = stored.section(PretokenVocabulary)
         units = SplitterSettings.of(stored.settings).splitter_dim
         arrays = Arrays(stored.splitter_arrays(), quantised)
-        self._table = arrays("splitter.features", len(known.features) + 1, size)
-        self._lstm = BiLSTM(arrays, "splitter.lstm", size, units)
-        self._heads = {}
-        for name, classes in ("ends", 3), ("expansions", len(known.expansions)):
-            graph = Layers(arrays)
-            scores = graph.linear(
-                graph.input(2), f"splitter.{name}", 2 * units, classes, exact=True
-            )
-            self._heads[name] = graph.compile(scores)
+        feature_rows = len(vocabulary.features) + 1  # one is for unknown features
+        self._embeddings = arrays("splitter.features", feature_rows, EMBEDDING_SIZE)
+        self._lstm = BiLSTM(arrays, "splitter.lstm", EMBEDDING_SIZE, units)
+        self._score_ends = _compile_linear(arrays, "splitter.ends", 2 * units, _KINDS_OF_END)
+        self._score_expansions = _compile_linear(
+            arrays, "splitter.expansions", 2 * units, len(vocabulary.expansions)
+        )
         arrays.check_all_used()
 
     def scores(self, batch: PretokenBatch) -> AbstractContextManager[_PretokenScores]:
-        table = self._lstm.table_of(row_sums(self._table, batch.features))
+        table = self._lstm.table_of(row_sums(self._embeddings, batch.features))
         states = self._lstm(table, batch.pieces, Packing(batch.lengths))
-        return nullcontext(_PretokenScores(states, self._heads))
+        return nullcontext(_PretokenScores(states, self._score_ends, self._score_expansions))
+
+
+def _compile_linear(arrays: Arrays, name: str, inputs: int, outputs: int) -> Function:
+    graph = Layers(arrays)
+    return graph.compile(graph.linear(graph.input(2), name, inputs, outputs, exact=True))

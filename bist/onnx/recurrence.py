@@ -1,11 +1,11 @@
-"""BiLSTM layers, one time step a call, in the order of `Packing`.
+"""BiLSTM layers that run one small graph for each time step, in the order of `Packing`.
 
-ONNX Runtime's own LSTM would multiply a word's input again wherever the word occurs, and in 8 bits
-it takes one scale from the whole batch, so that a sentence's parse would depend on its neighbours.
+ONNX Runtime's own LSTM has two drawbacks. It multiplies a word's input again wherever the word
+occurs. And in int8 it takes one scale from the whole batch, so that a sentence's parse would depend
+on its neighbours.
 """
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
@@ -15,68 +15,101 @@ from bist.onnx.graph import Function
 from bist.onnx.layers import Arrays, Layers
 from bist.onnx.wire import INDEX
 
+# An array for each direction, with a row for each distinct input: see `BiLSTM`.
+InputTable = Sequence[Floats]
+
 _ITEMS_AT_ONCE = 128  # so that their gates stay in the processor's cache
 
 
 class BiLSTM:
-    """It reads rows of a table, which `table_of` makes of the inputs.
+    """One bidirectional layer. Make a table of its inputs with `table_of`, and then call it.
 
-    The first layer's inputs repeat, so its table holds their products with the weights. A layer
-    that `is_upper` multiplies its input together with its state, as both lie between -1 and 1.
+    The inputs of a first layer repeat, since words do. So its table holds their products with the
+    input weights, (items, 4 * units), which are computed only once. The table of a layer that
+    `is_upper` holds the inputs themselves. They lie between -1 and 1, as the state does, and so
+    one product serves for both.
     """
 
     def __init__(
         self, arrays: Arrays, name: str, inputs: int, units: int, is_upper: bool = False
     ) -> None:
-        self._units, self._gates = units, None
-        matrix, bias = arrays(f"{name}.input", 8 * units, inputs), arrays(f"{name}.bias", 8 * units)
-        from_states = arrays(f"{name}.state", 4 * units, units, 2).transpose(2, 0, 1)
+        self._units = units
+        gates = 4 * units  # in each direction
+        input_matrix = arrays(f"{name}.input", 2 * gates, inputs)
+        bias = arrays(f"{name}.bias", 2 * gates)
+        # (directions, gates, units)
+        state_matrices = arrays(f"{name}.state", gates, units, 2).transpose(2, 0, 1)
+
+        self._input_product: Function | None = None
         if is_upper:
-            both = np.concatenate([matrix.reshape(2, 4 * units, -1), from_states], axis=2)
-            self._steps = list(map(partial(_step, arrays), both, bias.reshape(2, -1)))
+            input_matrices = input_matrix.reshape(2, gates, inputs)
+            matrices = np.concatenate([input_matrices, state_matrices], axis=2)
+            biases = bias.reshape(2, gates)
+            self._steps = [_compile_step(arrays, matrices[d], biases[d]) for d in range(2)]
         else:
             graph = Layers(arrays)
-            self._gates = graph.compile(graph.affine(graph.input(2), matrix, bias))
-            self._steps = [_step(arrays, own) for own in from_states]
+            self._input_product = graph.compile(graph.affine(graph.input(2), input_matrix, bias))
+            self._steps = [_compile_step(arrays, matrix) for matrix in state_matrices]
 
-    def table_of(self, inputs: Floats) -> Sequence[Floats]:
-        """For each direction, (items, inputs) or (items, 4 * units)."""
-        if not self._gates:
+    def table_of(self, inputs: Floats) -> InputTable:
+        """Prepare input vectors, (items, inputs), for this layer."""
+        if self._input_product is None:
             return inputs, inputs
-        gates = np.empty((2, len(inputs), 4 * self._units), np.float32)
+        table = np.empty((2, len(inputs), 4 * self._units), np.float32)
         for start in range(0, len(inputs), _ITEMS_AT_ONCE):
-            some = slice(start, start + _ITEMS_AT_ONCE)
-            gates[:, some] = np.hsplit(self._gates(inputs[some])[0], 2)
-        return list(gates)
+            items = slice(start, start + _ITEMS_AT_ONCE)
+            [both_directions] = self._input_product(inputs[items])
+            table[:, items] = np.hsplit(both_directions, 2)
+        return list(table)
 
-    def __call__(self, table: Sequence[Floats], rows: Indices, packing: Packing) -> Floats:
-        """(tokens, 2 * units), where token t is item rows[t] of the table."""
+    def __call__(self, table: InputTable, rows: Indices, packing: Packing) -> Floats:
+        """Return the states, (tokens, 2 * units). Token t reads row rows[t] of `table`."""
         states = np.empty((packing.size, 2, self._units), np.float32)
-        for direction, (step, items) in enumerate(zip(self._steps, table, strict=True)):
-            tokens = packing.visits[packing.visits % 2 == direction] // 2
-            own, start = rows[tokens], 0
+        for direction, (step, inputs) in enumerate(zip(self._steps, table, strict=True)):
+            tokens = packing.visits[packing.visits % 2 == direction] // 2  # in the order of time
+            token_rows = rows[tokens]
             state = cell = np.zeros((len(packing.lengths), self._units), np.float32)
+            start = 0
             for size in packing.step_sizes:
-                now = slice(start, start := start + size)
-                state, cell = step(items, own[now], state[:size], cell[:size])
-                states[tokens[now], direction] = state
+                end = start + size
+                # The longest sequences come first, so those still running are the first `size`.
+                state, cell = step(inputs, token_rows[start:end], state[:size], cell[:size])
+                states[tokens[start:end], direction] = state
+                start = end
         return states.reshape(packing.size, -1)
 
-    def final_states(self, table: Sequence[Floats], rows: Indices, packing: Packing) -> Floats:
+    def final_states(self, table: InputTable, rows: Indices, packing: Packing) -> Floats:
+        """Return the last state of each direction, as (sequences, 2 * units)."""
         forward, backward = np.hsplit(self(table, rows, packing), 2)
-        return np.hstack([forward[packing.starts + packing.lengths - 1], backward[packing.starts]])
+        last_tokens = packing.starts + packing.lengths - 1
+        return np.hstack([forward[last_tokens], backward[packing.starts]])
 
 
-def _step(arrays: Arrays, matrix: Floats, bias: Floats | None = None) -> Function:
-    """Without a bias, the table holds the input's part of the gates."""
+def _compile_step(arrays: Arrays, matrix: Floats, bias: Floats | None = None) -> Function:
+    """Compile one direction's time step: (table, rows, state, cell) -> [new state, new cell].
+
+    With a bias, `matrix` multiplies the input and the state together. Without one it multiplies
+    only the state, and the table holds the input's product and the bias.
+    """
     graph = Layers(arrays)
-    table, rows, state, cell = graph.input(2), graph.input(1, INDEX), graph.input(2), graph.input(2)
+    table = graph.input(2)
+    rows = graph.input(1, INDEX)
+    state = graph.input(2)
+    cell = graph.input(2)
+
     x = graph("Gather", table, rows)
     if bias is None:
         gates = graph("Add", x, graph.affine(state, matrix, is_bounded=True))
     else:
         gates = graph.affine(graph("Concat", x, state, axis=1), matrix, bias, is_bounded=True)
-    *opened, new = graph.parts(gates, 4)
-    enters, stays, leaves = (graph("Sigmoid", gate) for gate in opened)
-    cell = graph("Add", graph("Mul", stays, cell), graph("Mul", enters, graph("Tanh", new)))
-    return graph.compile(graph("Mul", leaves, graph("Tanh", cell)), cell)
+    # This is DyNet's order of gates. The stored bias includes the forget gate's constant.
+    input_gate, forget_gate, output_gate, candidate = graph.parts(gates, 4)
+    input_gate = graph("Sigmoid", input_gate)
+    forget_gate = graph("Sigmoid", forget_gate)
+    output_gate = graph("Sigmoid", output_gate)
+
+    kept = graph("Mul", forget_gate, cell)
+    added = graph("Mul", input_gate, graph("Tanh", candidate))
+    new_cell = graph("Add", kept, added)
+    new_state = graph("Mul", output_gate, graph("Tanh", new_cell))
+    return graph.compile(new_state, new_cell)
