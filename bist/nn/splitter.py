@@ -1,4 +1,4 @@
-"""Beyond the paper: the splitter's own small BiLSTM, over pieces of text."""
+"""Beyond the paper: the splitter's network, a small BiLSTM over pre-tokens."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,52 +17,66 @@ from bist.nn.weights import Weights
 from bist.splitting.learned import PretokenVocabulary, SplitterSettings
 from bist.splitting.splitter import EMBEDDING_SIZE, UNDECIDED
 
-_DROPOUT = 0.25
+_DROPOUT = 0.25  # before and after the BiLSTM
+_LABEL_COUNT = 3  # inside a token, the end of a token, the end of a sentence
+
+
+class SplitterNetwork:
+    """A pre-token's input is the sum of its features' embeddings.
+
+    Two linear heads read the BiLSTM's states: `ends` scores each pre-token's labels, and
+    `expansions` the ways to cut the token that ends there into words.
+    """
+
+    batch_budget = 5000  # pre-tokens
+
+    def __init__(self, stored: StoredModel, rng: np.random.Generator | None = None) -> None:
+        """With `rng`, the weights that the model lacks start at random."""
+        vocabulary = stored.section(PretokenVocabulary)
+        feature_count = len(vocabulary.features) + 1  # one more for unknown features
+        expansion_count = len(vocabulary.expansions)
+        units = SplitterSettings.of(stored.settings).splitter_dim
+        with new_graph():
+            weights = Weights(stored.splitter_arrays(), rng)
+            self._embeddings = weights.embedding(
+                "splitter.features", feature_count, EMBEDDING_SIZE, spread=0.3
+            )
+            self._lstm = BiLSTM(weights, "splitter.lstm", EMBEDDING_SIZE, units)
+            self.ends = Linear(weights, "splitter.ends", 2 * units, _LABEL_COUNT)
+            self.expansions = Linear(weights, "splitter.expansions", 2 * units, expansion_count)
+            weights.check_all_used()
+        self.weights = weights
+
+    @contextmanager
+    def scores(self, batch: PretokenBatch) -> Iterator["_PretokenScores"]:
+        """The batch's scores, which can be read only within the block."""
+        with new_graph():
+            # Without dropout, equal pre-tokens have equal inputs, which the BiLSTM projects once.
+            distinct_inputs = self._embeddings.sums(batch.features)
+            states = self._lstm(distinct_inputs, Packing(batch.lengths), batch.pieces)
+            yield _PretokenScores(self, states)
+
+    def backward(self, batch: PretokenBatch, labels: Indices, expansions: Indices) -> None:
+        """Compute the gradients. Each pre-token has a target for each head, or UNDECIDED."""
+        with new_graph():
+            inputs = gather(self._embeddings.sums(batch.features), batch.pieces)
+            states = self._lstm(dropped(inputs, _DROPOUT), Packing(batch.lengths))
+            states = dropped(states, _DROPOUT)
+            losses = []
+            for head, targets in [(self.ends, labels), (self.expansions, expansions)]:
+                decided = np.flatnonzero(targets != UNDECIDED)
+                if decided.size:
+                    scores = head(gather(states, decided))
+                    losses.append(cross_entropy(scores, targets[decided].tolist()))
+            backward(losses)
 
 
 class _PretokenScores(NamedTuple):
-    network: "SplitterNetwork"
-    states: Expression
+    network: SplitterNetwork
+    states: Expression  # the BiLSTM's, one for each pre-token of the batch
 
     def ends(self) -> GraphScores:
         return GraphScores(self.network.ends(self.states))
 
     def expansions(self, pieces: Indices) -> GraphScores:
         return GraphScores(self.network.expansions(gather(self.states, pieces)))
-
-
-class SplitterNetwork:
-    batch_budget = 5000
-
-    def __init__(self, stored: StoredModel, rng: np.random.Generator | None = None) -> None:
-        known, size = stored.section(PretokenVocabulary), EMBEDDING_SIZE
-        units = SplitterSettings.of(stored.settings).splitter_dim
-        with new_graph():
-            self.weights = weights = Weights(stored.splitter_arrays(), rng)
-            features = len(known.features) + 1
-            self._table = weights.embedding("splitter.features", features, size, spread=0.3)
-            self._lstm = BiLSTM(weights, "splitter.lstm", size, units)
-            self.ends = Linear(weights, "splitter.ends", 2 * units, 3)
-            rules = len(known.expansions)
-            self.expansions = Linear(weights, "splitter.expansions", 2 * units, rules)
-            weights.check_all_used()
-
-    def _states(self, batch: PretokenBatch, dropout: float) -> Expression:
-        x, packing = self._table.sums(batch.features), Packing(batch.lengths)
-        if not dropout:
-            return self._lstm(x, packing, batch.pieces)
-        return dropped(self._lstm(dropped(gather(x, batch.pieces), dropout), packing), dropout)
-
-    @contextmanager
-    def scores(self, batch: PretokenBatch) -> Iterator[_PretokenScores]:
-        with new_graph():
-            yield _PretokenScores(self, self._states(batch, 0.0))
-
-    def backward(self, batch: PretokenBatch, ends: Indices, expansions: Indices) -> None:
-        with new_graph():
-            states, losses = self._states(batch, _DROPOUT), []
-            for head, targets in (self.ends, ends), (self.expansions, expansions):
-                if (pieces := np.flatnonzero(targets != UNDECIDED)).size:
-                    scores = head(gather(states, pieces))
-                    losses.append(cross_entropy(scores, targets[pieces].tolist()))
-            backward(losses)

@@ -1,8 +1,8 @@
 """Cutting a verb from its pronouns, also in forms that the treebank never shows.
 
-The treebank gives the pronouns as they are written after a verb ("lo", "-lhe", "-t-il"), and the
-language's lexicon says whether the rest is a verb. A pronoun that keeps its hyphen becomes a token
-of its own, as in French; any other becomes a word of a multiword token.
+The treebank gives the endings that consist of pronouns ("lo", "-lhe", "-t-il"). The language's
+lexicon tells whether the rest of a form, its host, is a verb. A pronoun that keeps its hyphen
+becomes a token of its own, as in French; any other becomes a word of a multiword token.
 """
 
 from collections import Counter
@@ -18,156 +18,265 @@ from bist.formats.text import TextToken, with_words
 from bist.languages.lexicon import Lexicon, lexicon_of
 from bist.splitting.learned import Tokenisation, plain_form
 
-_VERBS = "VERB", "AUX"
-_LONGEST_CLITIC = 8
-_SHORTEST_HOST = 3  # a shorter one could be the start of any word
+_VERB_TAGS = ("VERB", "AUX")
+_OBJECT_LABELS = ("obj", "iobj", "obl", "expl")
+_ACUTE_ACCENT = "\u0301"
+_MAX_ENDING_LENGTH = 8  # characters
+_MIN_HOST_LENGTH = 3  # characters; a shorter host could be the start of any word
+_MAX_PRONOUN_LENGTH = 5  # characters of a pronoun that could be a clitic
+_MAX_RARE_PRONOUN_LENGTH = 3  # the same, for one that is seen only once
+_MIN_VERBS_WITH_CLITICS = 10  # occurrences, from which a language is taken to have clitics
+_VERB_ENDING_RARITY = 50  # a lemma's ending counts if one in so many of those verbs has it
+
+Endings = dict[str, list[str]]  # for each ending as it is written, its pronouns
 
 
 class Clitics:
-    def __init__(self, own: Tokenisation, lexicon: Lexicon) -> None:
-        self._own, self._lexicon, self._verb_endings = own, lexicon, tuple(own.verb_endings)
-        # Any two pronouns may follow each other.
-        singles = dict.fromkeys(word for words in own.clitics.values() for word in words)
-        pairs = {
-            a + b: [a, *own.clitics[b]]
-            for a in singles
-            for b in own.clitics
-            if b.isalpha() or a[0] == "-"
-        }
-        self._endings, self._last = pairs | own.clitics, tuple(own.clitics)
-        self._longest = max(map(len, self._endings), default=0)
+    def __init__(self, tokenisation: Tokenisation, lexicon: Lexicon) -> None:
+        self._tokenisation = tokenisation
+        self._lexicon = lexicon
+        self._verb_endings = tuple(tokenisation.verb_endings)
+        self._stored_endings = tuple(tokenisation.clitics)
+        self._endings = _with_pronoun_in_front(tokenisation.clitics) | tokenisation.clitics
+        self._longest_ending = max(map(len, self._endings), default=0)
         self.words_of = lru_cache(1 << 12)(self._words_of)
 
     def __call__(self, tokens: list[TextToken], text: str) -> list[TextToken]:
-        found: list[TextToken] = []
+        """Return a sentence's tokens, with each verb cut from its pronouns."""
+        result: list[TextToken] = []
         for token in tokens:
-            may_end = (
-                token.form.lower().endswith(self._last) or "-" + token.form in self._own.clitics
+            may_have_clitic = (
+                token.form.lower().endswith(self._stored_endings)
+                or "-" + token.form in self._tokenisation.clitics
             )
-            # The network may have cut off only the last pronoun, and left what is no word.
-            if not may_end or (token.words and self._lexicon.lemma(token.words[0][0])):
-                found.append(token)
-                continue
-            # The network may have cut it at its hyphen.
-            is_cut = len(found) > 1 and text[found[-2].end : token.start] == found[-1].form == "-"
-            whole = (
-                TextToken(f"{found[-2].form}-{token.form}", found[-2].start, token.end)
-                if is_cut
-                else token
-            )
-            is_name = whole.form.istitle() and any(
-                t.form.isalpha() and t.end <= whole.start for t in found
-            )
-            words = [] if is_name else self.words_of(plain_form(whole.form))
-            if not words:
-                found.append(token)
-                continue
-            del found[len(found) - 2 * is_cut :]
-            cut = with_words(whole, words, text)
-            found += (TextToken(*word) for word in cut.words) if words[-1][0] == "-" else [cut]
-        return found
+            if may_have_clitic and not self._is_well_cut(token):
+                self._append_cut(result, token, text)
+            else:
+                result.append(token)
+        return result
+
+    def _is_well_cut(self, token: TextToken) -> bool:
+        """Whether the network's cut left a known host. It may miss the first of two pronouns."""
+        if not token.words:
+            return False
+        host, _, _ = token.words[0]
+        return bool(self._lexicon.lemma(host))
+
+    def _append_cut(self, earlier: list[TextToken], token: TextToken, text: str) -> None:
+        """Append the token to the `earlier` ones, cut into words if it is a verb with pronouns."""
+        # The network may have made three tokens of the verb, its hyphen and the pronoun.
+        is_split_at_hyphen = (
+            len(earlier) > 1
+            and earlier[-1].form == "-"
+            and text[earlier[-2].end : token.start] == "-"
+        )
+        whole = token
+        if is_split_at_hyphen:
+            verb = earlier[-2]
+            whole = TextToken(f"{verb.form}-{token.form}", verb.start, token.end)
+
+        # A capitalised word is a name, unless it is the sentence's first.
+        is_name = whole.form.istitle() and any(
+            other.form.isalpha() and other.end <= whole.start for other in earlier
+        )
+        words = [] if is_name else self.words_of(plain_form(whole.form))
+        if not words:
+            earlier.append(token)
+            return
+
+        if is_split_at_hyphen:
+            del earlier[-2:]
+        multiword = with_words(whole, words, text)
+        if words[-1].startswith("-"):
+            earlier.extend(TextToken(*word) for word in multiword.words)
+        else:
+            earlier.append(multiword)
 
     def _words_of(self, form: str) -> list[str]:
-        """None, if it is no verb with pronouns. The longest ending is tried first."""
-        whole, cut = self._own.cut.get(form, (0, 0))
-        for place in range(max(1, len(form) - self._longest), len(form)) if whole <= cut else ():
-            host, ending = form[:place], form[place:]
-            if not (pronouns := self._endings.get(ending)):
+        """The verb and the pronouns that the form consists of, or [] if it is no such form."""
+        times_whole, times_cut = self._tokenisation.cut.get(form, (0, 0))
+        if times_whole > times_cut:
+            return []
+        # The longest ending is tried first.
+        for host_length in range(max(1, len(form) - self._longest_ending), len(form)):
+            ending = form[host_length:]
+            if ending not in self._endings:
                 continue
-            if self._own.drops_accent:
-                host = normalize("NFC", normalize("NFD", host).replace("\u0301", ""))
-            if self._is_verb_within(host, form, f"{host[-1]} {ending}" in self._own.ambiguous):
-                return [host, *pronouns]
+            host = form[:host_length]
+            if self._tokenisation.drops_accent:
+                host = normalize("NFC", normalize("NFD", host).replace(_ACUTE_ACCENT, ""))
+            is_ambiguous = _junction(host, ending) in self._tokenisation.ambiguous
+            if self._is_verb_within(host, form, is_ambiguous):
+                return [host, *self._endings[ending]]
         return []
 
     def _is_verb_within(self, host: str, form: str, is_ambiguous: bool) -> bool:
-        lemma, of_whole = self._lexicon.lemma(host), self._lexicon.lemma(form)
-        is_verb = lemma.endswith(self._verb_endings)
-        if not of_whole:  # the lexicon may know the verb's form only as a noun's
-            return len(host) > 1 and (is_verb or bool(lemma and self._has_infinitive(host)))
-        if of_whole == lemma:
-            return is_verb and len(host) >= _SHORTEST_HOST and not is_ambiguous
-        # The whole may have a lemma with a pronoun, as ponerse; or an accent for its sake.
-        if is_verb and of_whole != form:
-            return any(of_whole in (lemma + own, lemma[:-1] + own) for own in self._own.clitics)
-        is_shifted = lemma and not form.startswith(host) and of_whole != form
-        return bool(is_shifted and any(end in of_whole[-4:] for end in self._verb_endings))
+        """Whether the form is the verb `host` with pronouns, and not a word in its own right."""
+        host_lemma = self._lexicon.lemma(host)
+        form_lemma = self._lexicon.lemma(form)
+        is_verb = host_lemma.endswith(self._verb_endings)
+        if not form_lemma:
+            if len(host) <= 1:
+                return False
+            # The lexicon has one lemma a form, so it may know a verb's form only as a noun's.
+            return is_verb or (bool(host_lemma) and self._has_infinitive(host))
+        if form_lemma == host_lemma:
+            return is_verb and len(host) >= _MIN_HOST_LENGTH and not is_ambiguous
+        if form_lemma == form:
+            return False
+        if is_verb:
+            # The form's lemma may itself carry a pronoun, as ponerse does.
+            return any(
+                form_lemma in (host_lemma + ending, host_lemma[:-1] + ending)
+                for ending in self._stored_endings
+            )
+        # An accent that only the form has is there for the sake of its pronouns.
+        has_added_accent = bool(host_lemma) and not form.startswith(host)
+        return has_added_accent and any(ending in form_lemma[-4:] for ending in self._verb_endings)
 
     def _has_infinitive(self, host: str) -> bool:
-        guesses = (stem + end for stem in (host, host[:-1]) for end in self._verb_endings)
-        return len(host) > _SHORTEST_HOST and any(self._lexicon.lemma(g) == g for g in guesses)
+        """Whether a verb ending, after the host or in place of its last letter, makes a lemma."""
+        if len(host) <= _MIN_HOST_LENGTH:
+            return False
+        guesses = (stem + ending for stem in (host, host[:-1]) for ending in self._verb_endings)
+        return any(self._lexicon.lemma(guess) == guess for guess in guesses)
 
 
-def with_clitics(own: Tokenisation, sentences: Sequence[Sentence], language: str) -> Tokenisation:
-    """With the pronouns that these sentences write onto verbs."""
-    if not (lexicon := lexicon_of(language)):
-        return own
-    found, endings, drops_accent = dict(own.clitics), Counter[str](), own.drops_accent
-    cut, whole = Counter[str](), Counter[str]()
-    for form, rows in (pair for sentence in sentences for pair in _written_words(sentence)):
-        host, *pronouns = (plain_form(row[FORM]) for row in rows)
+def _with_pronoun_in_front(endings: Endings) -> Endings:
+    """Each ending with one more pronoun before it, since any two may follow each other."""
+    single_pronouns = dict.fromkeys(word for pronouns in endings.values() for word in pronouns)
+    return {
+        first + ending: [first, *pronouns]
+        for first in single_pronouns
+        for ending, pronouns in endings.items()
+        if ending.isalpha() or first[0] == "-"
+    }
+
+
+def _junction(host: str, ending: str) -> str:
+    """The host's last letter and the ending, as `Tokenisation.ambiguous` stores them."""
+    return f"{host[-1]} {ending}"
+
+
+def with_clitics(
+    tokenisation: Tokenisation, sentences: Sequence[Sentence], language: str
+) -> Tokenisation:
+    """Add the pronouns that these sentences write onto verbs, if the language has a lexicon."""
+    lexicon = lexicon_of(language)
+    if not lexicon:
+        return tokenisation
+
+    endings = dict(tokenisation.clitics)
+    drops_accent = tokenisation.drops_accent
+    lemma_endings = Counter[str]()
+    junctions = Counter[str]()
+    whole_words = Counter[str]()
+    for form, rows in _written_words(sentences):
+        host, *pronouns = [plain_form(row[FORM]) for row in rows]
         ending = form[len(host) :]
-        is_verb = rows[0][UPOS] in _VERBS and {row[UPOS] for row in rows[1:]} == {"PRON"}
-        if (
-            is_verb
-            and ending.replace("-", "") == "".join(pronouns).replace("-", "")
-            and len(ending) <= _LONGEST_CLITIC
-        ):
-            found[ending], drops_accent = pronouns, drops_accent or not form.startswith(host)
-            endings[rows[0][LEMMA][-2:]] += 1
-            cut[f"{host[-1]} {ending}"] += 1
-        elif not pronouns:
-            whole[form] += 1
-    if not own.clitics and cut.total() < 10:
-        return own
-    found = _like(found, _pronouns_of_verbs(sentences)) | found
-    common = (end for end, count in endings.items() if 50 * count >= endings.total())
-    verb_endings = union(own.verb_endings, filter(str.isalpha, common))
-    own = replace(
-        own, clitics=found, verb_endings=verb_endings, drops_accent=drops_accent, cut=own.cut.copy()
+        if not pronouns:
+            whole_words[form] += 1
+        elif _is_verb_with_pronouns(rows) and _spells(ending, pronouns):
+            endings[ending] = pronouns
+            drops_accent = drops_accent or not form.startswith(host)
+            lemma_endings[rows[0][LEMMA][-2:]] += 1
+            junctions[_junction(host, ending)] += 1
+    verb_count = junctions.total()
+    if not tokenisation.clitics and verb_count < _MIN_VERBS_WITH_CLITICS:
+        return tokenisation
+
+    verb_endings = [
+        ending
+        for ending, count in lemma_endings.items()
+        if ending.isalpha() and _VERB_ENDING_RARITY * count >= verb_count
+    ]
+    tokenisation = replace(
+        tokenisation,
+        clitics=_unseen_endings(endings, _pronouns_before_verbs(sentences)) | endings,
+        verb_endings=union(tokenisation.verb_endings, verb_endings),
+        drops_accent=drops_accent,
     )
-    # An ending is ambiguous if it would mostly cut whole words, as -ati would Italian participles.
-    words_of = Clitics(own, lexicon).words_of
-    for form in whole:
-        if form.endswith(tuple(found)) and (words := words_of(form)):
-            cut[f"{words[0][-1]} {form[len(words[0]) :]}"] -= 1
-            own.cut.setdefault(form, [whole[form], 0])
-    return replace(own, ambiguous=union(own.ambiguous, (key for key, n in cut.items() if n < 0)))
+    return _with_exceptions(tokenisation, lexicon, whole_words, junctions)
 
 
-def _pronouns_of_verbs(sentences: Sequence[Sentence]) -> dict[str, str]:
-    """The short personal pronouns that stand just before their verb, each with its relation."""
+def _with_exceptions(
+    tokenisation: Tokenisation, lexicon: Lexicon, whole_words: Counter[str], junctions: Counter[str]
+) -> Tokenisation:
+    """Record the treebank's whole words that `Clitics` would cut by mistake.
+
+    `junctions` counts the right cuts. A junction is ambiguous if it gives more wrong cuts than
+    right ones, as "a ti" does with Italian participles in -ati.
+    """
+    clitics = Clitics(tokenisation, lexicon)
+    endings = tuple(tokenisation.clitics)
+    cut_counts = dict(tokenisation.cut)
+    right_minus_wrong = junctions.copy()
+    for form, count in whole_words.items():
+        words = clitics.words_of(form) if form.endswith(endings) else []
+        if words:
+            host = words[0]
+            right_minus_wrong[_junction(host, form[len(host) :])] -= 1
+            cut_counts.setdefault(form, [count, 0])
+    ambiguous = [junction for junction, balance in right_minus_wrong.items() if balance < 0]
+    return replace(tokenisation, cut=cut_counts, ambiguous=union(tokenisation.ambiguous, ambiguous))
+
+
+def _written_words(sentences: Sequence[Sentence]) -> Iterator[tuple[str, list[list[str]]]]:
+    """Yield each token's plain form, with the rows of its words.
+
+    If a token is joined to one that starts with a hyphen, as in "Avez-vous", the two are also
+    yielded as one.
+    """
+    for sentence in sentences:
+        tokens = sentence.tokens()
+        for token, after in zip(tokens, [*tokens[1:], None], strict=True):
+            first = token.words.start
+            yield plain_form(token.form), sentence.rows[first : token.words.stop]
+            if after and token.is_joined and after.form[0] == "-":
+                yield plain_form(token.form + after.form), sentence.rows[first : after.words.stop]
+
+
+def _is_verb_with_pronouns(rows: list[list[str]]) -> bool:
+    return rows[0][UPOS] in _VERB_TAGS and all(row[UPOS] == "PRON" for row in rows[1:])
+
+
+def _spells(ending: str, pronouns: list[str]) -> bool:
+    """Whether the ending is short, and is the pronouns letter for letter, hyphens aside."""
+    if len(ending) > _MAX_ENDING_LENGTH:
+        return False
+    return ending.replace("-", "") == "".join(pronouns).replace("-", "")
+
+
+def _pronouns_before_verbs(sentences: Sequence[Sentence]) -> dict[str, str]:
+    """The short personal pronouns that stand just before their verb, each with its usual label."""
     counts = Counter(
         (plain_form(word.form), word.label.partition(":")[0])
         for sentence in sentences
         for word, verb in pairwise(sentence)
-        if word.upos == "PRON" and word.head == verb.id and verb.upos in _VERBS
+        if word.upos == "PRON" and word.head == verb.id and verb.upos in _VERB_TAGS
         if word.form.isalpha() and "PronType=Prs" in word.feats
     )
+    labels = {}
+    for (form, label), count in reversed(counts.most_common()):  # so the commonest label wins
+        max_length = _MAX_PRONOUN_LENGTH if count > 1 else _MAX_RARE_PRONOUN_LENGTH
+        if len(form) <= max_length:
+            labels[form] = label
+    return labels
+
+
+def _unseen_endings(seen: Endings, labels_of_pronouns: dict[str, str]) -> Endings:
+    """Make endings of the pronouns that stand before verbs, written like the `seen` endings.
+
+    A small treebank shows few of its pronouns after a verb.
+    """
+    is_hyphenated = all(ending.startswith("-") for ending in seen)
+    keeps_hyphen = all("".join(pronouns).startswith("-") for pronouns in seen.values())
+    ending_prefix = "-" if is_hyphenated else ""
+    word_prefix = "-" if keeps_hyphen else ""
+    # Where the hyphen stays, as in French, a subject may follow its verb too.
+    labels = {*_OBJECT_LABELS, "nsubj"} if keeps_hyphen else {*_OBJECT_LABELS}
     return {
-        form: label
-        for (form, label), n in counts.most_common()[::-1]
-        if len(form) < (6 if n > 1 else 4)
+        ending_prefix + form: [word_prefix + form]
+        for form, label in labels_of_pronouns.items()
+        if label in labels
     }
-
-
-def _like(known: dict[str, list[str]], pronouns: dict[str, str]) -> dict[str, list[str]]:
-    """A small treebank shows few after a verb. Those of the same relations are written alike."""
-    joint, kept = (
-        "-" if all(own[0] == "-" for own in each) else ""
-        for each in (known, map("".join, known.values()))
-    )
-    relations = {"obj", "iobj", "obl", "expl", *(["nsubj"] if kept else [])}
-    return {joint + form: [kept + form] for form, label in pronouns.items() if label in relations}
-
-
-def _written_words(sentence: Sentence) -> Iterator[tuple[str, list[list[str]]]]:
-    """Each token with its rows; and, as if it were one, each with a hyphenated token after it."""
-    tokens = sentence.tokens()
-    for token, after in zip(tokens, [*tokens[1:], None], strict=True):
-        yield plain_form(token.form), [sentence.rows[word] for word in token.words]
-        if after and token.is_joined and after.form[0] == "-":
-            yield (
-                plain_form(token.form + after.form),
-                sentence.rows[token.words[0] : after.words.stop],
-            )

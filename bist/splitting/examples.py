@@ -1,5 +1,11 @@
-"""What the splitter learns from: pieces of text, each with its right answer."""
+"""The splitter's training examples: chunks of augmented text, with a label for each pre-token.
 
+Some features tell whether a string is a word of the training text. In the training text itself
+that would be true of every word, but in new text it is not. So the text is cut into folds, and
+each fold's features are computed with the words of the other folds only.
+"""
+
+import math
 import random
 import unicodedata
 from collections import Counter
@@ -23,179 +29,270 @@ from bist.splitting.learned import (
     plain_form,
 )
 from bist.splitting.multiword import with_cuts
-from bist.splitting.pretokens import BLOCK, Cutter, stretches
-from bist.splitting.running_text import Paragraph, Spelled, Text, text_of
+from bist.splitting.pretokens import BLOCK_SIZE, Pretokeniser, chunks_of
+from bist.splitting.running_text import Paragraph, Text, Tokens, WrittenSentence, text_of
 from bist.splitting.splitter import INSIDE, SENTENCE_END, TOKEN_END, UNDECIDED
 from bist.splitting.token_augmentation import TokenAugmentation
 
 _FOLDS = 8
-_PIECES_PER_UPDATE = 600
-_TOKENS_PER_EPOCH, _MAX_REPEATS = 50_000, 5  # a small treebank is seen several times in each
-_MIN_COUNT, _MOST_FEATURES, _MOST_FEATURES_OF_SEVERAL = 2, 40_000, 100_000
-_MISTAKEN_LANGUAGE = 0.05  # of the paragraphs, as short ones will be in a parse
-_UNSPACED_SHARE = 0.02
+_PRETOKENS_PER_UPDATE = 600
+_MIN_TOKENS_PER_EPOCH = 50_000  # a smaller treebank is repeated within an epoch
+_MAX_REPEATS = 5  # of a treebank in an epoch
+_MIN_FEATURE_COUNT = 2  # occurrences
+_MAX_FEATURES = 40_000
+_MAX_MULTILINGUAL_FEATURES = 100_000
+_CACHED_KEYS = 1 << 20  # whose features are remembered
+# This share of the paragraphs is given a random language, since in a parse the language of a
+# short one is sometimes mistaken.
+_MISTAKEN_LANGUAGE_SHARE = 0.05
+# A script has no spaces if more than this share of its tokens directly follow a letter.
+_MIN_UNSPACED_SHARE = 0.02
+_MIN_ORDINARY_WORD_COUNT = 2  # occurrences without a full stop, which rule out an abbreviation
+
+FoldKey = tuple[int, Key]  # a pre-token's key, after the number of its fold
 
 
-class _Part(NamedTuple):
-    layout: LayoutAugmentation
-    fold_number: int
+class LabelledChunk(NamedTuple):
+    """Parallel lists, with an item for each pre-token. In the margins, targets are UNDECIDED."""
+
+    keys: list[FoldKey]
+    labels: list[int]  # INSIDE, TOKEN_END or SENTENCE_END
+    expansions: list[int]  # of the token that ends here; UNDECIDED inside a token
+
+
+class _Fold(NamedTuple):
+    """One fold of one text."""
+
+    number: int
     language: str
-    times: float  # that an epoch has it
-
-
-class _Stretch(NamedTuple):
-    keys: list[tuple[int, Key]]  # each with its fold
-    ends: list[int]
-    expansions: list[int]
+    layout: LayoutAugmentation
+    repeats: float  # how often it is in an epoch, on average
 
 
 class SplitterExamples:
-    """The text in folds. Each is seen with the others' words, as new text will be."""
+    """`model` has the sections that were learned from the texts, and `rows_of` takes a FoldKey."""
 
     def __init__(
         self, model: StoredModel, texts: list[Text], subwords: list[str], rng: random.Random
     ) -> None:
         """Of a transformer's `subwords`, those in scripts without spaces count as known words."""
-        known, sentences = (
-            model.section(PretokenVocabulary),
-            [s for t in texts for s in t.sentences],
-        )
-        self._rng, tokens = rng, [token for sentence in sentences for token in sentence.tokens]
-        sizes = Counter[str]()
+        self._rng = rng
+        self._languages = list(dict.fromkeys(text.language for text in texts))
+        self._is_multilingual = len(self._languages) > 1
+        sentences = [sentence.tokens for text in texts for sentence in text.sentences]
+        vocabulary = model.section(PretokenVocabulary)
+        if not vocabulary.expansions:  # a new splitter; one that is adapted keeps these two
+            vocabulary = replace(vocabulary, unspaced=_unspaced_blocks(sentences), reads_lists=True)
+        self._pretokeniser = Pretokeniser(vocabulary.unspaced)
+        self._expansion_ids = numbered(union([WHOLE_TOKEN], vocabulary.expansions))
+
+        tokenisations = {
+            language: _counted(model.section(Tokenisation, language), texts, language)
+            for language in self._languages
+        }
+        repeats = _repeats_by_language(texts)
+        self._folds: list[_Fold] = []
+        words_by_fold: list[set[str]] = [set() for _ in range(_FOLDS)]
         for text in texts:
-            sizes[text.language] += sum(len(sentence.tokens) for sentence in text.sentences)
-        shares, self._languages = balanced_shares(sizes), list(sizes)
-        repeats = min(_MAX_REPEATS, -(-_TOKENS_PER_EPOCH // len(tokens)))
-        owns = {language: model.section(Tokenisation, language) for language in sizes}
-        self._rule_ids = ids = numbered(union([WHOLE_TOKEN], known.expansions))
-        self._parts: list[_Part] = []
-        words: list[set[str]] = [set() for _ in range(_FOLDS)]
-        for text in texts:
-            own, written = owns[text.language], [sentence.tokens for sentence in text.sentences]
-            of_tokens = TokenAugmentation(written, rng, [w for w in own.listed if w[-1] == "."])
-            cut = (token for token in chain(*written, of_tokens.chains) if token.words)
-            rules = [ids.setdefault(expansion_between(t.form, t.words), len(ids)) for t in cut]
-            owns[text.language] = replace(own, expansions=union(own.expansions, rules))
-            size = -(-len(text.sentences) // _FOLDS)
-            for fold_number, start in enumerate(range(0, len(text.sentences), size)):
-                some = text.sentences[start : start + size]
-                words[fold_number] |= _words(some)
-                layout = LayoutAugmentation(some, of_tokens, rng)
-                times = repeats * shares[text.language]
-                self._parts.append(_Part(layout, fold_number, text.language, times))
-        for language, own in owns.items():
-            some_texts = [text for text in texts if text.language == language]
-            own = with_cuts(own, [s.tokens for text in some_texts for s in text.sentences])
-            own = with_clitics(own, [s for text in some_texts for s in text.analysed], language)
-            model = model.with_section(own, language)
-
-        if not known.expansions:
-            known = replace(known, unspaced=_unspaced_blocks(sentences), reads_lists=True)
-        self._cutter = Cutter(known.unspaced)
-        given = {*known.words, *(w for w in subwords if w[1:] and self._cutter.is_unspaced(w))}
-        lists = {language: frozenset(own.listed) for language, own in owns.items()}
-        self._features = [
-            PretokenFeatures(
-                self._cutter,
-                given.union(*words[:n], *words[n + 1 :]),
-                lists.__getitem__ if known.reads_lists else None,
+            augmentation = _token_augmentation(text, tokenisations[text.language], rng)
+            tokenisations[text.language] = self._with_expansions(
+                tokenisations[text.language], augmentation
             )
-            for n in range(_FOLDS)
+            for number, fold_sentences in enumerate(_in_folds(text.sentences)):
+                layout = LayoutAugmentation(fold_sentences, augmentation, rng)
+                self._folds.append(_Fold(number, text.language, layout, repeats[text.language]))
+                words_by_fold[number] |= _words(fold_sentences)
+
+        unspaced_subwords = [
+            s for s in subwords if len(s) > 1 and self._pretokeniser.is_unspaced(s)
         ]
-        known = replace(
-            known,
-            features=union(known.features, self._common_features()),
-            expansions=list(ids),
-            words=sorted(given.union(*words)),
-            spaced_words=known.spaced_words or any(" " in " ".join(t.form.split()) for t in tokens),
+        earlier_words = {*vocabulary.words, *unspaced_subwords}
+        word_lists = {code: frozenset(tokenisations[code].listed) for code in self._languages}
+        word_list_of = word_lists.__getitem__ if vocabulary.reads_lists else None
+        self._features_by_fold = []
+        for number in range(_FOLDS):
+            words = earlier_words.union(*words_by_fold[:number], *words_by_fold[number + 1 :])
+            self._features_by_fold.append(PretokenFeatures(self._pretokeniser, words, word_list_of))
+
+        vocabulary = replace(
+            vocabulary,
+            features=union(vocabulary.features, self._common_features()),
+            expansions=list(self._expansion_ids),
+            words=sorted(earlier_words.union(*words_by_fold)),
+            spaced_words=vocabulary.spaced_words or _has_spaced_words(sentences),
         )
-        self.model = model.with_section(known)
-        self.rows = feature_rows(known.features, self._named, 1 << 20)
+        for language, tokenisation in tokenisations.items():
+            model = model.with_section(tokenisation, language)
+        self.model = model.with_section(vocabulary)
+        self.rows_of = feature_rows(vocabulary.features, self._features_of, _CACHED_KEYS)
 
-    def _named(self, key: tuple[int, Key]) -> list[str]:
-        return self._features[key[0]](key[1])
-
-    def _common_features(self) -> list[str]:
-        counts = Counter[str]()
-        keys = (key for part in self._parts for own in self._stretches(part) for key in own.keys)
-        for key, count in Counter(keys).items():
-            for name in self._named(key):
-                counts[name] += count
-        limit = _MOST_FEATURES_OF_SEVERAL if self._languages[1:] else _MOST_FEATURES
-        return [name for name, count in counts.most_common(limit) if count >= _MIN_COUNT]
-
-    def _stretches(self, part: _Part) -> Iterator[_Stretch]:
-        for paragraph in part.layout.paragraphs():
-            is_mistaken = self._languages[1:] and self._rng.random() < _MISTAKEN_LANGUAGE
-            language = self._rng.choice(self._languages) if is_mistaken else part.language
-            yield from self._labelled(paragraph, part.fold_number, language)
-
-    def _labelled(self, paragraph: Paragraph, number: int, language: str) -> Iterator[_Stretch]:
-        gold, end = {}, 0
-        for sentence in paragraph:
-            for index, (form, gap, words) in enumerate(sentence, 1):
-                rule = self._rule_ids.get(expansion_between(form, words), UNDECIDED)
-                gold[end + len(form)] = SENTENCE_END if index == len(sentence) else TOKEN_END, rule
-                end += len(form) + len(gap)
-        pieces = self._cutter(text_of(paragraph))
-        keys = [(number, key) for key in self._features[number].keys(pieces, language)]
-        targets = [gold.get(end, (INSIDE, UNDECIDED)) for end in pieces.ends]
-        for read, decided in stretches(len(keys)):
-            margins = (
-                [(UNDECIDED,) * 2] * n
-                for n in (decided.start - read.start, read.stop - decided.stop)
-            )
-            ends, rules = zip(*next(margins), *targets[decided], *next(margins), strict=True)
-            yield _Stretch(keys[read], list(ends), list(rules))
-
-    def batches(self) -> list[list[_Stretch]]:
-        """One epoch's, each of stretches of about one length."""
-        found = [
-            stretch
-            for part in self._parts
-            for _ in range(int(part.times + self._rng.random()))
-            for stretch in self._stretches(part)
-        ]
-        self._rng.shuffle(found)
-        lengths = [len(stretch.keys) for stretch in found]
+    def batches(self) -> list[list[LabelledChunk]]:
+        """The batches of one epoch, newly augmented. A batch's chunks are of similar length."""
+        chunks: list[LabelledChunk] = []
+        for fold in self._folds:
+            repeats = int(fold.repeats + self._rng.random())  # rounded up or down at random
+            for _ in range(repeats):
+                chunks += self._chunks(fold)
+        self._rng.shuffle(chunks)
+        lengths = [len(chunk.keys) for chunk in chunks]
         batches = [
-            [found[i] for i in some] for some in batches_by_length(lengths, int, _PIECES_PER_UPDATE)
+            [chunks[index] for index in indices]
+            for indices in batches_by_length(lengths, int, _PRETOKENS_PER_UPDATE)
         ]
         self._rng.shuffle(batches)
         return batches
+
+    def _with_expansions(
+        self, tokenisation: Tokenisation, augmentation: TokenAugmentation
+    ) -> Tokenisation:
+        """Number the expansions that a text needs once augmented, and add them to its language."""
+        treebank = augmentation.treebank
+        ids = []
+        for token in chain(*treebank.sentences, treebank.double_contractions):
+            if token.words:
+                expansion = expansion_between(token.form, token.words)
+                ids.append(self._expansion_ids.setdefault(expansion, len(self._expansion_ids)))
+        return replace(tokenisation, expansions=union(tokenisation.expansions, ids))
+
+    def _features_of(self, fold_key: FoldKey) -> list[str]:
+        fold_number, key = fold_key
+        return self._features_by_fold[fold_number](key)
+
+    def _common_features(self) -> list[str]:
+        """The features of one pass over the augmented text, the commonest first."""
+        key_counts = Counter[FoldKey]()
+        for fold in self._folds:
+            for chunk in self._chunks(fold):
+                key_counts.update(chunk.keys)
+        counts = Counter[str]()
+        for key, count in key_counts.items():
+            for feature in self._features_of(key):
+                counts[feature] += count
+        limit = _MAX_MULTILINGUAL_FEATURES if self._is_multilingual else _MAX_FEATURES
+        commonest = counts.most_common(limit)
+        return [feature for feature, count in commonest if count >= _MIN_FEATURE_COUNT]
+
+    def _chunks(self, fold: _Fold) -> Iterator[LabelledChunk]:
+        """One pass over the fold."""
+        for paragraph in fold.layout.paragraphs():
+            language = fold.language
+            if self._is_multilingual and self._rng.random() < _MISTAKEN_LANGUAGE_SHARE:
+                language = self._rng.choice(self._languages)
+            yield from self._labelled(paragraph, fold.number, language)
+
+    def _labelled(
+        self, paragraph: Paragraph, fold_number: int, language: str
+    ) -> Iterator[LabelledChunk]:
+        # The targets, by the offset at which each token ends.
+        label_at = {}
+        expansion_at = {}
+        start = 0
+        for tokens in paragraph:
+            for form, gap, words in tokens:
+                end = start + len(form)
+                label_at[end] = TOKEN_END
+                expansion_at[end] = self._expansion_ids.get(
+                    expansion_between(form, words), UNDECIDED
+                )
+                start = end + len(gap)
+            label_at[end] = SENTENCE_END
+
+        pretokens = self._pretokeniser(text_of(paragraph))
+        keys = self._features_by_fold[fold_number].keys(pretokens, language)
+        fold_keys = [(fold_number, key) for key in keys]
+        labels = [label_at.get(end, INSIDE) for end in pretokens.ends]
+        expansions = [expansion_at.get(end, UNDECIDED) for end in pretokens.ends]
+        for read, decided in chunks_of(len(keys)):
+            left_margin = [UNDECIDED] * (decided.start - read.start)
+            right_margin = [UNDECIDED] * (read.stop - decided.stop)
+            yield LabelledChunk(
+                fold_keys[read],
+                left_margin + labels[decided] + right_margin,
+                left_margin + expansions[decided] + right_margin,
+            )
 
 
 def with_word_list(
     model: StoredModel, language: str, lines: Iterable[str], texts: list[Text]
 ) -> StoredModel:
-    """An abbreviation that the treebank has as a plain word would hide a sentence's end."""
-    own = model.section(Tokenisation, language)
-    tokens = (s.tokens for t in texts if t.language == language for s in t.sentences)
-    plain = Counter(
-        plain_form(a.form) + "." for each in tokens for a, b in pairwise(each) if b.form != "."
+    """Add the first word of each line to the language's word list.
+
+    An abbreviation is left out if the treebank also has it as an ordinary word, since it would
+    hide the end of a sentence that ends in that word.
+    """
+    # Each word that no full stop follows, spelled as the abbreviation that it would be.
+    ordinary_counts = Counter(
+        plain_form(token.form) + "."
+        for tokens in _sentences_in(texts, language)
+        for token, after in pairwise(tokens)
+        if after.form != "."
     )
-    listed = (plain_form(word) for line in lines for word in line.split()[:1])
-    kept = sorted(
-        {*own.listed, *(word for word in listed if word[1:] and plain[word] < _MIN_COUNT)}
-    )
-    return model.with_section(replace(own, listed=kept), language)
+    words = [plain_form(line.split()[0]) for line in lines if line.strip()]
+    kept = [w for w in words if len(w) > 1 and ordinary_counts[w] < _MIN_ORDINARY_WORD_COUNT]
+    tokenisation = model.section(Tokenisation, language)
+    listed = sorted({*tokenisation.listed, *kept})
+    return model.with_section(replace(tokenisation, listed=listed), language)
 
 
-def _words(sentences: Sequence[Spelled]) -> set[str]:
-    forms = (form for s in sentences for token in s.tokens for form in token.words or [token.form])
+def _sentences_in(texts: list[Text], language: str) -> list[Tokens]:
+    return [s.tokens for text in texts if text.language == language for s in text.sentences]
+
+
+def _counted(tokenisation: Tokenisation, texts: list[Text], language: str) -> Tokenisation:
+    """Add what the texts in this language show of multiword tokens and clitics."""
+    tokenisation = with_cuts(tokenisation, _sentences_in(texts, language))
+    annotated = [s for text in texts if text.language == language for s in text.annotated]
+    return with_clitics(tokenisation, annotated, language)
+
+
+def _token_augmentation(
+    text: Text, tokenisation: Tokenisation, rng: random.Random
+) -> TokenAugmentation:
+    abbreviations = [word for word in tokenisation.listed if word.endswith(".")]
+    return TokenAugmentation([sentence.tokens for sentence in text.sentences], rng, abbreviations)
+
+
+def _repeats_by_language(texts: list[Text]) -> dict[str, float]:
+    """How often an epoch has each language's text. The smaller it is, the more often."""
+    sizes = Counter[str]()
+    for text in texts:
+        sizes[text.language] += sum(len(sentence.tokens) for sentence in text.sentences)
+    repeats = min(_MAX_REPEATS, math.ceil(_MIN_TOKENS_PER_EPOCH / sizes.total()))
+    return {language: repeats * share for language, share in balanced_shares(sizes).items()}
+
+
+def _in_folds(sentences: list[WrittenSentence]) -> list[list[WrittenSentence]]:
+    size = math.ceil(len(sentences) / _FOLDS)
+    return [sentences[start : start + size] for start in range(0, len(sentences), size)]
+
+
+def _words(sentences: Sequence[WrittenSentence]) -> set[str]:
+    """The plain forms of the words that consist of letters."""
+    tokens = [token for sentence in sentences for token in sentence.tokens]
+    forms = [form for token in tokens for form in token.words or [token.form]]
     return {plain_form(form) for form in forms if form.isalpha()}
 
 
-def _unspaced_blocks(text: Sequence[Spelled]) -> list[int]:
+def _has_spaced_words(sentences: list[Tokens]) -> bool:
+    return any(len(token.form.split()) > 1 for tokens in sentences for token in tokens)
+
+
+def _unspaced_blocks(sentences: list[Tokens]) -> list[int]:
     """The blocks of Unicode in which tokens often end between two letters."""
-    starts, joined = Counter[int](), Counter[int]()
-    for sentence in text:
-        for before, token in pairwise(sentence.tokens):
-            if token.form[0].isalpha():
-                block = ord(token.form[0]) // BLOCK
-                starts[block] += 1
-                is_letter = unicodedata.category(before.form[-1])[0] in "LM"
-                joined[block] += (
-                    not before.gap and is_letter and ord(before.form[-1]) // BLOCK == block
-                )
-    return sorted(block for block in starts if joined[block] > _UNSPACED_SHARE * starts[block])
+    token_counts = Counter[int]()
+    joined_counts = Counter[int]()
+    for tokens in sentences:
+        for before, token in pairwise(tokens):
+            if not token.form[0].isalpha():
+                continue
+            block = ord(token.form[0]) // BLOCK_SIZE
+            token_counts[block] += 1
+            previous = before.form[-1]
+            is_letter_or_mark = unicodedata.category(previous)[0] in "LM"
+            if not before.gap and is_letter_or_mark and ord(previous) // BLOCK_SIZE == block:
+                joined_counts[block] += 1
+    return sorted(
+        block
+        for block, count in token_counts.items()
+        if joined_counts[block] > _MIN_UNSPACED_SHARE * count
+    )

@@ -1,4 +1,8 @@
-"""The splitter's settings, and what a model stores for it."""
+"""The splitter's settings, and the sections that it has in a model file.
+
+An "expansion" is an edit rule that turns a multiword token into its words, such as "zum" into
+"zu" and "dem".
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -9,8 +13,8 @@ from bist.core.folding import fold
 from bist.core.settings import Group, component, setting, size
 from bist.formats.stored import StoredModel
 
-WHOLE_TOKEN = Edit("lower")  # the first expansion, which leaves a token one word
-SEPARATOR = "\n"  # between the words of an expansion
+WHOLE_TOKEN = Edit("lower")  # expansion 0, which leaves a token as one word
+SEPARATOR = "\n"  # between the words that an expansion makes
 
 
 @dataclass(frozen=True)
@@ -24,50 +28,73 @@ class SplitterSettings(Group):
 
 @dataclass(frozen=True)
 class PretokenVocabulary:
-    """What all of a model's languages share. The first two give rows of weights."""
+    """What the splitter stores once, for all of a model's languages."""
 
     SECTION: ClassVar[str] = "splitter"
+    # One for each row of the embedding table, after the row for unknown features.
     features: list[str] = field(default_factory=list)
-    expansions: list[Edit] = field(default_factory=list)  # from a multiword token to its words
-    words: list[str] = field(default_factory=list)  # of the training text, in lower case
-    unspaced: list[int] = field(default_factory=list)  # Unicode blocks of scripts without spaces
-    spaced_words: bool = False  # whether a word may hold a space
-    reads_lists: bool = False  # whether its features include the language and the word lists
+    # One for each class that the network can choose.
+    expansions: list[Edit] = field(default_factory=list)
+    # The words of the training text, in lower case.
+    words: list[str] = field(default_factory=list)
+    # The Unicode blocks of the scripts that are written without spaces.
+    unspaced: list[int] = field(default_factory=list)
+    # Whether a word may contain a space, as in Vietnamese.
+    spaced_words: bool = False
+    # Whether the features include the language and its word list. Older models lack those.
+    reads_lists: bool = False
 
 
 @dataclass(frozen=True)
 class Tokenisation:
-    """One language's ways of cutting tokens. Forms are in lower case."""
+    """What the splitter stores for one language. All forms are folded and in lower case."""
 
     SECTION: ClassVar[str] = "splitter/"
-    expansions: list[int] = field(default_factory=list)  # its own among all
-    listed: list[str] = field(default_factory=list)  # words without spaces, and abbreviations
-    cut: dict[str, list[int]] = field(default_factory=dict)  # how often whole, and how often cut
-    keeps_known_words: bool = False  # whether a word that is known, but not in `cut`, stays whole
-    elisions: list[str] = field(default_factory=list)  # tokens such as l', before a letter
-    # How verbs carry their pronouns: see `clitics`.
+    # The expansions that this language uses, as indices of `PretokenVocabulary.expansions`.
+    expansions: list[int] = field(default_factory=list)
+    # Its word list: abbreviations, or the words of a script without spaces.
+    listed: list[str] = field(default_factory=list)
+    # For a form that may be a multiword token: how often the treebank keeps it whole, and cuts it.
+    cut: dict[str, list[int]] = field(default_factory=dict)
+    # Whether a known word that the treebank never cuts always stays whole.
+    keeps_known_words: bool = False
+    # The tokens of one letter and an apostrophe that are joined to the next word, such as l'.
+    elisions: list[str] = field(default_factory=list)
+
+    # The rest is for `bist.splitting.clitics`.
+    # For each ending that consists of pronouns, its words: "selo" has "se" and "lo".
     clitics: dict[str, list[str]] = field(default_factory=dict)
+    # The last two letters of verbs' lemmas.
     verb_endings: list[str] = field(default_factory=list)
+    # The endings that mostly belong to whole words, each after its host's last letter: "a ti".
     ambiguous: list[str] = field(default_factory=list)
+    # Whether a verb loses its accent with its pronouns, as "diciéndolo" gives "diciendo".
     drops_accent: bool = False
 
     def check(self) -> None:
-        if any(len(counts) != 2 for counts in self.cut.values()) or not all(self.clitics.values()):
+        has_two_counts = all(len(counts) == 2 for counts in self.cut.values())
+        if not has_two_counts or not all(self.clitics.values()):
             raise ValueError("the lists of a language's tokens are malformed")
 
 
 def with_commonest_features(model: StoredModel, limit: int) -> StoredModel:
-    """Of a splitter that was trained from nothing. The rare ones are not worth their megabytes."""
-    known, table = model.section(PretokenVocabulary), model.arrays["splitter.features"]
-    model = model.with_section(replace(known, features=known.features[:limit]))
-    return replace(model, arrays=model.arrays | {"splitter.features": table[: limit + 1]})
+    """Keep only so many of the splitter's features, since rare ones are not worth their megabytes.
+
+    The splitter must have been trained from scratch: only then are they in order of frequency.
+    """
+    vocabulary = model.section(PretokenVocabulary)
+    table = model.arrays["splitter.features"][: limit + 1]  # row 0 is for unknown features
+    model = model.with_section(replace(vocabulary, features=vocabulary.features[:limit]))
+    return replace(model, arrays=model.arrays | {"splitter.features": table})
 
 
 def plain_form(form: str) -> str:
+    """The form folded and in lower case, as the splitter stores it."""
     return lower(fold(form))
 
 
 def expansion_between(token: str, words: Sequence[str]) -> Edit:
+    """The expansion that turns the token into these words."""
     if len(words) < 2:
         return WHOLE_TOKEN
     return edit_between(plain_form(token), SEPARATOR.join(map(plain_form, words)))

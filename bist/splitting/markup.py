@@ -1,7 +1,8 @@
 """HTML's tags and entities, and a terminal's colour codes, in running text.
 
 Each tag or code is a token of its own, which neither the splitter nor the parser sees. An entity
-is read as the character that it stands for. The text stays as it is.
+is read as the character that it stands for. The text itself stays as it is: markup is hidden
+behind a mask of the same length, so that all offsets hold.
 """
 
 import html
@@ -9,6 +10,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from bist.core.example import Example
 from bist.core.folding import fold
@@ -17,88 +19,143 @@ from bist.formats.text import TextToken, tidy
 from bist.splitting.splitter import Split
 
 _ATTRIBUTE = r"""\s+[\w:-]+=(?:"[^"<>]*"|'[^'<>]*'|[^\s"'<>]+)"""
-_TAG = re.compile(rf"</?[a-zA-Z][\w:]*(?:{_ATTRIBUTE}){{0,30}}\s*/?>|\x1b\[[0-9;]*[A-Za-z]|&nbsp;")
+_HTML_TAG = rf"</?[a-zA-Z][\w:]*(?:{_ATTRIBUTE}){{0,30}}\s*/?>"
+_COLOUR_CODE = r"\x1b\[[0-9;]*[A-Za-z]"
+_TAG = re.compile(f"{_HTML_TAG}|{_COLOUR_CODE}|&nbsp;")  # all that is hidden behind white space
 _ENTITY = re.compile(r"&(?:[a-zA-Z]{2,8}[0-9]{0,2}|#[0-9]{2,6}|#[xX][0-9a-fA-F]{2,5});")
-# A single <br> is only a line break, and so may stand within a sentence.
-_BLOCK = re.compile(r"(?i)(?:<br\s*/?>\s*){2,}|</?(?:p|div|li|ul|ol|h[1-6]|t[rdh]|title)\b[^<>]*>")
-_FILLER = "\u00ad"  # clings to the character before it, and is folded away
+# No sentence crosses one of these. A single <br> is only a line break, which a sentence may cross.
+_BLOCK_TAG = re.compile(
+    r"(?i)(?:<br\s*/?>\s*){2,}|</?(?:p|div|li|ul|ol|h[1-6]|t[rdh]|title)\b[^<>]*>"
+)
+# This pads an entity's character to the entity's length. It is the soft hyphen, which belongs to
+# the character before it, and which folding removes.
+_FILLER = "\u00ad"
 
-Splitting = Callable[[list[str]], list[list[Split]]]
+Splitting = Callable[[list[str]], list[list[Split]]]  # from texts to the sentences of each
+
+
+class _Block(NamedTuple):
+    """The text between two block tags, with its markup masked."""
+
+    start: int  # its offset in the whole text
+    masked: str
 
 
 def split_around_markup(texts: list[str], split: Splitting, sentences: bool) -> list[list[Split]]:
-    """Without `sentences`, each text stays one."""
-    parts = [_parts(text, sentences) for text in texts]
-    found = iter(split([masked for own in parts for _, masked in own]))
-    return [
-        next(found) if own[0][1] is text else _restored(text, [(at, next(found)) for at, _ in own])
-        for text, own in zip(texts, parts, strict=True)
+    """Apply `split` to the texts with their markup hidden, and then put the markup back.
+
+    If `sentences` is false, each text is one sentence, which not even a block tag ends.
+    """
+    blocks_by_text = [_masked_blocks(text, sentences) for text in texts]
+    splits_by_block = iter(split([block.masked for blocks in blocks_by_text for block in blocks]))
+    results = []
+    for text, blocks in zip(texts, blocks_by_text, strict=True):
+        if blocks[0].masked == text:  # it has no markup
+            results.append(next(splits_by_block))
+            continue
+        splits = []
+        for block in blocks:
+            for tokens, language in next(splits_by_block):
+                unmasked = [_unmasked(token, block.start, text) for token in tokens]
+                splits.append(Split(unmasked, language))
+        results.append(_with_tags(splits, text))
+    return results
+
+
+def _masked_blocks(text: str, cut_at_block_tags: bool) -> list[_Block]:
+    if "<" not in text and "&" not in text and "\x1b" not in text:
+        return [_Block(0, text)]
+    masked = _ENTITY.sub(_masked_entity, _TAG.sub(_masked_tag, text))
+    if masked == text or not cut_at_block_tags:
+        return [_Block(0, masked)]
+    cuts = [0, *(tag.end() for tag in _BLOCK_TAG.finditer(text)), len(text)]
+    return [_Block(start, masked[start:end]) for start, end in pairwise(cuts)]
+
+
+def _masked_tag(match: re.Match[str]) -> str:
+    tag = match[0]
+    gap = "\n" if tag[:3].lower() == "<br" else " "
+    return gap.ljust(len(tag))
+
+
+def _masked_entity(match: re.Match[str]) -> str:
+    entity = match[0]
+    character = html.unescape(entity)
+    if len(character) != 1 or character.isspace():
+        return entity
+    return character.ljust(len(entity), _FILLER)
+
+
+def _unmasked(token: TextToken, block_start: int, text: str) -> TextToken:
+    """The token of a masked block, with its form and its offsets in the whole text."""
+    words = [
+        (form.replace(_FILLER, ""), block_start + start, block_start + end)
+        for form, start, end in token.words
     ]
+    start = block_start + token.start
+    end = block_start + token.end
+    return TextToken(tidy(text[start:end]), start, end, words)
 
 
-def _parts(text: str, sentences: bool) -> list[tuple[int, str]]:
-    """The stretches between blocks, each with its start. Markup is masked, but keeps its length."""
-
-    def blank(tag: re.Match[str]) -> str:
-        return ("\n" if tag[0][:3].lower() == "<br" else " ").ljust(len(tag[0]))
-
-    def character(entity: re.Match[str]) -> str:
-        own = html.unescape(entity[0])
-        return own.ljust(len(entity[0]), _FILLER) if len(own) == 1 and own.strip() else entity[0]
-
-    if not ("<" in text or "&" in text or "\x1b" in text):
-        return [(0, text)]
-    masked = _ENTITY.sub(character, _TAG.sub(blank, text))
-    cuts = [0, *(block.end() for block in _BLOCK.finditer(text) if sentences), len(text)]
-    return [(0, text)] if masked == text else [(a, masked[a:b]) for a, b in pairwise(cuts)]
-
-
-def _restored(text: str, parts: list[tuple[int, list[Split]]]) -> list[Split]:
-    def moved(token: TextToken, shift: int) -> TextToken:
-        words = [(form.replace(_FILLER, ""), a + shift, b + shift) for form, a, b in token.words]
-        start, end = token.start + shift, token.end + shift
-        return TextToken(tidy(text[start:end]), start, end, words)
-
-    splits = [
-        Split([moved(t, at) for t in tokens], code) for at, own in parts for tokens, code in own
-    ]
-    splits = splits or [Split([])]
-    starts = [tokens[0].start for tokens, _ in splits[1:]]
-    spans = sorted(token[1:3] for tokens, _ in splits for token in tokens)
+def _with_tags(splits: list[Split], text: str) -> list[Split]:
+    """Add each tag of the text to a sentence, as a token."""
+    splits = splits or [Split([])]  # the text may be nothing but tags
+    later_starts = [split.tokens[0].start for split in splits[1:]]
+    spans = sorted((token.start, token.end) for split in splits for token in split.tokens)
     for tag in _TAG.finditer(text):
-        before = bisect_left(spans, tag.span())
-        if not before or spans[before - 1][1] <= tag.start():  # or a word with spaces holds it
-            is_opening = tag[0][1] not in "/b[" and tag.end() in starts
-            own = splits[bisect_right(starts, tag.start()) + is_opening]
-            own.tokens.append(TextToken(tidy(tag[0]), *tag.span()))
-    for tokens, _ in splits:
-        tokens.sort(key=lambda token: token.start)
+        tokens_before = bisect_left(spans, tag.span())
+        if tokens_before:
+            _, previous_end = spans[tokens_before - 1]
+            if previous_end > tag.start():  # the tag is inside a word that holds spaces
+                continue
+        # A tag between two sentences goes with the first, unless it opens the second. A closing
+        # tag, <br>, <b> and a colour code never do.
+        number = bisect_right(later_starts, tag.start())
+        if tag[0][1] not in "/b[" and tag.end() in later_starts:
+            number += 1
+        splits[number].tokens.append(TextToken(tidy(tag[0]), tag.start(), tag.end()))
+    for split in splits:
+        split.tokens.sort(key=lambda token: token.start)
     return [split for split in splits if split.tokens]
 
 
 def without_markup(example: Example) -> tuple[Example, list[int]]:
-    """What the parser reads, and the places of those words; or none, if it reads them all."""
+    """Return what the parser is to read, and the indices of those words in the sentence.
+
+    The list is empty if the example is returned as it is.
+    """
     if not re.search("[<&\x1b]", "".join(example.forms)):
         return example, []
-    kept = [place for place, form in enumerate(example.forms) if not _TAG.fullmatch(form)]
+    kept = [index for index, form in enumerate(example.forms) if not _TAG.fullmatch(form)]
     if not kept or example.tags:
         return example, []
-    forms = [fold(html.unescape(f)) if _ENTITY.search(f) else f for f in example.forms]
-    written = example.written and example.written._replace(
-        spans=[example.written.spans[n] for n in kept]
-    )
-    return example._replace(forms=[forms[place] for place in kept], written=written), kept
+    forms = [_without_entities(example.forms[index]) for index in kept]
+    written = example.written
+    if written:
+        written = written._replace(spans=[written.spans[index] for index in kept])
+    return example._replace(forms=forms, written=written), kept
+
+
+def _without_entities(form: str) -> str:
+    return fold(html.unescape(form)) if _ENTITY.search(form) else form
 
 
 def annotate_markup(sentence: Sentence, read: Sequence[int], tag: bool, parse: bool) -> None:
-    """A tag hangs on its neighbour, or beside it if that has no dependents."""
+    """Annotate the tokens of markup, which are those whose indices the parser has not `read`.
+
+    With `tag`, each becomes a SYM. With `parse`, it depends on the next word (at the end of the
+    sentence, on the last); or, if that word has no dependents, on that word's head.
+    """
     rows = sentence.rows
-    for place in set(range(len(rows))).difference(read):
-        row, neighbour = rows[place], rows[read[min(bisect_left(read, place), len(read) - 1)]]
+    heads_of_words = {rows[index][HEAD] for index in read}
+    for index in set(range(len(rows))).difference(read):
+        row = rows[index]
         if tag:
-            row[LEMMA], row[UPOS] = row[FORM], "SYM"
+            row[LEMMA] = row[FORM]
+            row[UPOS] = "SYM"
         if parse:
-            is_leaf = neighbour[HEAD] != "0" and all(
-                other[HEAD] != neighbour[ID] for other in map(rows.__getitem__, read)
-            )
-            row[HEAD], row[DEPREL] = neighbour[HEAD if is_leaf else ID], "dep"
+            following = min(bisect_left(read, index), len(read) - 1)
+            neighbour = rows[read[following]]
+            is_leaf = neighbour[HEAD] != "0" and neighbour[ID] not in heads_of_words
+            row[HEAD] = neighbour[HEAD] if is_leaf else neighbour[ID]
+            row[DEPREL] = "dep"

@@ -1,4 +1,4 @@
-"""Tokens and sentences by spaCy's rules, for models without a splitter."""
+"""Finding tokens and sentences by spaCy's rules, for models that have no splitter."""
 
 import re
 from functools import cache
@@ -8,64 +8,41 @@ from typing import Any
 from bist.core.errors import BistError, missing_extra
 from bist.formats.text import TextToken, tidy
 
-_MAX_REMEMBERED_WORDS = 100_000  # a spaCy tokeniser never forgets one, so it is replaced
-# spaCy strips one affix at a time and searches the rest anew, in quadratic time. So a run of this
-# much punctuation, with no more than two letters at a time within it, is one token.
-_UNSPLIT = re.compile(r"(?:[^\w\s]|_)(?:[^\W_]{0,2}(?:[^\w\s]|_)){99,}")
-_SKIPPED = re.compile(r"[\s\ufeff]*")
+# A spaCy tokeniser never forgets a word, so it is replaced once it remembers this many.
+_MAX_REMEMBERED_WORDS = 100_000
+# spaCy strips one affix at a time and searches the rest anew, in quadratic time. So a run of 100
+# punctuation marks, with no more than two letters at a time within it, is left as one token.
+_PUNCTUATION_RUN = re.compile(r"(?:[^\w\s]|_)(?:[^\W_]{0,2}(?:[^\w\s]|_)){99,}")
+_GAP = re.compile(r"[\s\ufeff]*")
+_MAX_CHARACTERS_COMPOSED = 4  # into one, by NFC
+_MAX_SEARCHED_LENGTH = 500  # characters of a form whose end is searched for
 
 
 def split(text: str, language: str, sentences: bool) -> list[list[TextToken]]:
-    """The tokens of each sentence; or, without `sentences`, of the one that the text is."""
-    from_rules, plain = _tokeniser(language), tidy(text)
-    if len(from_rules.vocab) > _MAX_REMEMBERED_WORDS:
+    """The tokens of each sentence. If `sentences` is false, the whole text is one sentence."""
+    tokeniser = _tokeniser(language)
+    if len(tokeniser.vocab) > _MAX_REMEMBERED_WORDS:
         _tokeniser.cache_clear()
-    cuts = [0, *(end for found in _UNSPLIT.finditer(plain) for end in found.span()), len(plain)]
-    doc = from_rules(plain) if len(cuts) == 2 else _around(from_rules, plain, cuts)
+    doc = _tokenised(tokeniser, tidy(text))
     tokens = _located([token.text for token in doc], text)
-    spans = mark_sentences(doc).sents if sentences else [doc[:]]
-    return [tokens[span.start : span.end] for span in spans]
-
-
-def _around(from_rules: Any, text: str, cuts: list[int]) -> Any:
-    """Tokenise every other part, and leave those between them whole."""
-    from spacy.tokens import Doc
-
-    docs = [
-        Doc(from_rules.vocab, [text[start:end]])
-        if index % 2
-        else from_rules(text[start:end].lstrip())
-        for index, (start, end) in enumerate(pairwise(cuts))
-    ]
-    tokens = [token for doc in docs for token in doc]
-    return Doc(from_rules.vocab, [t.text for t in tokens], [bool(t.whitespace_) for t in tokens])
-
-
-def _located(forms: list[str], text: str) -> list[TextToken]:
-    """Find the tokens of the tidied text in the text itself."""
-    tokens, end = [], 0
-    for form in forms:
-        skipped = _SKIPPED.match(text, end)
-        start = skipped.end() if skipped else end
-        end = start + len(form)
-        if text[start:end] != form:  # composing has changed its length
-            ends = range(start + 1, start + 4 * min(len(form), 500) + 4)
-            end = next((end for end in ends if tidy(text[start:end]) == form), end)
-        tokens.append(TextToken(form, start, end))
-    return tokens
+    if not sentences:
+        return [tokens]
+    return [tokens[span.start : span.end] for span in mark_sentences(doc).sents]
 
 
 def mark_sentences(doc: Any) -> Any:
-    """spaCy's sentencizer, except that an opening quote or bracket starts the next sentence."""
+    """Apply spaCy's sentencizer, but let an opening quote or bracket start the next sentence."""
     from spacy.pipeline import Sentencizer
 
-    for span in list(Sentencizer()(doc).sents)[1:]:
+    spans = list(Sentencizer()(doc).sents)
+    for span in spans[1:]:
         start = span.start
         while start and doc[start - 1].is_left_punct and not doc[start - 1].whitespace_:
             start -= 1
-        # A straight quote opens only after a space.
+        # A straight quote could also close, so it opens only after a space.
         if 0 < start < span.start and doc[start - 1].whitespace_:
-            doc[span.start].is_sent_start, doc[start].is_sent_start = False, True
+            doc[span.start].is_sent_start = False
+            doc[start].is_sent_start = True
     return doc
 
 
@@ -80,3 +57,46 @@ def _tokeniser(language: str) -> Any:
     except ImportError as error:
         cause = " ".join(str(error).split())
         raise BistError(f"--language {language}: spaCy cannot tokenise it: {cause}") from None
+
+
+def _tokenised(tokeniser: Any, text: str) -> Any:
+    """The text as a spaCy `Doc`, in which each long run of punctuation is one token."""
+    run_edges = [offset for run in _PUNCTUATION_RUN.finditer(text) for offset in run.span()]
+    if not run_edges:
+        return tokeniser(text)
+
+    from spacy.tokens import Doc
+
+    tokens: list[Any] = []
+    # Ordinary text and runs of punctuation take turns.
+    for number, (start, end) in enumerate(pairwise([0, *run_edges, len(text)])):
+        if number % 2 == 0:
+            tokens += tokeniser(text[start:end].lstrip())
+        else:
+            tokens += Doc(tokeniser.vocab, [text[start:end]])
+    forms = [token.text for token in tokens]
+    spaces = [bool(token.whitespace_) for token in tokens]
+    return Doc(tokeniser.vocab, forms, spaces)
+
+
+def _located(forms: list[str], text: str) -> list[TextToken]:
+    """Find the offsets in the text of forms that were cut from its tidied copy."""
+    tokens = []
+    end = 0
+    for form in forms:
+        gap = _GAP.match(text, end)
+        start = gap.end() if gap else end
+        end = start + len(form)
+        if text[start:end] != form:
+            end = _end_before_composing(form, text, start)
+        tokens.append(TextToken(form, start, end))
+    return tokens
+
+
+def _end_before_composing(form: str, text: str, start: int) -> int:
+    """Where the form ends in the text, whose accents may be separate characters."""
+    length_limit = _MAX_CHARACTERS_COMPOSED * (min(len(form), _MAX_SEARCHED_LENGTH) + 1)
+    for end in range(start + 1, start + length_limit):
+        if tidy(text[start:end]) == form:
+            return end
+    return start + len(form)

@@ -1,11 +1,16 @@
-"""Tokens, sentences and multiword tokens, by a choice after each piece."""
+"""Splitting paragraphs into sentences, tokens and words.
+
+A network labels each pre-token: it is inside a token, ends a token, or ends a sentence. For the
+last pre-token of a token, the network also scores the expansions into words. A few rules then
+overrule it where treebanks teach too little.
+"""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import accumulate, repeat
+from itertools import accumulate
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -22,149 +27,233 @@ from bist.languages.rules import RULES
 from bist.splitting.features import Key, PretokenFeatures, feature_rows, pretoken_batch
 from bist.splitting.learned import PretokenVocabulary, Tokenisation
 from bist.splitting.multiword import Expander
-from bist.splitting.pretokens import END, NO_GAP, Cutter, Pretokens, stretches
+from bist.splitting.pretokens import END, NO_GAP, Chunk, Pretokeniser, Pretokens, chunks_of
 
-INSIDE, TOKEN_END, SENTENCE_END = range(3)
-UNDECIDED = -1  # a target that gives no loss
-EMBEDDING_SIZE = 48
+# The labels of a pre-token, in the order of the network's scores.
+INSIDE = 0
+TOKEN_END = 1
+SENTENCE_END = 2
+UNDECIDED = -1  # in training, a target that gives no loss
 
-_LONGEST_SENTENCE = 500  # tokens; text without any sentence end is cut there
-# Some treebanks keep a whole post as one sentence, which a model of several learns too well.
-_STOP_BONUS = 8.0  # log odds
-_LONGEST_TOKEN = 1000  # pieces
+EMBEDDING_SIZE = 48  # of a feature
+
+_MAX_SENTENCE_LENGTH = 500  # tokens; text without any sentence end is cut there
+_MAX_TOKEN_LENGTH = 1000  # pre-tokens
+_CACHED_KEYS = 1 << 14  # whose features are remembered
+# Some treebanks keep a whole post as one sentence, and a multilingual model learns that too well.
+# So it gets this bonus, in log odds, for ending a sentence at a stop between two ordinary words.
+_STOP_BONUS = 8.0
 
 # One text may mix languages, so the rules of all of them hold.
-_APART = frozenset(mark for rules in RULES.values() for mark in rules.separate_marks)
-_CLOSING = frozenset(mark for rules in RULES.values() for mark in rules.closing_marks)
-_SURE_END = re.compile("|".join(sorted({rules.sentence_end for rules in RULES.values()} - {""})))
+_SEPARATE_MARKS = frozenset(mark for rules in RULES.values() for mark in rules.separate_marks)
+_CLOSING_MARKS = frozenset(mark for rules in RULES.values() for mark in rules.closing_marks)
+_CERTAIN_SENTENCE_END = re.compile(
+    "|".join(sorted({rules.sentence_end for rules in RULES.values() if rules.sentence_end}))
+)
 
 
 class Split(NamedTuple):
-    """One sentence."""
+    """One sentence that the splitter found."""
 
     tokens: list[TextToken]
     language: str = ""
 
 
+@dataclass(slots=True)
+class _Paragraph:
+    """A text on its way through the splitter."""
+
+    text: str
+    pretokens: Pretokens
+    keys: list[Key]  # of each pre-token's features
+    labels: list[int]  # of each pre-token
+    # The scores of all expansions, by the end offset of each token that the network would cut.
+    expansion_scores: dict[int, Floats] = field(default_factory=dict)
+
+
 class Splitter:
     def __init__(
-        self, model: StoredModel, engine: SplitterEngine, identify: Identifier | None = None
+        self, model: StoredModel, engine: SplitterEngine, identifier: Identifier | None = None
     ) -> None:
-        """`identify` is for a model of several languages."""
-        known, model = model.section(PretokenVocabulary), replace(model, arrays={})
-        self._engine, self._identify, self._spaced_words = engine, identify, known.spaced_words
-        self._language = next(iter(languages_of(model)), "")
-        self._cutter, self._has_rules = Cutter(known.unspaced), len(known.expansions) > 1
-        own = cache(lambda language: model.section(Tokenisation, language))
-        lists = cache(lambda language: frozenset(own(language).listed))
+        """Only a multilingual model has an `identifier`."""
+        model = replace(model, arrays={})  # the functions below must not keep the weights alive
+        vocabulary = model.section(PretokenVocabulary)
+
+        # A language's section is decoded only when a text needs it.
+        @cache
+        def tokenisation_of(language: str) -> Tokenisation:
+            return model.section(Tokenisation, language)
+
+        @cache
+        def word_list_of(language: str) -> frozenset[str]:
+            return frozenset(tokenisation_of(language).listed)
+
+        @cache
+        def expander_of(language: str) -> Expander:
+            known_words = self._features.known_words
+            return Expander(tokenisation_of(language), vocabulary.expansions, known_words, language)
+
+        self._engine = engine
+        self._identifier = identifier
+        self._default_language = next(iter(languages_of(model)), "")
+        self._words_may_hold_spaces = vocabulary.spaced_words
+        self._has_multiword_tokens = len(vocabulary.expansions) > 1
+        self._pretokeniser = Pretokeniser(vocabulary.unspaced)
         self._features = PretokenFeatures(
-            self._cutter, known.words, lists if known.reads_lists else None
+            self._pretokeniser, vocabulary.words, word_list_of if vocabulary.reads_lists else None
         )
-        self._rows = feature_rows(known.features, self._features, 1 << 14)
-        self._expander = cache(
-            lambda code: Expander(own(code), known.expansions, self._features.words, code)
-        )
+        self._rows_of = feature_rows(vocabulary.features, self._features, _CACHED_KEYS)
+        self._expander_of = expander_of
 
     def __call__(
         self, texts: Sequence[str], sentences: bool = True, language: str | None = None
     ) -> list[list[Split]]:
-        """The sentences of each paragraph. Without `sentences`, a text is one."""
-        paragraphs, found = list(map(self._cutter, texts)), []
-        language = language if self._identify else self._language
-        identify = None if language else self._identify
-        likely = map(identify.likeliest, texts) if identify else repeat(language or "")
-        keys = list(map(self._features.keys, paragraphs, likely))
-        for text, pieces, ends, scores in zip(
-            texts, paragraphs, *self._decide(paragraphs, keys), strict=True
-        ):
-            for mark in () if text.isascii() else _SURE_END.finditer(text):
-                ends[bisect_left(pieces.ends, mark.end())] = SENTENCE_END
-            split = self._sentences(text, pieces, ends, sentences)
-            languages = [language or ""] * len(split)
-            if identify:
-                languages = identify([[token.form for token in tokens] for tokens in split])
-            by_end = {pieces.ends[last]: row for last, row in scores.items()}
-            pairs = zip(split, languages, strict=True)
-            found.append(
-                [Split(self._expander(own)(tokens, by_end, text), own) for tokens, own in pairs]
-            )
-        return found
+        """Split each text into its sentences. If `sentences` is false, each text is one sentence.
 
-    def _decide(
-        self, paragraphs: list[Pretokens], keys: list[list[Key]]
-    ) -> tuple[list[list[int]], list[dict[int, Floats]]]:
-        """What ends after each piece; and the rules' scores where a multiword token may end."""
-        parts = [(n, *part) for n, pieces in enumerate(keys) for part in stretches(len(pieces))]
-        ends = [[INSIDE] * len(pieces) for pieces in keys]
-        expansions: list[dict[int, Floats]] = [{} for _ in keys]
-        lengths = [read.stop - read.start for _, read, _ in parts]
+        A multilingual model identifies each sentence's language, unless `language` states it.
+        """
+        if not self._identifier:
+            language = self._default_language
+        paragraphs = [self._pretokenised(text, language or "") for text in texts]
+        self._label(paragraphs)
+        return [self._splits(paragraph, sentences, language or "") for paragraph in paragraphs]
+
+    def _pretokenised(self, text: str, language: str) -> _Paragraph:
+        if self._identifier and not language:
+            language = self._identifier.likeliest(text)
+        pretokens = self._pretokeniser(text)
+        keys = self._features.keys(pretokens, language)
+        return _Paragraph(text, pretokens, keys, labels=[INSIDE] * len(keys))
+
+    def _label(self, paragraphs: list[_Paragraph]) -> None:
+        """Fill in the paragraphs' labels and expansion scores."""
+        chunks = [
+            (paragraph, chunk)
+            for paragraph in paragraphs
+            for chunk in chunks_of(len(paragraph.keys))
+        ]
+        lengths = [chunk.read.stop - chunk.read.start for _, chunk in chunks]
         for indices in batches_by_length(lengths, int, self._engine.batch_budget):
-            chosen = [parts[index] for index in indices]
-            batch = pretoken_batch([keys[n][read] for n, read, _ in chosen], self._rows)
-            gaps = [gap for n, read, _ in chosen for gap in paragraphs[n].gaps[read]]
-            texts = [text for n, read, _ in chosen for text in paragraphs[n].texts[read]]
-            with self._engine.scores(batch) as scores:
-                best = self._best_ends(scores.ends().array(), texts, gaps)
-                multiword = self._multiword(scores, best)
-            firsts = list(accumulate(batch.lengths, initial=0))
-            for (n, read, decided), first in zip(chosen, firsts, strict=False):
-                shift = first - read.start
-                ends[n][decided] = best[decided.start + shift : decided.stop + shift]
-            for piece, row in multiword.items():
-                stretch = int(np.searchsorted(firsts, piece, "right")) - 1
-                n, read, decided = chosen[stretch]
-                if decided.start <= (place := piece - firsts[stretch] + read.start) < decided.stop:
-                    expansions[n][place] = row
-        return ends, expansions
+            self._label_batch([chunks[index] for index in indices])
+        for paragraph in paragraphs:
+            _mark_certain_sentence_ends(paragraph)
 
-    def _best_ends(self, scores: Floats, texts: list[str], gaps: list[str]) -> list[int]:
-        must_end = [gap == END if self._spaced_words else gap != NO_GAP for gap in gaps]
+    def _label_batch(self, chunks: list[tuple[_Paragraph, Chunk]]) -> None:
+        """Run the network on these chunks, and write its results into their paragraphs."""
+        keys = []
+        texts = []
+        gaps = []
+        for paragraph, chunk in chunks:
+            keys.append(paragraph.keys[chunk.read])
+            texts += paragraph.pretokens.texts[chunk.read]
+            gaps += paragraph.pretokens.gaps[chunk.read]
+        batch = pretoken_batch(keys, self._rows_of)
+        with self._engine.scores(batch) as scores:
+            labels = self._best_labels(scores.ends().array(), texts, gaps)
+            expansion_scores = self._expansion_scores(scores, labels)
+
+        # The results are numbered through the whole batch, margins included.
+        chunk_starts = list(accumulate(batch.lengths, initial=0))
+        for (paragraph, (read, decided)), chunk_start in zip(chunks, chunk_starts, strict=False):
+            shift = chunk_start - read.start
+            paragraph.labels[decided] = labels[decided.start + shift : decided.stop + shift]
+        for index_in_batch, token_scores in expansion_scores.items():
+            number = bisect_right(chunk_starts, index_in_batch) - 1
+            paragraph, (read, decided) = chunks[number]
+            index = index_in_batch - chunk_starts[number] + read.start
+            if decided.start <= index < decided.stop:
+                paragraph.expansion_scores[paragraph.pretokens.ends[index]] = token_scores
+
+    def _best_labels(self, scores: Floats, texts: list[str], gaps: list[str]) -> list[int]:
+        """Choose each pre-token's label among those allowed. `scores` is (pre-tokens, labels)."""
+        if self._words_may_hold_spaces:
+            must_end = [gap == END for gap in gaps]
+        else:
+            must_end = [gap != NO_GAP for gap in gaps]
         scores[must_end, INSIDE] = FORBIDDEN
-        if not _APART.isdisjoint(texts):
-            scores[np.diff([text in _APART for text in texts], append=False), INSIDE] = FORBIDDEN
-        # The two kinds of end must not split their vote.
+        if not _SEPARATE_MARKS.isdisjoint(texts):
+            # A token ends both before and after a run of such marks.
+            is_mark = [text in _SEPARATE_MARKS for text in texts]
+            scores[np.diff(is_mark, append=False), INSIDE] = FORBIDDEN
+
+        # First decide whether a token ends at all, so that the two kinds of end share their vote.
         is_inside = scores[:, INSIDE] > np.logaddexp(scores[:, TOKEN_END], scores[:, SENTENCE_END])
-        for stop in _plain_stops(texts, gaps) if self._identify else ():
-            scores[stop, SENTENCE_END] += 0 if is_inside[stop - 1] else _STOP_BONUS
-        ends = TOKEN_END + (scores[:, SENTENCE_END] > scores[:, TOKEN_END])
-        if not _CLOSING.isdisjoint(texts):
-            ends[:-1][[text in _CLOSING for text in texts[1:]]] = TOKEN_END
-        best: list[int] = np.where(is_inside, INSIDE, ends).tolist()
-        return best
+        if self._identifier:
+            for stop in _stops_between_words(texts, gaps):
+                if not is_inside[stop - 1]:  # or else the stop belongs to an abbreviation
+                    scores[stop, SENTENCE_END] += _STOP_BONUS
+        ends_sentence = scores[:, SENTENCE_END] > scores[:, TOKEN_END]
+        if not _CLOSING_MARKS.isdisjoint(texts):
+            precedes_closing_mark = [text in _CLOSING_MARKS for text in texts[1:]]
+            ends_sentence[:-1][precedes_closing_mark] = False
+        kinds_of_end = np.where(ends_sentence, SENTENCE_END, TOKEN_END)
+        labels: list[int] = np.where(is_inside, INSIDE, kinds_of_end).tolist()
+        return labels
 
-    def _multiword(self, scores: PretokenScores, ends: list[int]) -> dict[int, Floats]:
-        last_pieces = np.flatnonzero(ends)
-        if not self._has_rules or not last_pieces.size:
+    def _expansion_scores(self, scores: PretokenScores, labels: list[int]) -> dict[int, Floats]:
+        """The scores of all expansions, for each pre-token that seems to end a multiword token."""
+        token_ends = np.flatnonzero(labels)  # since INSIDE is 0
+        if not self._has_multiword_tokens or not token_ends.size:
             return {}
-        found = last_pieces[np.flatnonzero(scores.expansions(last_pieces).best())]
-        rows = scores.expansions(found).array() if found.size else ()
-        return dict(zip(found.tolist(), rows, strict=True))
+        # Reading scores out of the engine is slow, so it is first asked only for its choices.
+        best_expansions = scores.expansions(token_ends).best()
+        multiword_ends = token_ends[np.flatnonzero(best_expansions)]  # 0 leaves a token whole
+        if not multiword_ends.size:
+            return {}
+        rows = scores.expansions(multiword_ends).array()
+        return dict(zip(multiword_ends.tolist(), rows, strict=True))
 
-    def _sentences(
-        self, text: str, pieces: Pretokens, ends: list[int], many: bool
-    ) -> list[list[TextToken]]:
-        sentences: list[list[TextToken]] = []
-        tokens: list[TextToken] = []
-        first, is_ascii = 0, text.isascii()
-        for last, end in enumerate(ends):
-            if end == INSIDE and last - first < _LONGEST_TOKEN:
-                continue
-            form = pieces.texts[last]
-            if first < last:
-                form = " ".join(text[pieces.starts[first] : pieces.ends[last]].split())
-            if not is_ascii:
-                form = normalize("NFC", form.replace("\ufeff", ""))
-            tokens.append(TextToken(form, pieces.starts[first], pieces.ends[last]))
-            first = last + 1
-            if many and (end == SENTENCE_END or len(tokens) == _LONGEST_SENTENCE):
-                sentences.append(tokens)
-                tokens = []
-        return [*sentences, tokens] if tokens else sentences
+    def _splits(self, paragraph: _Paragraph, may_end_sentences: bool, language: str) -> list[Split]:
+        """Make sentences of a labelled paragraph, and cut their multiword tokens into words."""
+        sentences = _sentences(paragraph, may_end_sentences)
+        if self._identifier and not language:
+            languages = self._identifier([[token.form for token in tokens] for tokens in sentences])
+        else:
+            languages = [language] * len(sentences)
+        splits = []
+        for tokens, sentence_language in zip(sentences, languages, strict=True):
+            expander = self._expander_of(sentence_language)
+            expanded = expander(tokens, paragraph.expansion_scores, paragraph.text)
+            splits.append(Split(expanded, sentence_language))
+        return splits
 
 
-def _plain_stops(texts: list[str], gaps: list[str]) -> Iterator[int]:
-    """The final marks between a word in lower case and a capital."""
-    for place in range(1, len(texts) - 1):
-        is_mark = texts[place] in ".?!" and gaps[place]
-        if is_mark and texts[place - 1][1:].islower() and texts[place + 1][0].isupper():
-            yield place
+def _stops_between_words(texts: list[str], gaps: list[str]) -> Iterator[int]:
+    """The index of each . ? or ! between a word that ends in lower case and a capitalised one."""
+    for index in range(1, len(texts) - 1):
+        is_stop = texts[index] in ".?!" and gaps[index] != NO_GAP
+        if is_stop and texts[index - 1][1:].islower() and texts[index + 1][0].isupper():
+            yield index
+
+
+def _mark_certain_sentence_ends(paragraph: _Paragraph) -> None:
+    if paragraph.text.isascii():  # the rules are all for other scripts
+        return
+    for mark in _CERTAIN_SENTENCE_END.finditer(paragraph.text):
+        paragraph.labels[bisect_left(paragraph.pretokens.ends, mark.end())] = SENTENCE_END
+
+
+def _sentences(paragraph: _Paragraph, may_end_sentences: bool) -> list[list[TextToken]]:
+    """Join the pre-tokens into tokens and sentences, as their labels say."""
+    text = paragraph.text
+    is_ascii = text.isascii()
+    texts, _, starts, ends = paragraph.pretokens
+    sentences = []
+    tokens: list[TextToken] = []
+    first = 0  # the current token's first pre-token
+    for last, label in enumerate(paragraph.labels):
+        if label == INSIDE and last - first < _MAX_TOKEN_LENGTH:
+            continue
+        form = texts[last]
+        if first < last:
+            form = " ".join(text[starts[first] : ends[last]].split())
+        if not is_ascii:
+            form = normalize("NFC", form.replace("\ufeff", ""))
+        tokens.append(TextToken(form, starts[first], ends[last]))
+        first = last + 1
+        if may_end_sentences and (label == SENTENCE_END or len(tokens) == _MAX_SENTENCE_LENGTH):
+            sentences.append(tokens)
+            tokens = []
+    if tokens:
+        sentences.append(tokens)
+    return sentences

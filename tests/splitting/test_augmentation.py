@@ -8,9 +8,10 @@ import pytest
 from bist.core.written import WrittenToken
 from bist.formats.text import given_tokens
 from bist.splitting.layout_augmentation import LayoutAugmentation
-from bist.splitting.running_text import Spelled, Text, text_of
+from bist.splitting.running_text import Text, WrittenSentence, text_of
 from bist.splitting.splitter import Split
 from bist.splitting.token_augmentation import TokenAugmentation
+from bist.splitting.treebank_tokens import TreebankTokens
 from bist.training.development import score_splitter
 from tests.helpers import sentence_of, written_sample
 
@@ -31,7 +32,10 @@ EXTRA = [
 
 
 def altered(extra):
-    sentences = [*Text.of(written_sample(300)).sentences, *[Spelled(extra, True)] * 9 * bool(extra)]
+    sentences = [
+        *Text.of(written_sample(300)).sentences,
+        *[WrittenSentence(extra, True)] * 9 * bool(extra),
+    ]
     rng = random.Random(1)
     of_tokens = TokenAugmentation([s.tokens for s in sentences], rng)
     alterations = LayoutAugmentation(sentences, of_tokens, rng)
@@ -87,5 +91,5 @@ def test_the_splitters_dev_scores_count_spans_and_skip_invisible_characters():
 def test_any_clitic_may_follow_another_but_not_a_bare_apostrophe():
     pairs = ("should", "n't"), ("they", "'d"), ("we", "'ve"), ("girls", "'")
     tokens = [WrittenToken("".join(words), words=words) for words in pairs]
-    chains = {token.form for token in TokenAugmentation([tokens] * 9, random.Random(1)).chains}
+    chains = {token.form for token in TreebankTokens([tokens] * 9).double_contractions}
     assert chains == {"shouldn't'd", "shouldn't've", "they'd'd", "they'd've"}

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import bist
 from bist.splitting.features import PretokenFeatures
-from bist.splitting.pretokens import Cutter
+from bist.splitting.pretokens import Pretokeniser
 from tests.helpers import stored_model, succeed, train_tiny, validator_faults, written_sample
 
 ODD = [
@@ -35,9 +35,9 @@ def full(parser):
     return bist.load(stored_model(f"{parser}-full"))
 
 
-def test_pieces():
-    pieces = Cutter([])(" It's 10\u00a0km, fer\u00adry.\u200b हिन्दी 中文\n👍🏽👩\u200d🚀")
-    assert pieces.texts == [
+def test_pretokens():
+    pretokens = Pretokeniser([])(" It's 10\u00a0km, fer\u00adry.\u200b हिन्दी 中文\n👍🏽👩\u200d🚀")
+    assert pretokens.texts == [
         "It",
         "'",
         "s",
@@ -52,7 +52,7 @@ def test_pieces():
         "👍🏽",
         "👩\u200d🚀",
     ]
-    assert pieces.gaps[:4] + pieces.gaps[-3:] == ["", "", " ", " ", "line2", "", "end"]
+    assert pretokens.gaps[:4] + pretokens.gaps[-3:] == ["", "", " ", " ", "line2", "", "end"]
 
 
 def test_text_in_and_every_column_out(full):
@@ -129,9 +129,9 @@ def test_a_splitter_learns_other_ways_of_writing(tmp_path, kind):
 
 
 def test_a_letter_without_spaces_is_told_which_known_words_touch_it():
-    cutter = Cutter([])
-    features = PretokenFeatures(cutter, ["東京", "京都", "東京都に"], None)
-    keys = features.keys(cutter("東京都に"), "ja")
+    pretokeniser = Pretokeniser([])
+    features = PretokenFeatures(pretokeniser, ["東京", "京都", "東京都に"], None)
+    keys = features.keys(pretokeniser("東京都に"), "ja")
     assert [features(key)[-6:] for key in keys[:2]] == [
         "w201 x21 w300 x31 w400 x41".split(),
         "w210 x21 w310 x30 w410 x41".split(),
