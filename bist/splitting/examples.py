@@ -241,8 +241,8 @@ def _sentences_in(texts: list[Text], language: str) -> list[Tokens]:
 def _counted(tokenisation: Tokenisation, texts: list[Text], language: str) -> Tokenisation:
     """Add what the texts in this language show of multiword tokens and clitics."""
     tokenisation = with_cuts(tokenisation, _sentences_in(texts, language))
-    annotated = [s for text in texts if text.language == language for s in text.annotated]
-    return with_clitics(tokenisation, annotated, language)
+    analysed = [s for text in texts if text.language == language for s in text.analysed]
+    return with_clitics(tokenisation, analysed, language)
 
 
 def _token_augmentation(

@@ -30,7 +30,7 @@ class Text(NamedTuple):
     sentences: list[WrittenSentence]  # empty if the file does not record its spacing
     source: str
     language: str = ""
-    annotated: Sequence[Sentence] = ()  # the same sentences, with their tags and trees
+    analysed: Sequence[Sentence] = ()  # the same sentences, with their tags and trees
 
     @classmethod
     def of(cls, sentences: Sequence[Sentence], language: str = "") -> "Text":
