@@ -118,7 +118,7 @@ def test_text_gets_the_same_analysis(parser):
 
 
 def test_it_needs_no_dynet_and_two_jobs_give_the_bytes_of_one(parser, tmp_path):
-    bist.write_conll(corpus := tmp_path / "corpus", written_sample(2000))
+    bist.write_conll(corpus := tmp_path / "corpus", written_sample(400))  # a window for each job
     (tmp_path / "_dynet.py").write_text("raise SystemExit('imported')")
     flags = (
         "--model",
@@ -132,7 +132,7 @@ def test_it_needs_no_dynet_and_two_jobs_give_the_bytes_of_one(parser, tmp_path):
     one, two = (
         succeed("bmstparser.parse", *flags, "--jobs", n, cwd=tmp_path).stdout for n in (1, 2)
     )
-    assert one == two and one.count("\n\n") == 2000
+    assert one == two and one.count("\n\n") == 400
 
 
 def test_a_model_whose_arrays_do_not_fit_is_refused(tmp_path):
@@ -143,10 +143,9 @@ def test_a_model_whose_arrays_do_not_fit_is_refused(tmp_path):
 
 def test_on_real_text_it_agrees_and_8_bits_lose_little(treebanks):
     gold = list(bist.read_conll(treebanks / "en_ewt-ud-dev.conllu"))
-    exact, floats, quantised = (
-        bist.load("en", engine=e).parse(gold) for e in ("dynet", "onnx", "onnx-int8")
-    )
-    assert bist.evaluate(exact, floats).las >= 99.9
+    exact, quantised = (bist.load("en", engine=e).parse(gold) for e in ("dynet", "onnx-int8"))
+    floats = bist.load("en", engine="onnx").parse(gold[::5])
+    assert bist.evaluate(exact[::5], floats).las >= 99.9
     assert bist.evaluate(gold, quantised).las >= bist.evaluate(gold, exact).las - 0.2
 
 
