@@ -35,7 +35,7 @@ class Text(NamedTuple):
     @classmethod
     def of(cls, sentences: Sequence[Sentence], language: str = "") -> "Text":
         written = [
-            WrittenSentence(written_tokens(sentence), _starts_paragraph(sentence))
+            WrittenSentence(written_tokens(sentence), sentence.starts_paragraph)
             for sentence in sentences
         ]
         has_joined_tokens = any(not token.gap for tokens, _ in written for token in tokens)
@@ -52,10 +52,6 @@ class Text(NamedTuple):
         if gaps_before_marks:
             return gaps_before_marks.count("") > _MIN_JOINED_SHARE * len(gaps_before_marks)
         return len(pairs) < _MIN_TOKENS_TO_JUDGE or any(not before.gap for before, _ in pairs)
-
-
-def _starts_paragraph(sentence: Sentence) -> bool:
-    return any(line[1:].split()[:1] in (["newpar"], ["newdoc"]) for line in sentence.comments)
 
 
 def text_to_learn(texts: Sequence[Text]) -> list[Text]:
