@@ -1,4 +1,4 @@
-"""Beyond the paper: what a trained model must forget, and what is new to it, under --init."""
+"""Beyond the paper: comparing the model of --init with the data that it is adapted to."""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -14,59 +14,89 @@ from bist.morphology.paradigms import Morphology
 
 logger = logging.getLogger(__name__)
 
-_LISTED = 10  # of the labels and tags that are new to a model
-_FEWEST_TO_JUDGE = 50  # words
+_MAX_LISTED = 10  # new labels or tags in one warning
+_MIN_WORDS_TO_TELL_LANGUAGE = 50
 
 
 def without_misfits(model: StoredModel, gold: Sequence[Example]) -> StoredModel:
-    """The model without the languages that the data lacks, and without XPOS of another tag set."""
-    forms = [form for example in gold for form in example.forms if form.isalpha()]
-    unknown = sum(not model.vocabulary.word_id(form) for form in forms) / max(1, len(forms))
-    known, wanted = languages_of(model) or [""], list(by_language(gold))
-    is_foreign = not set(known) & set(wanted)
-    if "" in (*known, *wanted) and not known[1:]:  # there is no name to go by
-        is_foreign = len(forms) >= _FEWEST_TO_JUDGE and model.vocabulary.is_foreign(unknown)
-        kept = {} if is_foreign else {known[0]: wanted[0]}
+    """Remove from the model the languages that the data lacks, and XPOS of another tag set."""
+    model_languages = languages_of(model) or [""]
+    data_languages = list(by_language(gold))
+    is_monolingual = len(model_languages) == 1
+    # `kept` maps the model's code for each language that stays to the data's code for it.
+    if is_monolingual and "" in (*model_languages, *data_languages):
+        # One of the two does not name its language, so the words must tell.
+        is_foreign = _has_foreign_words(model, gold)
+        kept = {} if is_foreign else {model_languages[0]: data_languages[0]}
     else:
-        kept = {language: language for language in wanted}
-    if is_foreign and not known[1:]:
-        logger.info("the data seems to be of another language, so the model's lemmas are dropped")
-    elif dropped := set(known) - set(kept):
-        logger.info("the new model is for this data alone, and drops %d language(s)", len(dropped))
-    model, classes = model.with_languages_renamed(kept), model.section(Classes)
+        is_foreign = set(model_languages).isdisjoint(data_languages)
+        kept = {language: language for language in data_languages}
 
-    tags = [t for e in gold for t in e.given("xpos") if t]
-    old_tags = {*classes.cells.get("xpos", ())}
-    is_other_set = 2 * sum(tag in old_tags for tag in tags) < len(tags) if tags else is_foreign
-    if not (model.settings.get("xpos") and is_other_set):
-        return model
-    logger.info("XPOS: the model's tags are not this data's, so they are dropped")
-    for language in (code for code in kept.values() if model.has(Morphology, code)):
-        own = model.section(Morphology, language)
-        analyses = [analysis._replace(xpos=EMPTY) for analysis in own.analyses]
-        model = model.with_section(replace(own, analyses=analyses), language)
-    return replace(
-        model.with_section(replace(classes, cells=classes.cells | {"xpos": []})),
-        settings={**model.settings, "xpos": False},
-        arrays={n: array for n, array in model.arrays.items() if not n.startswith("xpos.")},
-    )
+    dropped = set(model_languages) - set(kept)
+    if is_foreign and is_monolingual:
+        logger.info("the data seems to be of another language, so the model's lemmas are dropped")
+    elif dropped:
+        logger.info("the new model is for this data alone, and drops %d language(s)", len(dropped))
+    model = model.with_languages_renamed(kept)
+
+    if model.settings.get("xpos") and _has_other_xpos(model, gold, is_foreign):
+        logger.info("XPOS: the model's tags are not this data's, so they are dropped")
+        model = _without_xpos(model, kept.values())
+    return model
+
+
+def _has_foreign_words(model: StoredModel, gold: Sequence[Example]) -> bool:
+    """Say whether the model knows so few of the words that they seem to be of another language."""
+    forms = [form for example in gold for form in example.forms if form.isalpha()]
+    if len(forms) < _MIN_WORDS_TO_TELL_LANGUAGE:
+        return False
+    unknown = sum(not model.vocabulary.word_id(form) for form in forms)
+    return model.vocabulary.is_foreign(unknown / len(forms))
+
+
+def _has_other_xpos(model: StoredModel, gold: Sequence[Example], is_foreign: bool) -> bool:
+    """Say whether most XPOS in the data are new to the model. Without any, the language decides."""
+    tags = [tag for example in gold for tag in example.given("xpos") if tag]
+    if not tags:
+        return is_foreign
+    model_tags = set(model.section(Classes).cells.get("xpos", ()))
+    return sum(tag in model_tags for tag in tags) < len(tags) / 2
+
+
+def _without_xpos(model: StoredModel, languages: Iterable[str]) -> StoredModel:
+    """Remove XPOS from these languages' analyses, and remove its classes and its head."""
+    for language in languages:
+        if model.has(Morphology, language):
+            morphology = model.section(Morphology, language)
+            analyses = [analysis._replace(xpos=EMPTY) for analysis in morphology.analyses]
+            model = model.with_section(replace(morphology, analyses=analyses), language)
+    classes = model.section(Classes)
+    model = model.with_section(replace(classes, cells=classes.cells | {"xpos": []}))
+    arrays = {name: array for name, array in model.arrays.items() if not name.startswith("xpos.")}
+    return replace(model, settings={**model.settings, "xpos": False}, arrays=arrays)
 
 
 def report_new(old: StoredModel, new: StoredModel) -> None:
-    """A typo in the data would otherwise become a label without a word."""
-
-    def plain(values: Iterable[str]) -> dict[str, None]:
-        return dict.fromkeys(value.partition("\t")[0] for value in values)  # not as lifted
-
-    lists = {
-        name: (getattr(old.vocabulary, name), getattr(new.vocabulary, name))
-        for name in ("labels", "tags")
-    }
+    """Warn of the labels, tags and features that the data adds, since they may be typos."""
+    _warn_of_added("labels", old.vocabulary.labels, new.vocabulary.labels)
+    _warn_of_added("tags", old.vocabulary.tags, new.vocabulary.tags)
     for column in COLUMNS:
+        # New lemma rules are to be expected, and the input's tag column was reported above.
         if column.name not in ("lemmas", new.shape.tags):
-            lists[f"{column.title} values"] = column.classes(old), column.classes(new)
-    for shown, (before, after) in lists.items():
-        known = plain(before)
-        if known and (added := [value for value in plain(after) if value not in known]):
-            listed = ", ".join(map(quote, added[:_LISTED])) + ", ..." * (len(added) > _LISTED)
-            logger.warning("%s that are new to the model (%d): %s", shown, len(added), listed)
+            _warn_of_added(f"{column.title} values", column.classes(old), column.classes(new))
+
+
+def _warn_of_added(title: str, before: Iterable[str], after: Iterable[str]) -> None:
+    old_values = set(_unlifted(before))
+    added = [value for value in _unlifted(after) if value not in old_values]
+    if not old_values or not added:
+        return
+    shown = ", ".join(map(quote, added[:_MAX_LISTED]))
+    if len(added) > _MAX_LISTED:
+        shown += ", ..."
+    logger.warning("%s that are new to the model (%d): %s", title, len(added), shown)
+
+
+def _unlifted(values: Iterable[str]) -> list[str]:
+    """Return the distinct values, without what the label of a lifted arc has after its tab."""
+    return list(dict.fromkeys(value.partition("\t")[0] for value in values))

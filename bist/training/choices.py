@@ -1,117 +1,113 @@
-"""From a preset, a model to adapt and the flags to the settings of a run."""
+"""Choosing a run's settings from its flags, a preset and the model of --init.
+
+Later, `fitting` adjusts these settings to the data.
+"""
 
 import logging
-from collections.abc import Iterator
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, fields
 from typing import Any
 
-from bist.contextual.record import TransformerRecord
 from bist.core.errors import BistError, quote
-from bist.core.settings import GRAPH, PACKAGES, flag
+from bist.core.settings import PACKAGES, flag
 from bist.formats.stored import StoredModel
-from bist.morphology.columns import predicted
-from bist.training.files import TrainingFiles
-from bist.training.fitting import FITTED
-from bist.training.settings import ADDABLE_PARTS, PRESETS, Settings
+from bist.training.fitting import FITTED_TO_SIZE
+from bist.training.settings import ADDABLE_COMPONENTS, PRESETS, Settings
 
 logger = logging.getLogger(__name__)
 
 MAY_CHANGE_ON_RESUME = "epochs", "patience"
-_ADAPTING_RATE = 0.002
+
+_NOT_INHERITED = "seed", "partial", *MAY_CHANGE_ON_RESUME  # from the model of --init
+_ADAPTING_RATE = 0.002  # the learning rate with --init and --fit
 
 
-def settled_by(checkpoint: StoredModel) -> dict[str, Any]:
-    """What a resumed run takes from its checkpoint unless a flag says otherwise.
+def resumed_settings(checkpoint: StoredModel) -> dict[str, Any]:
+    """Return the settings that a resumed run takes from its checkpoint, unless a flag gives them.
 
-    That is what was fitted to the data, and what a preset has gained since it was stored.
+    They are those that were fitted to the data, and those that are newer than the checkpoint. The
+    latter keep their defaults, whatever the preset says of them now.
     """
     settings = asdict(Settings.of(checkpoint.settings))
-    names = settings.keys() - checkpoint.settings.keys() | {*(FITTED if settings["fit"] else ())}
+    names = settings.keys() - checkpoint.settings.keys()
+    if settings["fit"]:
+        names.update(FITTED_TO_SIZE)
     return {name: settings[name] for name in names}
-
-
-def warn_of_empty(files: TrainingFiles) -> TrainingFiles:
-    """An empty name is what an unset variable of the shell leaves."""
-    for name in "dev", "extrn", "init":
-        if getattr(files, name) in ("", [""]):
-            logger.warning("%s is empty, and is ignored", flag(name))
-    return replace(files, dev=list(filter(None, files.dev)))
 
 
 def chosen_settings(
     parser: str,
     preset: str,
     initial: StoredModel | None,
-    given: dict[str, Any],
+    flags: dict[str, Any],
     contextual: bool = False,
 ) -> Settings:
-    """The flags win over the preset, and that over the model to adapt, but for its network."""
+    """Combine the settings: `flags` override the preset, which overrides the `initial` model.
+
+    Only the shape of the initial model's network cannot be overridden. `contextual` says whether
+    the run has a transformer.
+    """
     if parser not in PACKAGES:
         raise BistError(f"the parser must be graph or transition, not {quote(str(parser))}")
     if preset not in PRESETS:
         raise BistError(f"the preset must be {' or '.join(PRESETS)}, not {quote(str(preset))}")
-    given = given | {"parser": parser}
-    wanted = PRESETS[preset][parser] | given
-    if not initial:
-        implied = {"as_written": contextual} | (
-            {} if wanted.get("tagger") else {"agreement": False}
-        )
-        return Settings.given(wanted | implied | given)
-    inherited = asdict(old := Settings.of(initial.settings))
-    network = {s.name: inherited[s.name] for s in fields(Settings) if s.metadata["network"]}
-    network["languages"] = given.get("languages", old.languages or wanted.get("languages", False))
-    network |= {part: True for part in ADDABLE_PARTS if wanted.get(part)}
-    network["xpos"] &= "xpos" in given or old.tags != "xpos"
-    for name, value in network.items():
-        if given.get(name, value) not in (value, "auto"):
-            shown = "the parser" if name == "parser" else flag(name)
-            raise BistError(f"--init: {shown} must stay the model's, which is {value}")
-    if kept := [flag(n) for n in network if wanted.get(n, network[n]) not in (network[n], "auto")]:
-        logger.warning(f"--preset {preset}: with --init, these stay the model's: {', '.join(kept)}")
-    for name in ("seed", "partial", *MAY_CHANGE_ON_RESUME):
-        del inherited[name]
-    if any(getattr(old, part) for part in ADDABLE_PARTS):  # it came from `full`
+    flags = flags | {"parser": parser}
+    wanted = PRESETS[preset][parser] | flags
+    if initial:
+        return _adapting_settings(Settings.of(initial.settings), wanted, flags, preset)
+    implied = {"as_written": contextual}
+    if not wanted.get("tagger"):
+        implied["agreement"] = False
+    return Settings.from_flags(wanted | implied | flags)
+
+
+def _adapting_settings(
+    old: Settings, wanted: dict[str, Any], flags: dict[str, Any], preset: str
+) -> Settings:
+    """Return the settings for going on from a model. `wanted` is the preset with the flags."""
+    network = _network_settings(old, wanted, flags)
+    refused = _conflicts(flags, network)
+    if refused:
+        name = refused[0]
+        shown = "the parser" if name == "parser" else flag(name)
+        raise BistError(f"--init: {shown} must stay the model's, which is {network[name]}")
+    ignored = _conflicts(wanted, network)
+    if ignored:
+        shown = ", ".join(map(flag, ignored))
+        logger.warning("--preset %s: with --init, these stay the model's: %s", preset, shown)
+
+    inherited = {name: value for name, value in asdict(old).items() if name not in _NOT_INHERITED}
+    if any(getattr(old, name) for name in ADDABLE_COMPONENTS):  # so its preset was `full`
         inherited |= {"fit": True, "decay": True}
-    if (inherited | wanted)["fit"]:  # the preset's rate is for starting at random
-        wanted["word_dropout"] = given.get("word_dropout", Settings.word_dropout)
-        wanted["learning_rate"] = given.get("learning_rate", _ADAPTING_RATE)
-    return Settings.given(inherited | wanted | network)
+    values = inherited | wanted
+    if values["fit"]:
+        # The preset's and the old model's values were meant for starting from random weights.
+        values["word_dropout"] = flags.get("word_dropout", Settings.word_dropout)
+        values["learning_rate"] = flags.get("learning_rate", _ADAPTING_RATE)
+    return Settings.from_flags(values | network)
 
 
-def warn_of_idle_flags(
-    settings: Settings, files: TrainingFiles, model: StoredModel, given: dict[str, Any]
-) -> None:
-    """Name each setting that was given but can have no effect."""
-    for name, why in dict(_idle(settings, files, model)).items():
-        if name in given and given[name] != getattr(Settings, name):
-            shown = flag("no_" + name if given[name] is False else name)
-            logger.warning("%s has no effect %s", shown, why)
+def _network_settings(
+    old: Settings, wanted: dict[str, Any], flags: dict[str, Any]
+) -> dict[str, Any]:
+    """Return the settings that shape the network: the old model's, with what it can gain."""
+    network = {
+        setting.name: getattr(old, setting.name)
+        for setting in fields(Settings)
+        if setting.metadata["network"]
+    }
+    network["languages"] = flags.get("languages", old.languages or wanted.get("languages", False))
+    for name in ADDABLE_COMPONENTS:
+        if wanted.get(name):
+            network[name] = True
+    if old.tags == "xpos" and "xpos" not in flags:
+        network["xpos"] = False  # a model that reads XPOS cannot predict it
+    return network
 
 
-def _idle(s: Settings, files: TrainingFiles, model: StoredModel) -> Iterator[tuple[str, str]]:
-    has_mlp = s.parser != GRAPH or not s.biaffine or s.labels or predicted(vars(s))
-    rules = [
-        (s.loss != "hinge", "with --loss cross-entropy", ["cost_augmentation", "clamp"]),
-        (s.nonprojective and not s.tree_margin, "with --nonprojective", ["clamp"]),
-        (not s.exploration, "with --no-exploration", ["aggressive_exploration"]),
-        (s.features == "simple", "with --features simple", ["descendants"]),
-        (s.tags == "none" and s.tag_dim, "when no tags are read", ["tag_dim"]),
-        (not s.tag_dim, "with --tag-dim 0", ["tags"]),
-        (not s.bilstm, "with --no-bilstm", ["lstm_layers"]),
-        (not has_mlp, "with --biaffine and --no-labels", ["hidden2"]),
-        (s.batch_sentences == 1, "on speed with --batch-sentences 1", ["group_by_length"]),
-        (not files.extrn, "without --extrn", ["extrn_limit"]),
-        (not model.vocabulary.vector_words, "without pretrained vectors", ["tune_vectors"]),
-        (not files.dev, "without --dev", ["convention"]),
-        (not s.splitter, "without --splitter", ["splitter_epochs", "splitter_dim"]),
-        (not s.languages, "with the files of one language", ["languages"]),
-        (not files.silver, "without --silver", ["silver_words", "silver_min_count"]),
-        (
-            not model.has(TransformerRecord),
-            "without --contextual",
-            ["contextual_layers", "contextual_dim", "as_written"],
-        ),
+def _conflicts(requested: dict[str, Any], network: dict[str, Any]) -> list[str]:
+    """Name the settings of the network for which another value is requested."""
+    return [
+        name
+        for name, value in network.items()
+        if name in requested and requested[name] not in (value, "auto")
     ]
-    for applies, why, names in rules:
-        if applies:
-            yield from ((name, why) for name in names)

@@ -1,12 +1,22 @@
-"""Beyond the paper: a small, fast student of a slow teacher, from text that nobody annotated."""
+"""Beyond the paper: distilling a slow teacher into a small, fast student, from unannotated text.
+
+The teacher labels a sample of the text, and the student is trained on those labels. The files:
+
+    OUTDIR/model.bist          the latest student
+    OUTDIR/labels/             the teacher's labels, which all students share
+    OUTDIR/graph-1a2b3c4d/     one student's run folder, named after all its inputs
+    OUTDIR/graph-1a2b3c4d/data/    that student's labelled files and word vectors
+"""
 
 import logging
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from bist.contextual.record import TransformerRecord
 from bist.core.errors import BistError
@@ -27,31 +37,39 @@ from bist.training.files import Files, TrainingFiles, listed
 from bist.training.folder import MODEL
 from bist.training.labelling import Texts, count_forms, label
 from bist.training.run import train_from
-from bist.training.teacher_vectors import MOST_WORDS, write_vectors
+from bist.training.teacher_vectors import MAX_VECTORS, write_vectors
 from bist.training.treebank import first_words, read_treebank
 
 logger = logging.getLogger(__name__)
 
-WORDS = 1_000_000
-TEXT_OPTIONS = (
+WORDS = 1_000_000  # that the teacher labels, by default
+TEXT_OPTIONS = (  # the parsing options that say how to read --text
     "input_format language encoding text_field id_field quotes line_breaks skip_invalid".split()
 )
-AGREEMENT = "agreement with the teacher, on labelled text that was held out"
 
-_HELD_OUT, _FEWEST_WORDS = 20_000, 200
-_IN_MEMORY = 250_000  # words that stand in for a treebank; they give the tags and the dictionary
-_OFTEN = 5  # occurrences of a verb that show how the treebank treats it
-_COUNTED = 3  # times the labelled words; from so much text come the words that get a vector
-# With the teacher's vectors, a student needs fewer numbers of its own, and so it stays small.
-_ROWS = 42_000  # for those vectors and its splitter's features together
-_BESIDE_VECTORS: dict[str, Setting] = {
+_AGREEMENT = "agreement with the teacher, on labelled text that was held out"
+_MIN_WORDS = 200  # to label
+_CHARACTERS_PER_WORD = 6  # to estimate a text's words
+_MAX_DEV_WORDS = 20_000  # labelled words that stand in for --dev
+_MAX_TRAIN_WORDS = 250_000  # likewise for --train; they give the tag sets and the dictionary
+_MIN_VERB_COUNT = 5  # occurrences that show how the treebank tags a verb
+_COUNTED_PER_LABELLED = 3  # the words to get a vector come from so many times the labelled text
+
+# With the teacher's vectors, a student needs fewer parameters of its own, and so it stays small.
+_SETTINGS_WITH_VECTORS: dict[str, Setting] = {
     "word_dim": 40,
     "word_limit": 12_000,
     "affix_dim": 48,
     "dropout": 0.2,
     "tune_vectors": False,
-    "extrn_limit": MOST_WORDS,
+    "extrn_limit": MAX_VECTORS,
 }
+_MAX_TABLE_ROWS = 42_000  # for those vectors and the splitter's features together
+
+
+class _GoldCounts(NamedTuple):
+    forms: Counter[str]  # in --train and --related
+    full_verbs: set[str]  # the lemmas that --train often tags VERB, and never AUX
 
 
 def distil(
@@ -78,88 +96,160 @@ def distil(
 
     `settings` are the student's, and the options for reading text.
     """
-    options = Options.among(
-        FileOptions, {n: settings.pop(n) for n in TEXT_OPTIONS if n in settings}
-    )
-    if words < _FEWEST_WORDS or not listed(text):
-        raise BistError(f"a student needs text, and --words must be at least {_FEWEST_WORDS}")
+    # Labelling takes long, so every mistake is refused before it.
+    text_options = {name: settings.pop(name) for name in TEXT_OPTIONS if name in settings}
+    options = Options.among(FileOptions, text_options)
+    if words < _MIN_WORDS or not listed(text):
+        raise BistError(f"a student needs text, and --words must be at least {_MIN_WORDS}")
     check_jobs(jobs)
-    # All is refused before the labelling.
     chosen_settings(parser, "full", read_model(init) if init else None, settings)
-    further = listed(lexicon), listed(related), listed(word_list)
-    files = TrainingFiles(listed(train), listed(dev), extrn, init, (), *further, options.encoding)
-    files = files.with_folders_opened()
-    gold_forms, verbs = Counter[str](), Counter[tuple[str, str]]()
-    for path in (*files.train, *files.dev, *files.related):
-        for sentence in read_treebank(path, files, [], bool(settings.get("partial"))):
-            gold_forms.update(() if path in files.dev else sentence.forms)
-            if path in files.train:
-                verbs.update((w.lemma, w.upos) for w in sentence if w.upos in ("AUX", "VERB"))
-    read = files.train, files.dev, *further, listed(extrn), list(map(model_path, listed(init)))
+    files = TrainingFiles(
+        train=listed(train),
+        dev=listed(dev),
+        extrn=extrn,
+        init=init,
+        lexicon=listed(lexicon),
+        related=listed(related),
+        word_list=listed(word_list),
+        encoding=options.encoding,
+    ).with_folders_opened()
+    gold = _count_gold(files, partial=bool(settings.get("partial")))
     source = ModelSource.of(teacher, Runtime.of(engine, False, contextual, device))
     result = Path(outdir, MODEL)
-    protect_inputs(result, [model_path(teacher), *read[-1]])
+    protect_inputs(result, [model_path(model) for model in (teacher, *listed(init))])
     if result.exists() and "teacher" not in read_model(result).training:
         raise BistError(f"{outdir} already holds a model that distil did not make")
     warn(options.check(source.read()), set())
-    lends_vectors = source.read().has(TransformerRecord) and not (extrn or init)
-    settings = (_BESIDE_VECTORS if lends_vectors else {}) | settings
     texts = Texts(listed(text), options, outdir)
 
-    # Each student has a folder, so that its run resumes and another one's starts afresh.
-    recipe = recipe_of(source), texts.checksum, options.changed(), words, sorted(settings.items())
-    folder = Path(
-        outdir, f"{parser}-{digest_of(recipe, [list(map(checksum, own)) for own in read])[:8]}"
-    )
-    remarks = {"teacher": f"{Path(source.name).name} (SHA-256 {source.checksum[:16]})"}
-    lacking = [role for role in ("train", "dev") if not getattr(files, role)]
-    remarks["model_labelled"] = ", ".join(["silver", *lacking])
-    if not files.dev:
-        remarks["dev_scores_are"] = AGREEMENT
-        logger.info("without --dev, the scores below are no accuracy, but %s", AGREEMENT)
-    with closing(label(source, texts, options, words, Path(outdir, "labels"), jobs)) as labelled:
-        fitting = _without_other_auxiliaries(labelled, verbs)
-        files = _with_labels(files, fitting, min(words, texts.characters // 6), folder / "data")
+    lends_vectors = source.read().has(TransformerRecord) and not (extrn or init)
     if lends_vectors:
-        files = replace(files, extrn=(vectors := folder / "data" / "teacher.vec"))
+        settings = _SETTINGS_WITH_VECTORS | settings
+    # Each student has its own folder, so that its run resumes and another one's starts afresh.
+    recipe = recipe_of(source), texts.checksum, options.changed(), words, sorted(settings.items())
+    folder = Path(outdir, f"{parser}-{digest_of(recipe, _checksums(files))[:8]}")
+    metadata = _student_metadata(source, files)
+    has_gold_dev = bool(files.dev)
+    if not has_gold_dev:
+        logger.info("without --dev, the scores below are no accuracy, but %s", _AGREEMENT)
+
+    # Make the student's data.
+    with closing(label(source, texts, options, words, Path(outdir, "labels"), jobs)) as labelled:
+        consistent = _without_false_auxiliaries(labelled, gold.full_verbs)
+        expected_words = min(words, texts.characters // _CHARACTERS_PER_WORD)
+        files = _with_labelled_files(files, consistent, expected_words, folder / "data")
+    if lends_vectors:
+        vectors = folder / "data" / "teacher.vec"
         if not vectors.exists():
-            counts = count_forms(source, texts, options, _COUNTED * words) | gold_forms
-            write_vectors(vectors, source, counts, stated_language(options.language))
-    student = train_from(
-        files, parser, folder, "full", settings, Runtime("dynet"), True, remarks=remarks
+            counts = count_forms(source, texts, options, _COUNTED_PER_LABELLED * words)
+            write_vectors(vectors, source, counts | gold.forms, stated_language(options.language))
+        files = replace(files, extrn=vectors)
+
+    best = train_from(
+        files, parser, folder, "full", settings, Runtime("dynet"), True, extra_metadata=metadata
     )
-    model = read_model(student)
-    if lends_vectors and model.splitter_arrays():
-        model = with_commonest_features(model, _ROWS - len(model.vocabulary.vector_words))
-    write_model(result, model, compact=True)
-    scores = model.training
-    meaning = AGREEMENT if "dev_scores_are" in remarks else "on dev"
-    logger.info("%s: UAS %.2f, LAS %.2f %s", result, scores["dev_uas"], scores["dev_las"], meaning)
+    _write_student(result, best, lends_vectors, has_gold_dev)
     return result
 
 
-def _without_other_auxiliaries(
-    labelled: Iterator[Sentence], verbs: Counter[tuple[str, str]]
+def _count_gold(files: TrainingFiles, partial: bool) -> _GoldCounts:
+    """Check all the gold files, and count the forms and verbs of those that are trained on."""
+    forms: Counter[str] = Counter()
+    verbs: Counter[str] = Counter()
+    auxiliaries = set()
+    for path in (*files.train, *files.dev, *files.related):
+        for sentence in read_treebank(path, files, [], partial):
+            if path not in files.dev:
+                forms.update(sentence.forms)
+            if path in files.train:
+                for word in sentence:
+                    if word.upos == "VERB":
+                        verbs[word.lemma] += 1
+                    elif word.upos == "AUX":
+                        auxiliaries.add(word.lemma)
+    frequent_verbs = {lemma for lemma, count in verbs.items() if count >= _MIN_VERB_COUNT}
+    return _GoldCounts(forms, frequent_verbs - auxiliaries)
+
+
+def _checksums(files: TrainingFiles) -> list[list[str]]:
+    """Return the checksums of the files that the user gave, role by role."""
+    by_role = (
+        files.train,
+        files.dev,
+        files.lexicon,
+        files.related,
+        files.word_list,
+        listed(files.extrn),
+        [model_path(model) for model in listed(files.init)],
+    )
+    return [[checksum(path) for path in paths] for paths in by_role]
+
+
+def _student_metadata(teacher: ModelSource, files: TrainingFiles) -> dict[str, str]:
+    """Say, for `bist info`, who the teacher was and which of the student's data it labelled."""
+    labelled_roles = ["silver"]
+    if not files.train:
+        labelled_roles.append("train")
+    if not files.dev:
+        labelled_roles.append("dev")
+    metadata = {
+        "teacher": f"{Path(teacher.name).name} (SHA-256 {teacher.checksum[:16]})",
+        "model_labelled": ", ".join(labelled_roles),
+    }
+    if not files.dev:
+        metadata["dev_scores_are"] = _AGREEMENT
+    return metadata
+
+
+def _without_false_auxiliaries(
+    labelled: Iterator[Sentence], full_verbs: set[str]
 ) -> Iterator[Sentence]:
-    """A teacher may take for an auxiliary what is a full verb in the treebank, as Dutch willen.
-    `verbs` counts the treebank's lemmas with their tags."""
-    full = {verb for verb, _ in verbs if verbs[verb, "VERB"] >= _OFTEN and not verbs[verb, "AUX"]}
-    return (s for s in labelled if not any(w.upos == "AUX" and w.lemma in full for w in s))
+    """Skip sentences in which the teacher tags AUX what the treebank has as a full verb.
+
+    Treebanks differ in this, for example over Dutch "willen".
+    """
+    for sentence in labelled:
+        if not any(word.upos == "AUX" and word.lemma in full_verbs for word in sentence):
+            yield sentence
 
 
-def _with_labels(
+def _with_labelled_files(
     files: TrainingFiles, labelled: Iterator[Sentence], words: int, folder: Path
 ) -> TrainingFiles:
-    """Where there is no gold data, labelled text takes its place."""
-    sizes = {"dev": min(_HELD_OUT, words // 10), "train": _IN_MEMORY, "silver": 1 << 60}
+    """Write about so many labelled `words` to `folder`, and add those files to the run's.
+
+    The first sentences stand in for --dev and for --train, where those are missing. The rest are
+    the silver data.
+    """
     folder.mkdir(parents=True, exist_ok=True)
-    for role, size in sizes.items():
-        if getattr(files, role):
-            continue
-        if first := next(labelled, None):
-            path = folder / f"labelled-{role}.conllu.gz"
-            write_conll(path, first_words(chain([first], labelled), size), files.encoding)
-            files = replace(files, **{role: [path]})  # type: ignore[arg-type]
-        elif role != "silver":
-            raise BistError("--text holds too few sentences to learn from")
-    return files
+
+    def write_next(role: str, max_words: int) -> list[FilePath]:
+        """Write the next sentences and return their file, or no file if none are left."""
+        first = next(labelled, None)
+        if not first:
+            return []
+        path = folder / f"labelled-{role}.conllu.gz"
+        write_conll(path, first_words(chain([first], labelled), max_words), files.encoding)
+        return [path]
+
+    dev = files.dev or write_next("dev", min(_MAX_DEV_WORDS, words // 10))
+    train = files.train or write_next("train", _MAX_TRAIN_WORDS)
+    if not dev or not train:
+        raise BistError("--text holds too few sentences to learn from")
+    return replace(files, dev=dev, train=train, silver=write_next("silver", sys.maxsize))
+
+
+def _write_student(result: Path, best: Path, has_teacher_vectors: bool, has_gold_dev: bool) -> None:
+    """Write a compact copy of the run's `best` model, and log its scores."""
+    model = read_model(best)
+    if has_teacher_vectors and model.splitter_arrays():
+        rows_left = _MAX_TABLE_ROWS - len(model.vocabulary.vector_words)
+        model = with_commonest_features(model, rows_left)
+    write_model(result, model, compact=True)
+    logger.info(
+        "%s: UAS %.2f, LAS %.2f %s",
+        result,
+        model.training["dev_uas"],
+        model.training["dev_las"],
+        "on dev" if has_gold_dev else _AGREEMENT,
+    )

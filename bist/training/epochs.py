@@ -1,4 +1,4 @@
-"""The epochs of a run, from its start or from a checkpoint."""
+"""The sequence of a run's epochs: what comes before the first, and what is done after each."""
 
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -10,16 +10,17 @@ from bist.languages.model_languages import languages_of
 from bist.nn.network import Network
 from bist.training.data import TrainingData
 from bist.training.development import score_on_dev
-from bist.training.history import TIMINGS, Record, has_stalled, report, trained
+from bist.training.history import Record, has_stalled, report, trained_epochs
 from bist.training.loop import Epoch, Trainer
-from bist.training.settings import ADDABLE_PARTS, Settings
+from bist.training.settings import ADDABLE_COMPONENTS, Settings
 from bist.training.splitter import train_splitter
 
 
 class EpochStore(Protocol):
     """Where a run's results go: a `RunFolder`, or the files of the original's command line."""
 
-    def keep(self, epoch: Epoch, about: dict[str, Any], history: list[Record]) -> None: ...
+    def keep(self, epoch: Epoch, metadata: dict[str, Any], history: list[Record], /) -> None:
+        """Save a finished epoch, whose record is the last of `history`."""
 
 
 @dataclass(frozen=True)
@@ -27,52 +28,68 @@ class Progress:
     """Where a run stands before its next epoch."""
 
     model: StoredModel
-    model_file: Path  # that a message names, if the model's arrays do not fit
-    about: dict[str, Any]
+    model_file: Path  # an error names this file if the model's arrays have the wrong shapes
+    metadata: dict[str, Any]  # for `StoredModel.training`
     history: list[Record]
-    unaveraged: dict[str, Floats] = field(default_factory=dict)
+    unaveraged: dict[str, Floats] = field(default_factory=dict)  # as in `Epoch`
 
 
 def first_epoch(
     data: TrainingData, model_file: Path, initial: StoredModel | None = None
 ) -> Progress:
-    """Score the model of --init as epoch 0, and train the splitter."""
-    model, about, history = data.start, data.about, []
+    """Prepare a new run for epoch 1: score the model of --init, and train the splitter."""
+    model = data.start
+    metadata = data.metadata
+    history = []
     with malformed_model_errors(model_file):
         if initial and data.dev.files:
             history.append(_score_initial(initial, data))
         if data.texts:
-            model, scores = train_splitter(data)
-            about = about | {"splitter": scores}
-    return Progress(model, model_file, about, history)
+            model, splitter_scores = train_splitter(data)
+            metadata = metadata | {"splitter": splitter_scores}
+    return Progress(model, model_file, metadata, history)
 
 
 def _score_initial(initial: StoredModel, data: TrainingData) -> Record:
-    new, dev = data.settings, data.dev
-    settings = replace(Settings.of(initial.settings), convention=new.convention, fit=new.fit)
-    if not (known := languages_of(initial))[1:]:  # it may call its one language otherwise
-        dev = replace(dev, examples=[e._replace(language="".join(known)) for e in dev.examples])
-    result = score_on_dev(replace(initial, settings=asdict(settings)), Network(initial), dev)
+    """Return the record of epoch 0: the model of --init, scored in the same way as the new ones."""
+    new = data.settings
+    old = replace(Settings.of(initial.settings), convention=new.convention, fit=new.fit)
+    dev = data.dev
+    languages = languages_of(initial) or [""]
+    if len(languages) == 1:
+        # The old model may have another code for the language than the new one has, or none.
+        examples = [example._replace(language=languages[0]) for example in dev.examples]
+        dev = replace(dev, examples=examples)
+    result = score_on_dev(replace(initial, settings=asdict(old)), Network(initial), dev)
     assert result
     record: Record = {"epoch": 0, **result.figures}
-    if any(getattr(new, part) != getattr(settings, part) for part in ADDABLE_PARTS):
+    if any(getattr(new, name) != getattr(old, name) for name in ADDABLE_COMPONENTS):
         record["lacks_parts"] = True
-    report([record], settings)
+    report([record], old)
     return record
 
 
 def run_epochs(data: TrainingData, progress: Progress, store: EpochStore) -> list[Record]:
-    """The whole history, once all epochs are done."""
-    settings, history = data.settings, list(progress.history)
+    """Train until --epochs or --patience ends the run, and return its whole history."""
+    settings = data.settings
+    history = list(progress.history)
     with malformed_model_errors(progress.model_file):
         trainer = Trainer(progress.model, data, progress.unaveraged)
-    for number in range(len(trained(history)) + 1, settings.epochs + 1):
+    epochs_done = len(trained_epochs(history))
+    for number in range(epochs_done + 1, settings.epochs + 1):
         if has_stalled(history, settings):
             break
         epoch = trainer.epoch(number)
-        record = {"epoch": number, "loss": epoch.loss, "updates": epoch.updates}
-        record |= epoch.dev.figures if epoch.dev else {}
-        history.append(record | {name: getattr(epoch, name) for name in TIMINGS})
+        history.append(_record_of(epoch))
         report(history, settings)
-        store.keep(epoch, progress.about, history)
+        store.keep(epoch, progress.metadata, history)
     return history
+
+
+def _record_of(epoch: Epoch) -> Record:
+    record: Record = {"epoch": epoch.number, "loss": epoch.loss, "updates": epoch.updates}
+    if epoch.dev:
+        record |= epoch.dev.figures
+    record["seconds"] = epoch.seconds
+    record["words_per_second"] = epoch.words_per_second
+    return record

@@ -1,4 +1,18 @@
-"""The one training loop, for both parsers."""
+"""The training loop of both parsers, with the paper's lazy update.
+
+The paper's training is, for each epoch:
+
+    for sentence in shuffled sentences:
+        add the gradients of the sentence's loss to those gathered so far
+        if 50 or more non-zero loss terms have gathered:
+            update the parameters with Adam
+    update with what is left, and parse the dev data
+
+`Trainer._learn` is that loop, and the losses are in each parser's `losses.py`. The one difference
+is for speed. The parameters do not change between updates, so the sentences up to the next update
+form a group that shares one computation graph. With `--batch-sentences 1`, every group is one
+sentence, and the updates come exactly where the paper has them.
+"""
 
 import time
 from collections.abc import Iterator
@@ -16,19 +30,61 @@ from bist.nn.network import Network
 from bist.training.data import TrainingData
 from bist.training.development import DevResult, score_on_dev
 from bist.training.form_augmentation import in_other_case
-from bist.training.optimiser import SNAPSHOTS_PER_EPOCH, Optimiser
-from bist.training.schedule import LazyUpdate
+from bist.training.grouping import Grouper
+from bist.training.optimiser import Optimiser
+
+# Beyond the paper: how often the weights go into their average. Reading them out of DyNet is too
+# slow to do at every update.
+_SNAPSHOTS_PER_EPOCH = 4
+
+
+class LazyUpdate:
+    """Counts non-zero loss terms, and says when enough have gathered to update the parameters.
+
+    A hinge loss is zero wherever the parser is right by the margin, so updates become rarer as the
+    parser improves.
+    """
+
+    def __init__(self, update_every: int) -> None:
+        self._update_every = update_every
+        self.pending = 0  # non-zero terms since the last update
+
+    def add(self, terms: int) -> bool:
+        """Count a group's terms, and say whether to update now. If not, they carry over."""
+        self.pending += terms
+        if self.pending < self._update_every:
+            return False
+        self.pending = 0
+        return True
+
+    def flush(self) -> bool:
+        """Say whether any terms are left for a last update, and start counting afresh."""
+        has_pending = self.pending > 0
+        self.pending = 0
+        return has_pending
+
+
+@dataclass
+class _Totals:
+    """The sums over an epoch so far."""
+
+    loss: float = 0.0
+    words: int = 0
+    updates: int = 0
+    snapshots: int = 0
 
 
 @dataclass(frozen=True)
 class Epoch:
-    number: int
-    loss: float  # for each word
+    """The result of one epoch."""
+
+    number: int  # from 1
+    loss: float  # the mean for a word
     updates: int
     seconds: float  # without parsing dev
     words_per_second: float
     model: StoredModel
-    unaveraged: dict[str, Floats]  # the weights that training goes on from, if they differ
+    unaveraged: dict[str, Floats]  # with --average, the weights that training goes on from
     dev: DevResult | None
 
 
@@ -36,71 +92,108 @@ class Trainer:
     def __init__(
         self, start: StoredModel, data: TrainingData, unaveraged: dict[str, Floats]
     ) -> None:
-        """To resume, `start` is the last epoch's model and `unaveraged` is that epoch's."""
-        self.start, self.data, self.settings = start, data, data.settings
+        """Build the network from `start`. The arrays that `start` lacks begin at random.
+
+        To resume a run, pass the `model` and the `unaveraged` weights of its last `Epoch`.
+        """
+        self.start = start
+        self.data = data
+        self.settings = data.settings
         self.network = Network(replace(start, arrays=unaveraged or start.arrays), self._rng(0))
-        rates = self.settings.learning_rate, self.settings.beta2
-        self.optimiser = Optimiser(self.network.weights, *rates, self.settings.average)
+        self.optimiser = Optimiser(
+            self.network.weights,
+            self.settings.learning_rate,
+            self.settings.beta2,
+            self.settings.average,
+        )
         if unaveraged:
             self.optimiser.average = start.parser_arrays()
 
-    def _rng(self, epoch: int) -> np.random.Generator:
-        """Each epoch has its own stream, so a resumed run sees the same orders and dropouts."""
-        return np.random.default_rng([self.settings.seed, epoch])
-
     def epoch(self, number: int) -> Epoch:
-        start, started = self.start, time.perf_counter()
+        """Train for one epoch, and score the resulting model on dev."""
+        started = time.perf_counter()
         try:
-            loss, words, updates = self._learn(number)
-            snapshot = self.optimiser.snapshot(number * SNAPSHOTS_PER_EPOCH)
+            totals = self._learn(number)
+            snapshot = self.optimiser.snapshot(number * _SNAPSHOTS_PER_EPOCH)
             seconds = time.perf_counter() - started
             with self.optimiser.model_weights(snapshot) as arrays:
-                dev = score_on_dev(start, self.network, self.data.dev)
+                dev = score_on_dev(self.start, self.network, self.data.dev)
         except FloatingPointError as error:
             advice = "the models saved so far are kept; try a lower --lr"
             raise BistError(f"training stopped in epoch {number}: {error}; {advice}") from None
-        calibration = dev.calibration if dev else start.calibration
-        model = replace(start, arrays=arrays | start.splitter_arrays(), calibration=calibration)
-        unaveraged = snapshot if self.settings.average else {}
+        model = replace(
+            self.start,
+            arrays=arrays | self.start.splitter_arrays(),
+            calibration=dev.calibration if dev else self.start.calibration,
+        )
         return Epoch(
-            number, loss / words, updates, seconds, words / seconds, model, unaveraged, dev
+            number=number,
+            loss=totals.loss / totals.words,
+            updates=totals.updates,
+            seconds=seconds,
+            words_per_second=totals.words / seconds,
+            model=model,
+            unaveraged=snapshot if self.settings.average else {},
+            dev=dev,
         )
 
-    def _learn(self, number: int) -> tuple[float, int, int]:
-        """One pass over the shuffled sentences; returns the loss, the words and the updates."""
-        settings, rng, expected = self.settings, self._rng(number), self.data.source.words
+    def _learn(self, number: int) -> _Totals:
+        """Make one pass over the shuffled sentences."""
+        settings = self.settings
+        rng = self._rng(number)
         backend.seed_dropout(rng)
-        schedule = LazyUpdate(
-            settings.update_every, settings.batch_sentences, backend.graph_budget()
-        )
-        total, seen, updates, snapshots = 0.0, 0, 0, 1
-        bar = tqdm(desc=f"epoch {number}", total=expected, unit=" words", leave=False, disable=None)
-        with bar:
-            for group in self._groups(number, schedule, rng):
-                loss, terms = self.network.backward(group, rng)
+        lazy_update = LazyUpdate(settings.update_every)
+        grouper = Grouper(settings.update_every, settings.batch_sentences, backend.graph_budget())
+        totals = _Totals()
+        epoch_words = self.data.source.words
+        with tqdm(
+            desc=f"epoch {number}", total=epoch_words, unit=" words", leave=False, disable=None
+        ) as progress_bar:
+            for group in self._groups(number, grouper, rng):
+                loss, terms = self.network.backward(group, rng)  # gradients add up until an update
                 words = count_words(group)
-                total, seen = total + loss, seen + words
-                bar.update(words)
-                if schedule.add(terms, words):
-                    updates += 1
-                    self.optimiser.update(self._decay(number - 1 + min(1, seen / expected)))
-                if settings.average and snapshots < SNAPSHOTS_PER_EPOCH * min(1, seen / expected):
-                    self.optimiser.snapshot((number - 1) * SNAPSHOTS_PER_EPOCH + snapshots)
-                    snapshots += 1
-        if schedule.flush():
-            updates += 1
-            self.optimiser.update(self._decay(number))
-        return total, seen, updates
+                totals.loss += loss
+                totals.words += words
+                share_done = min(1, totals.words / epoch_words)
 
-    def _decay(self, epochs_done: float) -> float:
-        return epochs_done / self.settings.epochs if self.settings.decay else 0.0
+                if lazy_update.add(terms):
+                    self._update(epochs_done=number - 1 + share_done)
+                    totals.updates += 1
+
+                grouper.record(terms, words, lazy_update.pending)
+                progress_bar.update(words)
+                if settings.average:
+                    self._snapshot_if_due(number, share_done, totals)
+        if lazy_update.flush():
+            self._update(epochs_done=number)
+            totals.updates += 1
+        return totals
+
+    def _rng(self, epoch: int) -> np.random.Generator:
+        """Give each epoch its own generator, so a resumed run has the same orders and dropouts."""
+        return np.random.default_rng([self.settings.seed, epoch])
 
     def _groups(
-        self, number: int, schedule: LazyUpdate, rng: np.random.Generator
+        self, number: int, grouper: Grouper, rng: np.random.Generator
     ) -> Iterator[list[Example]]:
+        """Yield the epoch's sentences in groups. For the paper, the treebank is the only chunk."""
         for chunk in self.data.source.chunks(number, rng):
-            chunk = in_other_case(chunk, self.settings.alter, rng, self.data.transformer)
+            examples = in_other_case(chunk, self.settings.alter, rng, self.data.transformer)
             if self.settings.group_by_length:
-                yield from schedule.groups_by_length(chunk, rng)
+                yield from grouper.groups_by_length(examples, rng)
             else:
-                yield from schedule.groups(chunk)
+                yield from grouper.groups(examples)
+
+    def _update(self, epochs_done: float) -> None:
+        """Take one step of Adam. Beyond the paper, --decay shortens the steps late in the run."""
+        decay = epochs_done / self.settings.epochs if self.settings.decay else 0.0
+        self.optimiser.update(decay)
+
+    def _snapshot_if_due(self, number: int, share_done: float, totals: _Totals) -> None:
+        """Beyond the paper: add the weights to their average at even intervals within an epoch.
+
+        The epoch's last snapshot is taken by `epoch`, after the last update.
+        """
+        if totals.snapshots + 1 < _SNAPSHOTS_PER_EPOCH * share_done:
+            totals.snapshots += 1
+            self.optimiser.snapshot((number - 1) * _SNAPSHOTS_PER_EPOCH + totals.snapshots)

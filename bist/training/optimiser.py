@@ -1,4 +1,7 @@
-"""Adam; and, beyond the paper, Polyak averaging, which is less noisy than the last weights."""
+"""Adam; and, beyond the paper, a falling learning rate and a moving average of the weights.
+
+The average (Polyak averaging) makes a less noisy model than the last weights do.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,45 +11,60 @@ from bist.formats.modelfile import is_bounded
 from bist.nn import backend
 from bist.nn.weights import Weights
 
-_FALLING_SHARE = 0.6  # of a run
-SNAPSHOTS_PER_EPOCH = 4  # reading the weights out of DyNet is too slow to do at every update
+# The learning rate falls linearly, over this share of a run, ...
+_FALLING_SHARE = 0.6
+# ... and would reach zero at this point, just past the run's end, so the last updates still count.
+_ZERO_RATE_AT = 1.02
+# The n-th snapshot's weight in the average grows about as n to this power, so the last fifth or so
+# of the snapshots make most of it.
+_RECENCY = 6
 
 
-def averaged(average: dict[str, Floats], new: dict[str, Floats], count: int) -> dict[str, Floats]:
-    """Add the count-th snapshot. The average leans on the last fifth or so of those so far."""
+def _averaged(
+    average: dict[str, Floats], snapshot: dict[str, Floats], count: int
+) -> dict[str, Floats]:
+    """Return the average with the `count`-th snapshot added, counting from 1."""
     if not average:
-        return new
-    share = 7 / (count + 6)
-    return {name: old + share * (new[name] - old) for name, old in average.items()}
+        return snapshot
+    share = (_RECENCY + 1) / (count + _RECENCY)
+    return {name: old + share * (snapshot[name] - old) for name, old in average.items()}
 
 
 class Optimiser:
     def __init__(self, weights: Weights, rate: float, beta2: float, averages: bool) -> None:
-        self._weights, self._rate, self._averages = weights, rate, averages
+        self._weights = weights
+        self._rate = rate
+        self._averages = averages
         self._adam = backend.dy.AdamTrainer(weights.collection, rate, beta_2=beta2)
-        self.average: dict[str, Floats] = {}
+        self.average: dict[str, Floats] = {}  # stays empty unless `averages` is set
 
     def update(self, decay: float = 0.0) -> None:
-        """As `decay` goes from 0 to 1, the rate first stays, and then falls to nearly nothing."""
-        self._adam.learning_rate = self._rate * min(1.0, (1.02 - decay) / _FALLING_SHARE)
+        """Apply the gathered gradients, and clear them.
+
+        `decay` is the share of the run that is done, or 0 for a constant learning rate.
+        """
+        self._adam.learning_rate = self._rate * min(1.0, (_ZERO_RATE_AT - decay) / _FALLING_SHARE)
         try:
             with backend.lock:
                 self._adam.update()
-        except RuntimeError:  # from clipping, which finds the gradient's norm to be NaN
+        except RuntimeError:  # DyNet's gradient clipping has found the norm to be NaN
             raise FloatingPointError("a gradient is not finite") from None
 
     def snapshot(self, count: int) -> dict[str, Floats]:
-        """The weights as they are, which also go into the average."""
+        """Return the current weights, and add them to the average as the run's `count`-th."""
         arrays = self._weights.export()
-        if not all(map(is_bounded, arrays.values())):
+        if not all(is_bounded(array) for array in arrays.values()):
             raise FloatingPointError("a weight is not finite, or too large")
         if self._averages:
-            self.average = averaged(self.average, arrays, count)
+            self.average = _averaged(self.average, arrays, count)
         return arrays
 
     @contextmanager
     def model_weights(self, snapshot: dict[str, Floats]) -> Iterator[dict[str, Floats]]:
-        """Within the block, the network has the weights that are to be stored."""
+        """Yield the weights to store as the model, which the network has within the block.
+
+        They are the average if one is kept, and else `snapshot`, the current weights.
+        """
         if self._averages:
             self._weights.assign(self.average)
         yield self.average or snapshot

@@ -1,4 +1,8 @@
-"""A whole training run: settings, data, and the folder that its epochs go to."""
+"""A whole training run, from the flags to the best model in its folder.
+
+`train_from` has the steps: choose the settings, read the data, run the epochs. Whatever loads
+DyNet is imported late, since `import bist` must load no engine.
+"""
 
 import logging
 from dataclasses import replace
@@ -13,12 +17,15 @@ from bist.formats.modelfile import write_model
 from bist.formats.output import locked_folder
 from bist.formats.stored import StoredModel
 from bist.parsing.models import Runtime, is_packaged, model_path, read_model
-from bist.training.choices import chosen_settings, settled_by, warn_of_empty, warn_of_idle_flags
+from bist.training.advice import report_limits, warn_of_idle_flags
+from bist.training.choices import chosen_settings, resumed_settings
 from bist.training.files import Files, TrainingFiles, listed
 from bist.training.folder import CHECKPOINT, MODEL, RunFolder
 
 if TYPE_CHECKING:
     from bist.training.data import TrainingData
+    from bist.training.development import Dev
+    from bist.training.epochs import Progress
 
 logger = logging.getLogger(__name__)
 
@@ -51,8 +58,18 @@ def train(
     """
     if contextual == "":
         logger.warning("--contextual is empty, and is ignored")
-    further = listed(silver), listed(lexicon), listed(related), listed(word_list)
-    files = TrainingFiles(listed(train), listed(dev), extrn, init, *further, encoding, max_words)
+    files = TrainingFiles(
+        train=listed(train),
+        dev=listed(dev),
+        extrn=extrn,
+        init=init,
+        silver=listed(silver),
+        lexicon=listed(lexicon),
+        related=listed(related),
+        word_list=listed(word_list),
+        encoding=encoding,
+        max_words=max_words,
+    )
     runtime = Runtime.of("dynet", gpu, contextual, device)
     return train_from(files, parser, Path(outdir), preset, settings, runtime, resume, overwrite)
 
@@ -62,68 +79,93 @@ def train_from(
     parser: str,
     outdir: Path,
     preset: str,
-    settings: dict[str, Any],
+    flags: dict[str, Any],
     runtime: Runtime,
     resume: bool,
     overwrite: bool = False,
-    remarks: dict[str, Any] | None = None,
+    extra_metadata: dict[str, Any] | None = None,
 ) -> Path:
-    """`remarks` are for the model to remember."""
+    """Train in `outdir`, and return the path of the best model, which stores `extra_metadata`."""
     with locked_folder(outdir):
         folder = RunFolder(outdir, resume, overwrite)
         initial = read_model(files.init).for_parsing() if files.init else None
-        data = prepare(parser, preset, settings, files, runtime, initial, folder.checkpoint)
-        data = replace(data, about=data.about | (remarks or {}))
-        from bist.nn.network import Network  # these load DyNet
-        from bist.training.development import without_harmful_lexicons
-        from bist.training.epochs import Progress, first_epoch, run_epochs
+        data = prepare(parser, preset, flags, files, runtime, initial, folder.checkpoint)
+        data = replace(data, metadata=data.metadata | (extra_metadata or {}))
+        from bist.training.epochs import first_epoch, run_epochs
 
-        if checkpoint := folder.checkpoint:
-            about, history = folder.resume(data.start, data.about)
-            model = replace(checkpoint.for_parsing(), settings=data.start.settings)
-            progress = Progress(model, outdir / CHECKPOINT, about, history, checkpoint.unaveraged())
+        if folder.checkpoint:
+            progress = _resumed(folder, folder.checkpoint, data)
         else:
             progress = first_epoch(data, model_path(files.init or outdir), initial)
-            folder.keep_start(initial if progress.history else None)
-        folder.finish(run_epochs(data, progress, folder), data.settings)
+            if progress.history:  # the model of --init has a score, so it competes with the epochs
+                folder.initial = initial
+        history = run_epochs(data, progress, folder)
+        folder.report_outcome(history, data.settings)
         if data.settings.lemmas and data.dev.files:
-            best = read_model(outdir / MODEL)
-            if (checked := without_harmful_lexicons(best, Network(best), data.dev)) is not best:
-                write_model(outdir / MODEL, checked)
+            _drop_harmful_lexicons(outdir / MODEL, data.dev)
     return outdir / MODEL
 
 
 def prepare(
     parser: str,
     preset: str,
-    given: dict[str, Any],
+    flags: dict[str, Any],
     files: TrainingFiles,
     runtime: Runtime,
     initial: StoredModel | None = None,
     checkpoint: StoredModel | None = None,
 ) -> "TrainingData":
-    """Check the settings and read the data."""
-    from bist.nn import backend  # these load DyNet, which `import bist` must not
+    """Check the settings, start DyNet and read the data.
+
+    `flags` are the settings that the user gave, and `initial` is the model of --init.
+    """
+    from bist.nn import backend
     from bist.training.data import read_training_data
 
     if not files.train:
         raise BistError("there is no training file")
-    files = warn_of_empty(files).with_folders_opened()
-    if initial and checkpoint:  # which holds all that is left of the initial model
-        initial = checkpoint.for_parsing()
-    fixed = (settled_by(checkpoint) if checkpoint else {}) | given
+    files = files.without_empty_names().with_folders_opened()
+    fixed = flags
+    if checkpoint:
+        fixed = resumed_settings(checkpoint) | flags
+        if initial:
+            initial = checkpoint.for_parsing()  # it holds all that is left of the initial model
     settings = chosen_settings(parser, preset, initial, fixed, bool(runtime.contextual))
     if settings.patience and not files.dev:
         raise BistError("--patience needs --dev")
     backend.start(runtime.gpu)
     data = read_training_data(settings, files, initial, runtime, fixed)
+
+    report_limits(data.settings, has_dev=bool(data.dev.files))
     if runtime.device != "cpu" and not data.transformer:
         logger.warning("--device has no effect without --contextual")
-    warn_of_idle_flags(data.settings, files, data.start, given)
-    if not files.init:
-        return data
-    record = {"name": (path := model_path(files.init)).name, "sha256": checksum(path)}
-    files = data.about["data"] | {
-        "init": [record | {"packaged": "yes"} if is_packaged(files.init) else record]
-    }
-    return replace(data, about=data.about | {"data": files})
+    warn_of_idle_flags(data.settings, files, data.start, flags)
+    return _with_init_record(data, files.init) if files.init else data
+
+
+def _with_init_record(data: "TrainingData", init: FilePath) -> "TrainingData":
+    """Add the model of --init to the files that the new model records."""
+    path = model_path(init)
+    record = {"name": path.name, "sha256": checksum(path)}
+    if is_packaged(init):
+        record["packaged"] = "yes"
+    records = data.metadata["data"] | {"init": [record]}
+    return replace(data, metadata=data.metadata | {"data": records})
+
+
+def _resumed(folder: RunFolder, checkpoint: StoredModel, data: "TrainingData") -> "Progress":
+    from bist.training.epochs import Progress
+
+    metadata, history = folder.resume(data.start, data.metadata)
+    model = replace(checkpoint.for_parsing(), settings=data.start.settings)  # --epochs may be new
+    return Progress(model, folder.path / CHECKPOINT, metadata, history, checkpoint.unaveraged())
+
+
+def _drop_harmful_lexicons(model_file: Path, dev: "Dev") -> None:
+    from bist.nn.network import Network
+    from bist.training.development import without_harmful_lexicons
+
+    model = read_model(model_file)
+    checked = without_harmful_lexicons(model, Network(model), dev)
+    if checked is not model:
+        write_model(model_file, checked)

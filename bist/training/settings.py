@@ -1,4 +1,8 @@
-"""The settings that only training reads; all groups together, as the flags are; and the presets."""
+"""The settings of a training run, and the presets.
+
+`Settings` joins the two groups that only training reads with those of the network and of each
+component. Every field is a flag, and a group's docstring is its heading in --help.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -12,8 +16,8 @@ from bist.languages.model_languages import LanguageSettings
 from bist.morphology.columns import MorphologySettings
 from bist.splitting.learned import SplitterSettings
 
-# What a trained model can gain, since it changes none of its arrays.
-ADDABLE_PARTS = "splitter", "xpos", "feats", "lemmas"
+# The components that --init can add to a trained model, since they change none of its arrays.
+ADDABLE_COMPONENTS = "splitter", "xpos", "feats", "lemmas"
 
 
 @dataclass(frozen=True)
@@ -76,25 +80,32 @@ class Settings(
     Shape,
     Schedule,
 ):
+    """All the groups together. --help lists them in the reverse of this order."""
+
     def __post_init__(self) -> None:
         super().__post_init__()
-        for own in fields(self):
-            parser = own.metadata["parser"]
-            if parser not in (None, self.parser) and getattr(self, own.name) != own.default:
-                raise BistError(f"{flag(own.name)} concerns only the {parser} parser")
+        for field in fields(self):
+            parser = field.metadata["parser"]
+            is_for_other_parser = parser is not None and parser != self.parser
+            if is_for_other_parser and getattr(self, field.name) != field.default:
+                raise BistError(f"{flag(field.name)} concerns only the {parser} parser")
         if self.tagger and self.tags == "upos":
             raise BistError("--tagger predicts UPOS, so --tags upos needs --no-tagger")
         if self.xpos and self.tags == "xpos":
             raise BistError("--xpos predicts XPOS, so --tags xpos needs --no-xpos")
 
     @classmethod
-    def given(cls, values: Mapping[str, Any]) -> "Settings":
-        if unknown := set(values) - {own.name for own in fields(cls)}:
+    def from_flags(cls, values: Mapping[str, Any]) -> "Settings":
+        """Build the settings from values by name. Unlike `of`, refuse a name that is unknown."""
+        unknown = set(values) - {field.name for field in fields(cls)}
+        if unknown:
             raise BistError(f"there is no setting {quote(min(unknown))}")
         return cls(**values)
 
 
 GROUPS = Settings.__bases__[::-1]
+
+# What has become usual since the paper. The model reads bare words, and predicts UPOS.
 _MODERN = {
     "tags": "none",
     "tagger": True,
@@ -108,13 +119,20 @@ _MODERN = {
     "update_every": 400,
     "group_by_length": True,
 }
+# A whole pipeline, from running text to all the columns.
 _FULL = {
     **_MODERN,
-    **dict.fromkeys([*ADDABLE_PARTS, "agreement", "constraints", "languages"], True),
-    **dict.fromkeys(["fold", "fit", "decay"], True),
+    **dict.fromkeys(ADDABLE_COMPONENTS, True),
+    "agreement": True,
+    "constraints": True,
+    "languages": True,
+    "fold": True,
+    "fit": True,
+    "decay": True,
     "affix_dim": 64,
     "alter": 0.1,
 }
+# By preset and then by parser: the settings that differ from the defaults, which are the paper's.
 PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     "paper": {GRAPH: {}, TRANSITION: {}},
     "modern": {GRAPH: {**_MODERN, "biaffine": True}, TRANSITION: _MODERN},

@@ -156,7 +156,7 @@ def test_silver_fills_up_the_text_that_teaches_the_splitter(tmp_path, monkeypatc
     bist.write_conll(silver := tmp_path / "silver", written_sample(100))
 
     def sizes(enough):
-        monkeypatch.setattr("bist.training.data._TOKENS_TO_SPLIT", enough)
+        monkeypatch.setattr("bist.training.data._ENOUGH_SPLITTER_TOKENS", enough)
         data = prepare(
             "graph", "full", {}, TrainingFiles([gold], silver=[silver]), Runtime("dynet")
         )

@@ -15,9 +15,9 @@ from bist.core.word_dropout import drop_words
 from bist.nn.network import Network
 from bist.parsing.models import read_model
 from bist.training import development
-from bist.training.loop import Trainer
+from bist.training.grouping import Grouper
+from bist.training.loop import LazyUpdate, Trainer
 from bist.training.optimiser import Optimiser
-from bist.training.schedule import LazyUpdate
 from bist.training.settings import Settings
 from experiments.sample import sample_sentences
 from tests.helpers import (
@@ -57,17 +57,20 @@ def test_the_defaults_are_the_papers():
 
 
 def test_terms_carry_over_and_the_rest_is_flushed():
-    schedule = LazyUpdate(50, 0, (1000, 10**6))
-    due = [schedule.add(terms, words=10) for terms in (30, 19, 1, 0, 70, 49)]
+    schedule = LazyUpdate(50)
+    due = [schedule.add(terms) for terms in (30, 19, 1, 0, 70, 49)]
     assert due == [False, False, True, False, True, False]
     assert schedule.flush()
     assert not schedule.flush()
 
 
 def test_groups_follow_the_rate_of_terms():
-    schedule, sizes = LazyUpdate(50, 0, (10**4, 10**6)), []
-    for group in schedule.groups(of_lengths(*[10] * 2000)):
-        schedule.add(2 * len(group), 10 * len(group))
+    schedule = LazyUpdate(50)
+    grouper = Grouper(50, 0, (10**4, 10**6))
+    sizes = []
+    for group in grouper.groups(of_lengths(*[10] * 2000)):
+        schedule.add(2 * len(group))
+        grouper.record(2 * len(group), 10 * len(group), schedule.pending)
         sizes.append(len(group))
     assert sum(sizes) == 2000
     assert all(50 <= 2 * size <= 64 for size in sizes[5:-1])
@@ -76,7 +79,7 @@ def test_groups_follow_the_rate_of_terms():
 def test_groups_by_length_use_each_sentence_once_within_the_budget():
     examples = of_lengths(*range(1, 40), *range(1, 40), 500)
     groups = list(
-        LazyUpdate(10**6, 0, (100, 10**6)).groups_by_length(examples, np.random.default_rng(1))
+        Grouper(10**6, 0, (100, 10**6)).groups_by_length(examples, np.random.default_rng(1))
     )
     assert sorted(id(e) for group in groups for e in group) == sorted(map(id, examples))
     assert all(len(g) == 1 or sum(len(e.forms) for e in g) <= 100 for g in groups)
