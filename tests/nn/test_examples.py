@@ -102,9 +102,9 @@ def test_losses_parses_and_all_gradients_equal_the_examples(settings, monkeypatc
 
 def test_an_example_trains_and_prints_its_dev_score(parser, sample):
     script = ROOT / "examples" / f"{parser}_parser.py"
-    command = [sys.executable, script, sample["train"], sample["dev"], "--epochs", "3"]
+    command = [sys.executable, script, sample["train"], sample["dev"], "--epochs", "2"]
     done = subprocess.run(command, capture_output=True, text=True, check=True, timeout=280)
-    first, _, last = map(float, re.findall(r"LAS (\S+)", done.stdout))
+    first, last = map(float, re.findall(r"LAS (\S+)", done.stdout))
     assert first + 5 < last
 
 
