@@ -91,8 +91,10 @@ class _Chart:
             first[_RIGHT, width - 1, starts] = without_arc + rightward_arcs
             second[_LEFT, width - 1, ends] = without_arc + leftward_arcs
 
-            splits = first_halves[_COMPLETE] + second_halves[_COMPLETE]
-            right, left = np.maximum.reduce(splits, axis=1)
+            # The large sum gets no name: freed at once, its memory is reused while still cached.
+            right, left = np.maximum.reduce(
+                first_halves[_COMPLETE] + second_halves[_COMPLETE], axis=1
+            )
             first[_OPEN, width, starts] = right
             second[_RIGHT, width, ends] = right
             first[_LEFT, width, starts] = left
@@ -113,7 +115,8 @@ class _Chart:
             head = head[has_arcs]
             far_end = far_end[has_arcs]
 
-            # A complete span's halves meet at its head's outermost dependent.
+            # A complete span's halves meet at its head's outermost dependent. In a right span, that
+            # is one token after the split, since the open first half has at least width 1.
             is_right = head < far_end
             split = self._best_split(np.where(is_right, _RIGHT, _LEFT), sentence, head, far_end)
             dependent = np.where(is_right, split + 1, split)

@@ -46,7 +46,8 @@ class Losses:
             yield self._tree_losses(scores, gold) + self._label_losses(scores, gold)
             return
 
-        # Beyond the paper: cross-entropy. It needs every arc's expression, so maybe several graphs.
+        # Beyond the paper: cross-entropy. It needs an expression for every arc, so a very long
+        # sentence takes several computation graphs.
         first_graph, *other_graphs = grids_by_graph(encoded.batch)
         yield _head_cross_entropies(scores, first_graph) + self._label_losses(scores, gold)
         for grids in other_graphs:

@@ -46,7 +46,7 @@ class Grid(NamedTuple):
 
 
 def grids_by_graph(batch: Batch) -> list[list[Grid]]:
-    """Divide all arcs of a batch among graphs, and return each graph's grids.
+    """Divide all arcs of a batch among DyNet's computation graphs, and return each one's grids.
 
     Usually one graph has a grid for each sentence. But if a sentence is so long that its arcs
     would take too much memory, every graph gets a single grid with a limited number of words.
