@@ -1,4 +1,4 @@
-"""A plain SVG chart of named series, for learning curves and benchmarks."""
+"""A plain SVG line chart, for learning curves and benchmarks."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -6,57 +6,92 @@ from itertools import cycle
 
 from bist.viz import svg
 
-Series = Mapping[str, Sequence[tuple[float, float]]]
+Series = Mapping[str, Sequence[tuple[float, float]]]  # the points (x, y) of each named line
 
+# All lengths are in pixels.
 HEIGHT = 330
-_LEFT, _RIGHT, _TOP, _BOTTOM = 60, 560, 36, 280
+# The edges of the plot. The legend stands to its right.
+_LEFT = 60
+_RIGHT = 560
+_TOP = 36
+_BOTTOM = 280
+
+_TITLE_SIZE = 14
+_LEGEND_SIZE = 13
+_TICK_SIZE = 12
 _COLOURS = svg.BLUE, "#d55e00", "#009e73", "#9a4fb0", "#b8860b", "#56b4e9", svg.FAINT, svg.RED
 
 
-def _ticks(values: list[float], smallest_step: float) -> list[float]:
-    """Round numbers that enclose the values."""
-    span = max(values) - min(values) or 1.0
-    unit = 10 ** math.floor(math.log10(span / 6))
-    step = max(smallest_step, next(unit * m for m in (1, 2, 5, 10, 20) if span / (unit * m) <= 7))
-    first, last = math.floor(min(values) / step), math.ceil(max(values) / step)
-    return [number * step for number in range(first, max(last, first + 1) + 1)]
+class _Axis:
+    """Ticks at round numbers that enclose the values, laid out from pixel `start` to `end`."""
+
+    def __init__(self, values: list[float], start: int, end: int, smallest_step: float = 0) -> None:
+        self._start = start
+        self._end = end
+        step = max(smallest_step, _round_step(max(values) - min(values) or 1.0))
+        first = math.floor(min(values) / step)
+        last = max(math.ceil(max(values) / step), first + 1)
+        self.ticks = [multiple * step for multiple in range(first, last + 1)]
+
+    def pixel(self, value: float) -> float:
+        share = (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
+        return round(self._start + share * (self._end - self._start), 1)
+
+
+def _round_step(span: float) -> float:
+    """Return 1, 2 or 5 times a power of ten, such that at most seven steps cover the span."""
+    unit: float = 10 ** math.floor(math.log10(span / 6))
+    steps = [unit * factor for factor in (1, 2, 5, 10, 20)]
+    return next(step for step in steps if span / step <= 7)
 
 
 def width(names: Iterable[str]) -> float:
-    return _RIGHT + 50 + max(svg.text_width(name, 13) for name in names)
+    """Return the width of a chart whose legend has these names."""
+    return _RIGHT + 50 + max(svg.text_width(name, _LEGEND_SIZE) for name in names)
 
 
 def chart(series: Series, x_title: str, y_title: str, y: float = 0) -> str:
-    """Each series is a line with a dot at each point. The x axis counts whole things."""
-    x_ticks = _ticks([x for points in series.values() for x, _ in points], 1)
-    y_ticks = _ticks([value for points in series.values() for _, value in points], 0)
+    """Draw each series as a line with a dot at each point. The x axis has whole numbers only.
 
-    def place(x: float, value: float) -> tuple[float, float]:
-        across = (x - x_ticks[0]) / (x_ticks[-1] - x_ticks[0])
-        up = (value - y_ticks[0]) / (y_ticks[-1] - y_ticks[0])
-        left, top = _LEFT + across * (_RIGHT - _LEFT), _BOTTOM - up * (_BOTTOM - _TOP)
-        return round(left, 1), round(top, 1)
+    `y` places the chart within another picture.
+    """
+    all_points = [point for points in series.values() for point in points]
+    x_axis = _Axis([x for x, _ in all_points], _LEFT, _RIGHT, smallest_step=1)
+    y_axis = _Axis([value for _, value in all_points], _BOTTOM, _TOP)
 
     elements = [
-        svg.text(_LEFT, _TOP - 14, y_title, 14, anchor="start"),
-        svg.text((_LEFT + _RIGHT) / 2, _BOTTOM + 40, x_title, 14),
+        svg.text(_LEFT, _TOP - 14, y_title, _TITLE_SIZE, anchor="start"),
+        svg.text((_LEFT + _RIGHT) / 2, _BOTTOM + 40, x_title, _TITLE_SIZE),
+        *_grid(x_axis, y_axis),
     ]
-    for tick in x_ticks:
-        elements.append(svg.text(place(tick, 0)[0], _BOTTOM + 18, f"{tick:,.0f}", 12, svg.FAINT))
-    for tick in y_ticks:
-        level = place(0, tick)[1]
-        elements.append(f'<path d="M{_LEFT} {level}H{_RIGHT}" stroke="#d8dee4"/>')
-        elements.append(svg.text(_LEFT - 8, level + 4, f"{tick:g}", 12, svg.FAINT, "end"))
-    spacing = min(20, (_BOTTOM - _TOP) / len(series))
-    for row, ((name, points), colour) in enumerate(zip(series.items(), cycle(_COLOURS))):
-        places = [place(*point) for point in points]
-        line = " ".join(f"{x},{level}" for x, level in places)
-        elements.append(
-            f'<polyline points="{line}" fill="none" stroke="{colour}" stroke-width="2"/>'
-        )
-        key = _RIGHT + 24, _TOP + spacing * row
-        radius = 3 if len(places) > 1 else 5
-        for x, level in (*places, key):
-            elements.append(f'<circle cx="{x}" cy="{level}" r="{radius}" fill="{colour}"/>')
-        elements.append(svg.text(key[0] + 10, key[1] + 4, name, 13, anchor="start"))
+    legend_spacing = min(20, (_BOTTOM - _TOP) / len(series))
+    for row, (name, colour) in enumerate(zip(series, cycle(_COLOURS))):
+        pixels = [(x_axis.pixel(x), y_axis.pixel(value)) for x, value in series[name]]
+        elements += _line_and_legend(name, pixels, colour, _TOP + legend_spacing * row)
     return svg.picture(width(series), HEIGHT, elements, y)
+
+
+def _grid(x_axis: _Axis, y_axis: _Axis) -> list[str]:
+    """Draw the numbers on both axes, and a horizontal rule at each y tick."""
+    elements = []
+    for tick in x_axis.ticks:
+        x = x_axis.pixel(tick)
+        elements.append(svg.text(x, _BOTTOM + 18, f"{tick:,.0f}", _TICK_SIZE, svg.FAINT))
+    for tick in y_axis.ticks:
+        y = y_axis.pixel(tick)
+        elements.append(f'<path d="M{_LEFT} {y}H{_RIGHT}" stroke="#d8dee4"/>')
+        elements.append(svg.text(_LEFT - 8, y + 4, f"{tick:g}", _TICK_SIZE, svg.FAINT, "end"))
+    return elements
+
+
+def _line_and_legend(
+    name: str, pixels: list[tuple[float, float]], colour: str, legend_y: float
+) -> list[str]:
+    points = " ".join(f"{x},{y}" for x, y in pixels)
+    elements = [f'<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="2"/>']
+    legend_x = _RIGHT + 24
+    radius = 3 if len(pixels) > 1 else 5
+    for x, y in [*pixels, (legend_x, legend_y)]:
+        elements.append(f'<circle cx="{x}" cy="{y}" r="{radius}" fill="{colour}"/>')
+    elements.append(svg.text(legend_x + 10, legend_y + 4, name, _LEGEND_SIZE, anchor="start"))
+    return elements

@@ -1,27 +1,38 @@
-"""The little that trees and charts share of SVG."""
+"""The SVG elements and the colours that trees and charts share."""
 
 import html
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
-INK, FAINT, RED, BLUE = "#1f2328", "#656d76", "#cf222e", "#0b5cad"
-AMBER, GREEN, PURPLE = "#9a6700", "#1a7f37", "#8250df"
+INK = "#1f2328"
+FAINT = "#656d76"
+RED = "#cf222e"
+BLUE = "#0b5cad"
+AMBER = "#9a6700"
+GREEN = "#1a7f37"
+PURPLE = "#8250df"
+
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def escape(text: str) -> str:
-    """A user's text, which stays text in SVG and HTML."""
+    """Make a user's text safe for SVG and HTML. Control characters become U+FFFD."""
     return html.escape(_NOT_XML.sub("\ufffd", text))
 
 
 def text_width(text: str, size: int) -> float:
-    """A generous guess, since the font is the viewer's."""
-    widths = (
-        1.1 if unicodedata.east_asian_width(c) in "WF" or c in "MWmw@" else 0.6 + 0.15 * c.isupper()
-        for c in text
-    )
-    return size * sum(widths)
+    """Guess a text's width in pixels. The guess is generous, since the browser picks the font."""
+    return size * sum(map(_character_width, text))
+
+
+@lru_cache(4096)
+def _character_width(character: str) -> float:
+    """Return the width as a multiple of the font size."""
+    if character in "MWmw@" or unicodedata.east_asian_width(character) in ("W", "F"):
+        return 1.1
+    return 0.75 if character.isupper() else 0.6
 
 
 def text(
@@ -31,23 +42,27 @@ def text(
     size: int,
     colour: str = INK,
     anchor: str = "middle",
-    more: str = "",
+    extra: str = "",
 ) -> str:
-    """`more` holds further attributes."""
-    style = f'font-size="{size}" fill="{colour}"'
-    style += "" if anchor == "middle" else f' text-anchor="{anchor}"'
-    if anchor == "middle" and not content.isascii() and "style" not in more:  # it may run leftward
-        style += ' style="unicode-bidi:plaintext"'
-    return f'<text x="{x:.0f}" y="{y:.0f}" {style}{more}>{escape(content)}</text>'
+    """Return a text element. `extra` holds further attributes, each after a space."""
+    attributes = f'x="{x:.0f}" y="{y:.0f}" font-size="{size}" fill="{colour}"'
+    if anchor != "middle":
+        attributes += f' text-anchor="{anchor}"'
+    elif not content.isascii() and "style" not in extra:
+        attributes += ' style="unicode-bidi:plaintext"'  # it may be written from right to left
+    return f"<text {attributes}{extra}>{escape(content)}</text>"
 
 
-def path(steps: str, colour: str, dashes: str = "", more: str = "") -> str:
-    style = f' stroke-dasharray="{dashes}"' if dashes else ""
-    return f'<path d="{steps}" fill="none" stroke="{colour}"{style}{more}/>'
+def path(steps: str, colour: str, dashes: str = "", extra: str = "") -> str:
+    """Return an unfilled path element. `extra` holds further attributes, each after a space."""
+    attributes = f'd="{steps}" fill="none" stroke="{colour}"'
+    if dashes:
+        attributes += f' stroke-dasharray="{dashes}"'
+    return f"<path {attributes}{extra}/>"
 
 
 def picture(width: float, height: float, elements: Iterable[str], y: float = 0) -> str:
-    """`y` places it within another picture."""
+    """Wrap elements in a picture with a white background. `y` places it within another one."""
     size = f'width="{width:.0f}" height="{height:.0f}"'
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" y="{y:.0f}" {size}'

@@ -1,0 +1,129 @@
+"""One sentence on a page: its caption, its tree at several widths, and data for the scripts."""
+
+import json
+from collections.abc import Iterator
+from itertools import accumulate
+
+from bist.core.sentence import Sentence
+from bist.core.written import written
+from bist.evaluation.comparison import Compared
+from bist.evaluation.doubt import doubt
+from bist.evaluation.mistakes import grouped_words
+from bist.viz.layout import BORDERS
+from bist.viz.svg import escape
+from bist.viz.trees import Drawing, is_right_to_left
+
+# A tree is laid out for "wide" windows, and for each of these CSS classes at this line width in
+# pixels. page.css shows the one that fits.
+_NARROWER_WINDOWS = {"medium": 620, "narrow": 305}
+
+
+def figure(compared: Compared, anchor: str) -> str:
+    """Return a sentence's <figure>, whose id is `anchor`."""
+    drawing = Drawing(compared)
+    direction = "rtl" if is_right_to_left(compared.sentence) else "ltr"
+    return (
+        f'<figure id="{anchor}" tabindex="-1"{_data_attributes(compared, drawing)}>'
+        + _caption(compared, anchor, len(drawing.corrections), direction)
+        + "".join(_trees(compared, drawing, direction))
+        + "<details><summary>Lemmas, features and confidence</summary></details></figure>\n"
+    )
+
+
+def error_name(*parts: str) -> str:
+    """Name a kind of error, as in `obl=nmod` or `upos=NOUN`. A search for error:NAME finds it."""
+    return "_".join("=".join(parts).split())
+
+
+def _caption(compared: Compared, anchor: str, wrong_arcs: int, direction: str) -> str:
+    sentence = compared.sentence
+    name = sentence.sent_id or f"Sentence {compared.number}"
+    note = ""
+    if compared.gold:
+        note += f", {wrong_arcs} of {len(sentence)} arcs wrong"
+    if compared.missed:
+        forms = [word.sentence[word.position].form for word in compared.missed]
+        note += ", gold words missing: " + " ".join(forms)
+    return (
+        f'<figcaption><a href="#{anchor}"><bdi>{escape(name)}</bdi></a> '
+        f'<span class="faint"><span class="line">line {sentence.line}</span>{escape(note)}</span>'
+        f'<p dir="{direction}">{escape(sentence.text)}</p></figcaption>'
+    )
+
+
+def _data_attributes(compared: Compared, drawing: Drawing) -> str:
+    """Return what search.js and viewer.js need to know, as JSON in data-* attributes."""
+    data = {
+        "words": [  # search.js names these cells
+            (w.id, w.form, w.lemma, w.upos, w.xpos, w.feats, w.head, w.label, w.confidence)
+            for w in drawing.words
+        ],
+        "spans": _word_spans(compared.sentence),
+        "errors": len(drawing.corrections) + len(compared.missed),
+        "kinds": _error_names(compared) or None,
+        "doubt": doubt(compared.sentence),
+    }
+    attributes = ""
+    for name, value in data.items():
+        if value is not None:
+            text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+            attributes += f' data-{name}="{escape(text)}"'
+    return attributes
+
+
+def _error_names(compared: Compared) -> dict[int, list[str]]:
+    """Return the kinds of error that each wrong word belongs to, by its id."""
+    names: dict[int, list[str]] = {}
+    for word_id, gold, groups in grouped_words(compared):
+        if gold.is_wrong:
+            of_word = names.setdefault(word_id, [])
+            of_word.append(error_name(gold.label, gold.system_label))
+            of_word += [error_name(grouping, group.name) for grouping, group in groups.items()]
+    return names
+
+
+def _word_spans(sentence: Sentence) -> list[int]:
+    """Return each word's start and end in the caption's text, as one flat list.
+
+    Offsets are in UTF-16 units, as JavaScript counts. Both are 0 for a word that is not there.
+    """
+    # `written` gives spans in a text of its own, which may be spaced differently. So they are
+    # carried over by counting the visible characters, which the two texts share.
+    text = sentence.text
+    source_text, source_spans = written(sentence)
+    if "".join(text.split()) != "".join(source_text.split()):
+        return [0, 0] * len(sentence)
+    visible_before = list(accumulate((0 if c.isspace() else 1 for c in source_text), initial=0))
+    visible_indices = [index for index, character in enumerate(text) if not character.isspace()]
+    units_before = list(accumulate((2 if c > "\uffff" else 1 for c in text), initial=0))
+
+    offsets = []
+    for start, end in source_spans:
+        indices = visible_indices[visible_before[start] : visible_before[end]]
+        if indices:
+            offsets += [units_before[indices[0]], units_before[indices[-1] + 1]]
+        else:
+            offsets += [0, 0]
+    return offsets
+
+
+def _trees(compared: Compared, widest: Drawing, direction: str) -> Iterator[str]:
+    """Yield the tree for each width of window. One that also fits the next narrower serves both."""
+    drawing = widest
+    windows = ["wide"]
+    for window, line_width in _NARROWER_WINDOWS.items():
+        if drawing.width > line_width + BORDERS:
+            yield _tree(drawing, windows, direction)
+            drawing = Drawing(compared, line_width)
+            windows = []
+        windows.append(window)
+    yield _tree(drawing, windows, direction)
+
+
+def _tree(drawing: Drawing, windows: list[str], direction: str) -> str:
+    """The picture waits in <noscript> until viewer.js sees it come into view."""
+    size = f"--width:{drawing.width:.0f}px;--ratio:{drawing.width:.0f}/{drawing.height:.0f}"
+    return (
+        f'<div class="tree {" ".join(windows)} {direction}" style="{size}">'
+        f"<div><noscript>{drawing.svg()}</noscript></div></div>"
+    )
