@@ -165,7 +165,7 @@ class _Reader:
         tests: tuple[Test, ...] = ()
         if has_label and self._take(r"(?=!?\w+\s*(=|<>)|!\w|[12]\s*[\],])"):
             tests = self._tests(partial(self._test, of_word=False))
-            if other := next((test.feature for test in tests if test.feature not in "12"), None):
+            if other := next((t.feature for t in tests if t.feature not in ("1", "2")), None):
                 raise self._error(
                     f"Grew's feature {other} of an arc is not offered", "there are 1 and 2"
                 )

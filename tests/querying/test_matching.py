@@ -121,6 +121,7 @@ def test_it_finds_what_trying_every_assignment_finds(tmp_path):
         ("pattern { V []; W.lemma = V.lemma }", "no node W"),
         ("pattern { V [] } commands { del_node V }", "rewriting"),
         ("pattern { V -[E:obj]-> O }", "enhanced"),
+        ("pattern { V -[12=obj]-> O }", "feature 12 of an arc"),
     ],
 )
 def test_a_mistake_is_pointed_to(request_, message):
