@@ -2,7 +2,6 @@
 
 import re
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,25 +10,28 @@ from typing import Any
 from bist.core.errors import BistError, quote
 from bist.core.sentence import Sentence
 from bist.core.word import Word
-from bist.core.written import written_tokens
+from bist.core.written import WrittenToken, written_tokens
 from bist.evaluation.comparison import Compared
 from bist.languages.rules import RULES, rules_of
 from bist.querying.matching import ROOT_FORM, Assignment, SearchedSentence
 from bist.querying.request import Request, layered
 
-_KEY = re.compile(r"(length|delta)\(\s*([^\s,]+)\s*,\s*([^\s)]+)\s*\)|([^\s.]+)\.(.+)")
-_PARTICLES = "compound:prt", "compound:preverb"
+_DISTANCE_KEY = re.compile(r"(length|delta)\(\s*([^\s,]+)\s*,\s*([^\s)]+)\s*\)")  # length(X,Y)
+_FEATURE_KEY = re.compile(r"([^\s.]+)\.(.+)")  # X.lemma, e.label, meta.year
+_PARTICLE_LABELS = "compound:prt", "compound:preverb"
+# The XPOS tags of particles that are written before their verb, for files that name no language.
 _PARTICLE_XPOS = {rules.particle_xpos for rules in RULES.values()} - {""}
 
 KeyValue = str | int | None
+KeyFunction = Callable[[SearchedSentence, Assignment], KeyValue]
 
 
 @dataclass(frozen=True)
 class Match:
-    """`match["V"]` is the word of the node V, and `match.value("V.lemma")` that of a key."""
+    """`match["V"]` is the word of the node V, and `match.value("V.lemma")` the value of a key."""
 
     graph: SearchedSentence = field(repr=False)
-    ids: Assignment  # of each node's word
+    ids: Assignment  # of each node's word; 0 is the head of the root
     request: Request = field(repr=False)
 
     @property
@@ -42,37 +44,32 @@ class Match:
 
     @property
     def meta(self) -> Mapping[str, Any]:
-        """The fields of its document."""
+        """The fields of the sentence's document."""
         return self.sentence.document.meta if self.sentence.document else {}
 
     def __getitem__(self, name: str) -> Word:
-        return self.sentence[self.ids[name] - 1] if self.ids[name] else Word(0, ROOT_FORM)
+        word_id = self.ids[name]
+        return self.sentence[word_id - 1] if word_id else Word(0, ROOT_FORM)
 
     def value(self, key: str) -> KeyValue:
         return key_function(key, self.request)(self.graph, self.ids)
 
     @property
     def arcs(self) -> list[int]:
-        """The dependents of those that the pattern names."""
-        return [
-            self.ids[arc.dependent]
-            for arc in self.request.pattern.arcs
-            if arc.head and arc.dependent
-        ]
+        """The pattern's arcs between two named nodes, each as the id of its dependent."""
+        arcs = self.request.pattern.arcs
+        return [self.ids[arc.dependent] for arc in arcs if arc.head and arc.dependent]
 
     def context(self) -> tuple[str, str, str]:
-        """The text as written: before the match, from its first word to its last, and after."""
+        """Return the text before the match, from its first word to its last, and after it."""
         tokens = written_tokens(self.sentence)
-        words = [word - 1 for word in self.ids.values() if word]
-        starts = [token.words[0] for token in self.sentence.tokens()]
-        first, end = (
-            (bisect_right(starts, min(words)) - 1, bisect_right(starts, max(words)))
-            if words
-            else (0, len(tokens))
-        )
-        parts = tokens[:first], tokens[first:end], tokens[end:]
-        left, own, right = ("".join(token.form + token.gap for token in part) for part in parts)
-        return left.rstrip(), own.rstrip(), right.rstrip()
+        positions = [word_id - 1 for word_id in self.ids.values() if word_id]
+        if not positions:
+            return "", _text_of(tokens), ""
+        token_starts = [token.words[0] for token in self.sentence.tokens()]
+        start = bisect_right(token_starts, min(positions)) - 1
+        end = bisect_right(token_starts, max(positions))
+        return _text_of(tokens[:start]), _text_of(tokens[start:end]), _text_of(tokens[end:])
 
     def _repr_svg_(self) -> str:
         from bist.viz.trees import Drawing
@@ -80,67 +77,94 @@ class Match:
         return Drawing(marked(self.sentence, [(self.ids, self.arcs)])).svg()
 
 
+def _text_of(tokens: Sequence[WrittenToken]) -> str:
+    return "".join(token.form + token.gap for token in tokens).rstrip()
+
+
 def marked(sentence: Sentence, matches: Iterable[tuple[Assignment, Sequence[int]]]) -> Compared:
-    """With the names and the arcs of all its matches."""
-    names: dict[int, dict[str, None]] = defaultdict(dict)
-    arcs = set[int]()
-    for ids, own_arcs in matches:
-        arcs.update(own_arcs)
-        for name, word in ids.items():
-            names[word][name] = None
-    return Compared(
-        sentence,
-        marks={word: ",".join(own) for word, own in names.items() if word},
-        marked_arcs=arcs,
-    )
+    """Mark a sentence with the nodes and arcs of its matches, given as their `ids` and `arcs`."""
+    names_by_word: dict[int, list[str]] = {}
+    marked_arcs: set[int] = set()
+    for ids, arcs in matches:
+        marked_arcs.update(arcs)
+        for name, word_id in ids.items():
+            names = names_by_word.setdefault(word_id, [])
+            if name not in names:
+                names.append(name)
+    marks = {word_id: ",".join(names) for word_id, names in names_by_word.items() if word_id}
+    return Compared(sentence, marks=marks, marked_arcs=marked_arcs)
 
 
-def key_function(key: str, request: Request) -> Callable[[SearchedSentence, Assignment], KeyValue]:
-    if not (found := _KEY.fullmatch(key)):
+def key_function(key: str, request: Request) -> KeyFunction:
+    """Return the function that gives a key's value for a match. A bad key is an error."""
+    distance_key = _DISTANCE_KEY.fullmatch(key)
+    if distance_key:
+        measure, first, second = distance_key.groups()
+        _check_nodes([first, second], key, request)
+        if measure == "length":
+            return lambda _, ids: abs(ids[second] - ids[first])
+        return lambda _, ids: ids[second] - ids[first]
+
+    feature_key = _FEATURE_KEY.fullmatch(key)
+    if not feature_key:
         raise BistError(
             f"{quote(key)} is no key", "keys are like X.lemma, e.label, length(X,Y) or meta.year"
         )
-    distance, a, b, name, feature = found.groups()
+    name, feature = feature_key.groups()
     if name == "meta":
         return lambda graph, _: graph.meta(feature)
     if name in request.arcs and feature in ("label", "1", "2"):
-        name, feature = request.arcs[name], ":" + feature
-    known = request.pattern.names()
-    if unknown := [own for own in (a, b, name) if own and own not in known]:
-        raise BistError(
-            f"{quote(key)}: the pattern has no node {unknown[0]}, only {', '.join(known) or 'none'}"
-        )
-    if distance:
-        return lambda _, ids: abs(ids[b] - ids[a]) if distance == "length" else ids[b] - ids[a]
+        # An arc's label is a feature of its dependent.
+        return _node_key_function(request.arcs[name], ":" + feature)
+    _check_nodes([name], key, request)
+    return _node_key_function(name, feature)
+
+
+def _check_nodes(names: list[str], key: str, request: Request) -> None:
+    nodes = request.pattern.names()
+    for name in names:
+        if name not in nodes:
+            choices = ", ".join(nodes) or "none"
+            raise BistError(f"{quote(key)}: the pattern has no node {name}, only {choices}")
+
+
+def _node_key_function(node: str, feature: str) -> KeyFunction:
     if feature == "subtree":
-        return lambda graph, ids: (
-            graph.sentence.subtree_text(ids[name]) if ids[name] else graph.sentence.text
-        )
+        return lambda graph, ids: _subtree_text(graph.sentence, ids[node])
     if feature == "particle_lemma":
-        return lambda graph, ids: _particle_lemma(graph, ids[name])
-    own = word_feature(feature)
-    return lambda graph, ids: graph.values(own)[ids[name]]
+        return lambda graph, ids: _particle_lemma(graph, ids[node])
+    searched_feature = word_feature(feature)
+    return lambda graph, ids: graph.values(searched_feature)[ids[node]]
 
 
 def word_feature(name: str) -> str:
-    """As a key, a word's label is one of its columns."""
-    return {"deprel": ":label", "label": ":label"}.get(name) or layered(name)
+    """Translate a key's feature for `SearchedSentence.values`. Keys may ask for a word's label."""
+    return ":label" if name in ("deprel", "label") else layered(name)
+
+
+def _subtree_text(sentence: Sentence, word_id: int) -> str:
+    return sentence.subtree_text(word_id) if word_id else sentence.text
 
 
 def _particle_lemma(graph: SearchedSentence, verb: int) -> str | None:
-    """A verb with its separated particle, as a dictionary has it: aufbauen, give up."""
-    labels, lemma = graph.values(":label"), graph.values("lemma")[verb]
-    words = [
-        word for word, head in enumerate(graph.heads) if head == verb and labels[word] in _PARTICLES
-    ]
-    particles = [(graph.values("form")[word] or "").lower() for word in words]
-    language = graph.meta("lang") or Path(graph.sentence.source).name.partition("_")[0]
+    """Join a verb's lemma with its separated particles, as a dictionary does: aufbauen, give up."""
+    lemma = graph.values("lemma")[verb]
     if not lemma:
         return None
-    has_particle_xpos = any(graph.values("xpos")[word] in _PARTICLE_XPOS for word in words)
-    if rules_of(language).particle_precedes_verb or has_particle_xpos:
-        is_there = any(
-            lemma.startswith(particle + "_") for particle in particles
-        )  # as Dutch marks it
-        return ("" if is_there else "".join(particles)) + lemma.replace("_", "")
-    return " ".join([lemma, *particles])
+    labels = graph.values(":label")
+    particle_ids = [
+        word_id
+        for word_id, head in enumerate(graph.heads)
+        if head == verb and labels[word_id] in _PARTICLE_LABELS
+    ]
+    particles = [(graph.values("form")[word_id] or "").lower() for word_id in particle_ids]
+
+    # UD's file names start with the language, as in de_gsd-ud-dev.conllu.
+    language = graph.meta("lang") or Path(graph.sentence.source).name.partition("_")[0]
+    has_particle_xpos = any(graph.values("xpos")[i] in _PARTICLE_XPOS for i in particle_ids)
+    if not (rules_of(language).particle_precedes_verb or has_particle_xpos):
+        return " ".join([lemma, *particles])
+    # Dutch lemmas may hold the particle already, as in op_bouwen.
+    if any(lemma.startswith(particle + "_") for particle in particles):
+        return lemma.replace("_", "")
+    return "".join(particles) + lemma.replace("_", "")

@@ -1,34 +1,55 @@
-"""Reading a request. What else Grew's language has is refused by name."""
+"""Parsing a request by recursive descent. The rest of Grew's language is refused by name.
+
+The grammar, with a method of `_Parser` for each rule:
+
+request    = item+
+item       = ("pattern" | "with" | "without") "{" clause* "}"  |  "global" "{" condition* "}"
+clause     = meta | distance | comparison | node | arc | order
+meta       = meta.year = 1999  |  !meta.speaker
+distance   = length(X,Y) <= 3  |  delta(X,Y) = -1
+comparison = X.lemma = Y.lemma  |  X.lemma <> "go"  |  e.label = obj
+node       = X [test, test]|[test]
+arc        = X -> Y  |  e: X -[obj|iobj]-> Y  |  X -[1=obl, 2=agent]-> *
+order      = X < Y  |  X << Y  |  X ->> Y
+test       = upos=VERB|AUX  |  Tense<>Fut  |  Number  |  !Person  |  form=re"un.*"
+"""
 
 import re
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from typing import NamedTuple
 from unicodedata import normalize
 
-from bist.core.errors import BistError, quote
+from bist.core.errors import BistError
 from bist.querying.request import (
     IS,
     IS_NOT,
     LACKS,
     Arc,
     Clauses,
+    Extension,
     Node,
     Relation,
     Request,
     Test,
     layered,
 )
+from bist.querying.scanner import Scanner
 
-_SPACE = re.compile(r"(?:\s+|%[^\n]*)*")
-_NAME = r"[^\W\d]\w*\$?"
-_FEATURE = r"\w[\w.-]*(?:::\w+)?"
-_VALUE = r"\w(?:[\w:@.'$]|-(?![\[>]))*"
-_STRING = r'"((?:[^"\\\n]|\\.)*)"'
-_COMPARISON = r"<=|>=|<>|=|<|>"
-_LONGEST = 20_000  # characters
-_MOST_NODES = 50
+_MAX_CHARACTERS = 20_000
+_MAX_NODES = 50  # in one item
 
+_NAME = r"[^\W\d]\w*\$?"  # of a node or an arc
+_NAME_AND_DOT = rf"({_NAME})\.(?=\w)"
+_WORD_FEATURE = r"\w+"
+_OTHER_FEATURE = r"\w[\w.-]*(?:::\w+)?"  # of a sentence or an arc
+_BARE_VALUE = r"-?\w(?:[\w:@.'$]|-(?![\[>]))*"  # it ends before the - of -[ or ->
+_QUOTED_VALUE = r'"((?:[^"\\\n]|\\.)*)"'
+_PERL_REGEX = r"/((?:[^/\\\n]|\\.)*)/(i?)"
+_ARC_START = r"->(?!>)|-\["
+_ORDER_SIGN = r"->>|<<|<(?!-)|>>|>(?!<)"
+_BEFORE_LABEL_TESTS = r"(?=!?\w+\s*(=|<>)|!\w|[12]\s*[\],])"  # as in -[1=obl]->, not -[obl]->
+
+# Grew's keywords and features that are refused, each with its description in the error.
 _NOT_OFFERED = {
     "commands": "rewriting (commands)",
     "rule": "rewriting (rule)",
@@ -43,7 +64,8 @@ _NOT_OFFERED = {
     "textform": "the feature textform",
     "wordform": "the feature wordform",
 }
-_HINTS = {
+# What users may guess to be a word's feature, and what to tell them.
+_FEATURE_HINTS = {
     **dict.fromkeys(["pos", "POS", "tag", "cat", "UPOS"], "the part of speech is upos"),
     **dict.fromkeys(["word", "text", "token", "FORM"], "the word as it is written is form"),
     **dict.fromkeys(["deprel", "label", "rel", "dep"], "a label stands on an arc: X -[obj]-> Y"),
@@ -52,203 +74,273 @@ _HINTS = {
 
 
 def parse_request(text: str, source: str = "the request") -> Request:
-    if len(text) > _LONGEST:
-        raise BistError(f"{source} has over {_LONGEST:,} characters")
-    return _Reader(normalize("NFC", text).removeprefix("\ufeff"), source).request()
+    """Parse a request. `source` names it in errors."""
+    if len(text) > _MAX_CHARACTERS:
+        raise BistError(f"{source} has over {_MAX_CHARACTERS:,} characters")
+    text = normalize("NFC", text).removeprefix("\ufeff")
+    return _Parser(Scanner(text, source)).request()
 
 
-class _Reader:
-    def __init__(self, text: str, source: str) -> None:
-        self._text, self._source, self._place = text, source, 0
-        self._start = 0  # of what was taken last
-        self._compared: list[tuple[Clauses, str, int]] = []  # names that must be declared
-        self._arcs: dict[str, str] = {}  # the dependent of each named one
+class _Reference(NamedTuple):
+    """A node's name in a distance or a comparison, which another clause must declare."""
 
-    def _take(self, pattern: str) -> re.Match[str] | None:
-        space = _SPACE.match(self._text, self._place)
-        self._place = space.end() if space else self._place
-        if found := re.compile(pattern).match(self._text, self._place):
-            self._start, self._place = found.span()
-        return found
+    name: str
+    clauses: Clauses
+    position: int
 
-    def _expect(self, pattern: str, what: str, hint: str = "") -> re.Match[str]:
-        if not (found := self._take(pattern)):
-            if self._text[self._place : self._place + 1] in ("\u201c", "\u201d", "'", "\u201e"):
-                hint = 'a value is quoted with straight double marks: "like this"'
-            raise self._error(f"expected {what}", hint, self._place)
-        return found
 
-    def _error(self, cause: str, hint: str = "", place: int | None = None) -> BistError:
-        place = self._start if place is None else place
-        before, rest = self._text[:place].split("\n"), self._text[place:].split("\n")[0]
-        where = f"{self._source}, line {len(before)}, column {len(before[-1]) + 1}"
-        return BistError(
-            f"{where}, at {quote(rest, 20) if rest else 'its end'}: {cause}{hint and '; ' + hint}"
-        )
-
-    def _refuse_known(self, word: str) -> None:
-        if word in _NOT_OFFERED:
-            raise self._error(f"Grew's {_NOT_OFFERED[word]} is not offered")
+class _Parser:
+    def __init__(self, scanner: Scanner) -> None:
+        self._scanner = scanner
+        self._request = Request()
+        self._references: list[_Reference] = []
+        self._named_arcs: dict[str, str] = {}  # the dependent of each
 
     def request(self) -> Request:
-        request, is_first = Request(), True
-        while is_first or not self._take(r"\Z"):
-            if word := self._take(rf"(?:{'|'.join(_NOT_OFFERED)})\b"):
-                self._refuse_known(word[0])
-            hint = "a request looks like pattern { V -[obj]-> O }"
-            item = self._expect(
-                r"(pattern|without|with|global)\b", "pattern, with, without or global", hint
-            )[0]
-            self._expect(r"\{", "{")
-            clauses, is_first = request.pattern, False
-            if item.startswith("with"):
-                request.extensions.append((item == "with", clauses := Clauses()))
-            while not self._take(r"\}"):
-                if self._take(r"\Z"):
-                    raise self._error("a } is missing")
-                if not self._take(";"):
-                    self._global(request) if item == "global" else self._clause(clauses)
-            if len(clauses.names()) > _MOST_NODES:
-                raise self._error(f"over {_MOST_NODES} nodes")
-        for clauses, name, place in self._compared:
-            declared = {n for own in (request.pattern, clauses) for n in _declared(own)}
-            if name not in declared and declared:
-                raise self._error(f"there is no node {name}", f"declare it, as in {name} []", place)
-        return request
+        self._item()
+        while not self._scanner.at_end():
+            self._item()
+        self._check_references()
+        return self._request
 
-    def _global(self, request: Request) -> None:
-        if found := self._take(r"is_(not_)?projective\b"):
-            if request.projective is (is_not := bool(found[1])):
-                raise self._error("no tree is both")
-            request.projective = not is_not
+    def _item(self) -> None:
+        scanner = self._scanner
+        unsupported = scanner.accept(rf"(?:{'|'.join(_NOT_OFFERED)})\b")
+        if unsupported:
+            raise self._not_offered(_NOT_OFFERED[unsupported[0]])
+        keyword = scanner.expect(
+            r"(pattern|without|with|global)\b",
+            "pattern, with, without or global",
+            hint="a request looks like pattern { V -[obj]-> O }",
+        )[0]
+        scanner.expect(r"\{", "{")
+        if keyword in ("with", "without"):
+            clauses = Clauses()
+            self._request.extensions.append(Extension(keyword == "with", clauses))
         else:
-            self._take(r"meta\.")
-            request.pattern.meta.append(self._test(of_word=False))
+            clauses = self._request.pattern
+
+        while not scanner.accept(r"\}"):
+            if scanner.at_end():
+                raise scanner.error("a } is missing")
+            if scanner.accept(";"):
+                continue
+            if keyword == "global":
+                self._condition()
+            else:
+                self._clause(clauses)
+        if len(clauses.names()) > _MAX_NODES:
+            raise scanner.error(f"over {_MAX_NODES} nodes")
+
+    def _check_references(self) -> None:
+        for name, clauses, position in self._references:
+            declared = _declared_nodes(self._request.pattern) + _declared_nodes(clauses)
+            if declared and name not in declared:
+                hint = f"declare it, as in {name} []"
+                raise self._scanner.error(f"there is no node {name}", hint, position)
+
+    def _condition(self) -> None:
+        """Read a condition of `global`: on the tree's projectivity, or on a comment."""
+        token = self._scanner.accept(r"is_(not_)?projective\b")
+        if token:
+            is_projective = token[0] == "is_projective"
+            if self._request.projective not in (None, is_projective):
+                raise self._scanner.error("no tree is both")
+            self._request.projective = is_projective
+        else:
+            self._scanner.accept(r"meta\.")  # it is optional here
+            self._request.pattern.meta.append(self._test(of_word=False))
 
     def _clause(self, clauses: Clauses) -> None:
-        if found := self._take(r"(!?)\s*meta\."):
-            test = self._test(of_word=False)
-            return clauses.meta.append(test._replace(sign=LACKS) if found[1] else test)
-        if found := self._take(rf"(length|delta)\s*\(\s*({_NAME})\s*,\s*({_NAME})\s*\)"):
-            self._compared += ((clauses, name, self._start) for name in found.groups()[1:])
-            sign = self._expect(_COMPARISON, "a comparison such as <=")[0]
-            number = int(self._expect(r"[-+]?[0-9]{1,9}\b", "a whole number")[0])
-            return clauses.relations.append(Relation(found[1], found[2], found[3], sign, number))
-        if found := self._take(rf"({_NAME})\.(?=\w)"):
-            return self._comparison(clauses, found[1])
-        arc_name = found[1] if (found := self._take(rf"({_NAME})\s*:")) else ""
-        hint = "commas part features; clauses are parted by ; and each starts with a node"
-        first = self._expect(
-            rf"{_NAME}|\*",
-            "a node's name",
-            hint if self._text[self._place :].lstrip()[:1] in ",-" else "",
-        )[0]
-        if first in self._arcs:
-            raise self._error("Grew's comparing of arcs' places is not offered")
-        if not arc_name and first != "*" and self._take(r"\["):
-            alternatives = [self._tests(self._test)]
-            while self._take(r"\|\s*\["):
-                alternatives.append(self._tests(self._test))
-            return clauses.nodes.append(Node(first, tuple(alternatives)))
-        signs = r"->(?!>)|-\[" if arc_name or first == "*" else r"->>|->|-\[|<<|<(?!-)|>>|>(?!<)"
-        sign = self._expect(
-            signs, "[, an arc or an order", "an arc is written X -[obj]-> Y, from the head"
-        )[0]
-        if sign in ("->", "-["):
-            return self._arc(clauses, first, sign == "-[", arc_name)
-        ends = [first, self._expect(_NAME, "a node's name")[0]]
-        if sign[0] == ">":
-            sign, ends = sign.replace(">", "<"), ends[::-1]
-        clauses.relations.append(Relation(sign, ends[0], ends[1]))
-
-    def _arc(self, clauses: Clauses, head: str, has_label: bool, name: str) -> None:
-        tests: tuple[Test, ...] = ()
-        if has_label and self._take(r"(?=!?\w+\s*(=|<>)|!\w|[12]\s*[\],])"):
-            tests = self._tests(partial(self._test, of_word=False))
-            if other := next((t.feature for t in tests if t.feature not in ("1", "2")), None):
-                raise self._error(
-                    f"Grew's feature {other} of an arc is not offered", "there are 1 and 2"
-                )
-        elif has_label:
-            tests = (self._values("label", IS_NOT if self._take(r"\^") else IS),)
-            self._expect(r"\]", "]", "several labels are parted by |")
-        if any(value.startswith(("E:", "D:", "S:")) for test in tests for value in test.values):
-            raise self._error("Grew's enhanced and deep arcs are not offered")
-        if has_label:
-            self._expect(r"->(?!>)", "->", "an arc is written X -[obj]-> Y")
-        dependent = self._expect(_NAME if head == "*" else rf"{_NAME}|\*", "a node's name")[0]
-        if name and ("*" in (head, dependent) or name in self._arcs):
-            raise self._error(f"the arc {name} must be named once, and join two named nodes")
-        self._arcs |= {name: dependent} if name else {}
-        clauses.arcs.append(Arc(head.strip("*") or None, dependent.strip("*") or None, tests, name))
-
-    def _comparison(self, clauses: Clauses, name: str) -> None:
-        first, feature = self._subject(clauses, name)
-        sign = self._expect(
-            r"<>|=", "= or <>", "Grew's comparing of numbers in features is not offered"
-        )[0]
-        if other := self._take(rf"({_NAME})\.(?=\w)"):
-            second, its_feature = self._subject(clauses, other[1])
-            clauses.relations.append(
-                Relation("feature", first, second, sign, 0, (feature, its_feature))
-            )
+        scanner = self._scanner
+        if token := scanner.accept(r"(!?)\s*meta\."):
+            clauses.meta.append(self._meta(is_negated=token[1] == "!"))
+        elif token := scanner.accept(rf"(length|delta)\s*\(\s*({_NAME})\s*,\s*({_NAME})\s*\)"):
+            clauses.relations.append(self._distance(clauses, *token.groups()))
+        elif token := scanner.accept(_NAME_AND_DOT):
+            clauses.relations.append(self._comparison(clauses, token[1]))
         else:
-            clauses.relations.append(
-                Relation("test", first, first, test=self._values(feature, sign))
-            )
+            self._node_arc_or_order(clauses)
 
-    def _subject(self, clauses: Clauses, name: str) -> tuple[str, str]:
-        """A node and its feature. An arc's label is a feature of its dependent."""
-        if name in self._arcs:
-            return self._arcs[name], ":" + self._expect(r"(label|1|2)\b", "label, 1 or 2")[0]
-        self._compared.append((clauses, name, self._start))
+    def _meta(self, is_negated: bool) -> Test:
+        test = self._test(of_word=False)
+        return test._replace(sign=LACKS) if is_negated else test
+
+    def _distance(self, clauses: Clauses, measure: str, first: str, second: str) -> Relation:
+        """Read what follows `length(X,Y)` or `delta(X,Y)`."""
+        for name in first, second:
+            self._references.append(_Reference(name, clauses, self._scanner.token_start))
+        sign = self._scanner.expect("<=|>=|<>|=|<|>", "a comparison such as <=")[0]
+        number = self._scanner.expect(r"[-+]?[0-9]{1,9}\b", "a whole number")[0]
+        return Relation(measure, first, second, sign, int(number))
+
+    def _comparison(self, clauses: Clauses, name: str) -> Relation:
+        """Read what follows `X.`: a feature, a sign, and then values or another node's feature."""
+        node, feature = self._operand(clauses, name)
+        hint = "Grew's comparing of numbers in features is not offered"
+        sign = self._scanner.expect("<>|=", "= or <>", hint)[0]
+        other_name = self._scanner.accept(_NAME_AND_DOT)
+        if not other_name:
+            return Relation("test", node, node, test=self._values(feature, sign))
+        other_node, other_feature = self._operand(clauses, other_name[1])
+        return Relation("feature", node, other_node, sign, features=(feature, other_feature))
+
+    def _operand(self, clauses: Clauses, name: str) -> tuple[str, str]:
+        """Read the feature after `X.` or `e.`, and return the node that has it, and the feature."""
+        if name in self._named_arcs:  # an arc's label is a feature of its dependent
+            part = self._scanner.expect(r"(label|1|2)\b", "label, 1 or 2")[0]
+            return self._named_arcs[name], ":" + part
+        self._references.append(_Reference(name, clauses, self._scanner.token_start))
         return name, self._feature(of_word=True)
 
-    def _tests(self, read: Callable[[], Test]) -> tuple[Test, ...]:
+    def _node_arc_or_order(self, clauses: Clauses) -> None:
+        """These three clauses start alike, with a node's name."""
+        scanner = self._scanner
+        prefix = scanner.accept(rf"({_NAME})\s*:")
+        arc_name = prefix[1] if prefix else ""
+        hint = ""
+        if scanner.next_character() in (",", "-", ""):
+            hint = "commas part features; clauses are parted by ; and each starts with a node"
+        name = scanner.expect(rf"{_NAME}|\*", "a node's name", hint)[0]
+        if name in self._named_arcs:
+            raise self._not_offered("comparing of arcs' places")
+
+        must_be_arc = bool(arc_name) or name == "*"
+        if not must_be_arc and scanner.accept(r"\["):
+            clauses.nodes.append(self._node(name))
+            return
+        sign = scanner.expect(
+            _ARC_START if must_be_arc else f"{_ARC_START}|{_ORDER_SIGN}",
+            "[, an arc or an order",
+            hint="an arc is written X -[obj]-> Y, from the head",
+        )[0]
+        if sign in ("->", "-["):
+            clauses.arcs.append(self._arc(name, arc_name, has_label=sign == "-["))
+        else:
+            clauses.relations.append(self._order(name, sign))
+
+    def _node(self, name: str) -> Node:
+        """Read what follows `X [`."""
+        alternatives = [self._tests(of_word=True)]
+        while self._scanner.accept(r"\|\s*\["):
+            alternatives.append(self._tests(of_word=True))
+        return Node(name, tuple(alternatives))
+
+    def _order(self, first: str, sign: str) -> Relation:
+        """Read the node after the sign. `X > Y` is stored as `Y < X`."""
+        second = self._scanner.expect(_NAME, "a node's name")[0]
+        if sign in (">", ">>"):
+            return Relation(sign.replace(">", "<"), second, first)
+        return Relation(sign, first, second)
+
+    def _arc(self, head: str, name: str, has_label: bool) -> Arc:
+        """Read what follows `X ->` or, if the arc has a label, `X -[`."""
+        scanner = self._scanner
+        tests: tuple[Test, ...] = ()
+        if has_label:
+            tests = self._label_tests()
+            if any(value.startswith(("E:", "D:", "S:")) for test in tests for value in test.values):
+                raise scanner.error("Grew's enhanced and deep arcs are not offered")
+            scanner.expect("->(?!>)", "->", hint="an arc is written X -[obj]-> Y")
+        dependent = scanner.expect(_NAME if head == "*" else rf"{_NAME}|\*", "a node's name")[0]
+        if name:
+            if "*" in (head, dependent) or name in self._named_arcs:
+                raise scanner.error(f"the arc {name} must be named once, and join two named nodes")
+            self._named_arcs[name] = dependent
+        return Arc(
+            head=None if head == "*" else head,
+            dependent=None if dependent == "*" else dependent,
+            tests=tests,
+            name=name,
+        )
+
+    def _label_tests(self) -> tuple[Test, ...]:
+        """Read up to an arc's `]`: whole labels, or tests of a label's two parts."""
+        scanner = self._scanner
+        if scanner.accept(_BEFORE_LABEL_TESTS):
+            tests = self._tests(of_word=False)
+            for test in tests:
+                if test.feature not in ("1", "2"):
+                    hint = "there are 1 and 2"
+                    raise self._not_offered(f"feature {test.feature} of an arc", hint)
+            return tests
+        sign = IS_NOT if scanner.accept(r"\^") else IS
+        test = self._values("label", sign)
+        scanner.expect(r"\]", "]", hint="several labels are parted by |")
+        return (test,)
+
+    def _tests(self, of_word: bool) -> tuple[Test, ...]:
+        """Read tests that are separated by commas, and the `]` after them."""
         tests: list[Test] = []
-        while not self._take(r"\]"):
+        while not self._scanner.accept(r"\]"):
             if tests:
-                self._expect(",", ", or ]", 'quote a value with other signs than letters: form="-"')
-            tests.append(read())
+                hint = 'quote a value with other signs than letters: form="-"'
+                self._scanner.expect(",", ", or ]", hint)
+            tests.append(self._test(of_word))
         return tuple(tests)
 
-    def _feature(self, of_word: bool) -> str:
-        feature = self._expect(_FEATURE if not of_word else r"\w+", "a feature's name")[0]
-        self._refuse_known(feature)
-        if of_word and feature in _HINTS:
-            raise self._error(f"a word has no feature {feature}", _HINTS[feature])
-        return layered(feature) if of_word else feature
-
-    def _test(self, of_word: bool = True) -> Test:
-        if self._take("!"):
+    def _test(self, of_word: bool) -> Test:
+        """Read a test of a word's feature or, without `of_word`, of a sentence's or an arc's."""
+        scanner = self._scanner
+        if scanner.accept("!"):
             return Test(self._feature(of_word), LACKS)
         feature = self._feature(of_word)
-        if self._take("==|!=|<(?!>)|>"):
-            raise self._error("a feature is compared by = or <>")
-        sign = self._take("<>|=")
-        return self._values(feature, sign[0]) if sign and not self._take(r"\*") else Test(feature)
+        if scanner.accept("==|!=|<(?!>)|>"):
+            raise scanner.error("a feature is compared by = or <>")
+        sign = scanner.accept("<>|=")
+        if not sign or scanner.accept(r"\*"):
+            return Test(feature)
+        return self._values(feature, sign[0])
+
+    def _feature(self, of_word: bool) -> str:
+        pattern = _WORD_FEATURE if of_word else _OTHER_FEATURE
+        feature = self._scanner.expect(pattern, "a feature's name")[0]
+        if feature in _NOT_OFFERED:
+            raise self._not_offered(_NOT_OFFERED[feature])
+        if not of_word:
+            return feature
+        if feature in _FEATURE_HINTS:
+            raise self._scanner.error(f"a word has no feature {feature}", _FEATURE_HINTS[feature])
+        return layered(feature)
 
     def _values(self, feature: str, sign: str) -> Test:
-        if found := self._take(f"re{_STRING}") or self._take(r"/((?:[^/\\\n]|\\.)*)/(i?)"):
-            # In Grew's re"...", a backslash makes these operators.
-            text = re.sub(r"\\([|()])", r"\1", found[1]) if found[0][0] == "r" else found[1]
-            try:
-                return Test(
-                    feature, sign, pattern=re.compile(text, re.I if found[0][-1] == "i" else 0)
-                )
-            except (re.error, RecursionError, OverflowError) as error:
-                raise self._error(f"the regular expression is malformed: {error}") from None
-        values: list[str] = []
-        while not values or self._take(r"\|(?!\s*\[)"):
-            found = self._expect(
-                f"{_STRING}|-?{_VALUE}",
-                "a value",
-                'quote one with other signs than letters: form="-"',
-            )
-            values.append(found[0] if found[1] is None else re.sub(r"\\(.)", r"\1", found[1]))
+        """Read what follows a test's sign: a regular expression, or values separated by `|`."""
+        pattern = self._regular_expression()
+        if pattern:
+            return Test(feature, sign, pattern=pattern)
+        values = [self._value()]
+        while self._scanner.accept(r"\|(?!\s*\[)"):  # |[ would start a node's next alternative
+            values.append(self._value())
         return Test(feature, sign, frozenset(values))
 
+    def _value(self) -> str:
+        hint = 'quote one with other signs than letters: form="-"'
+        token = self._scanner.expect(f"{_QUOTED_VALUE}|{_BARE_VALUE}", "a value", hint)
+        quoted = token[1]
+        return token[0] if quoted is None else re.sub(r"\\(.)", r"\1", quoted)
 
-def _declared(clauses: Clauses) -> list[str]:
-    placing = [own for own in clauses.relations if own.kind in ("<", "<<", "->>")]
-    return replace(clauses, relations=placing).names()
+    def _regular_expression(self) -> re.Pattern[str] | None:
+        """Read `re"..."`, `/.../` or `/.../i`, if one comes next."""
+        flags = 0
+        if token := self._scanner.accept(f"re{_QUOTED_VALUE}"):
+            # In this syntax of Grew's, the operators ( | ) are written with a backslash.
+            expression = re.sub(r"\\([|()])", r"\1", token[1])
+        elif token := self._scanner.accept(_PERL_REGEX):
+            expression = token[1]
+            if token[2] == "i":
+                flags = re.IGNORECASE
+        else:
+            return None
+        try:
+            return re.compile(expression, flags)
+        except (re.error, RecursionError, OverflowError) as error:
+            raise self._scanner.error(f"the regular expression is malformed: {error}") from None
+
+    def _not_offered(self, description: str, hint: str = "") -> BistError:
+        return self._scanner.error(f"Grew's {description} is not offered", hint)
+
+
+def _declared_nodes(clauses: Clauses) -> list[str]:
+    """Return the nodes that a node clause, an arc or an order names."""
+    orders = [relation for relation in clauses.relations if relation.kind in ("<", "<<", "->>")]
+    return replace(clauses, relations=orders).names()
