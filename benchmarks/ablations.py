@@ -1,11 +1,19 @@
-"""What each heuristic of `full` gains on dev, in short runs.
+"""What each heuristic of the preset `full` gains on dev, in short runs.
 
-python -m benchmarks.ablations --small TRAIN DEV --small TRAIN DEV --english TRAIN DEV --cases CASES
+    python -m benchmarks.ablations parser TRAIN DEV
+    python -m benchmarks.ablations splitter TRAIN DEV [--every 5] [--word-list FILE] [--cases FILE]
+    python -m benchmarks.ablations stop-bonus LINES...
+
+`parser` is for a small treebank. `splitter` trains without each generator of token augmentation
+that has cases in `augmentation-cases.jsonl`, which were written for this and are model-labelled.
+`stop-bonus` tests the splitter of `ud` on files with a sentence on each line.
 """
 
 import argparse
-from collections.abc import Callable, Iterator
-from contextlib import nullcontext
+import lzma
+import random
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
@@ -14,78 +22,167 @@ from unittest.mock import patch
 
 import bist
 from benchmarks.altered import las_when
-from benchmarks.cases import mistakes, read_cases
+from benchmarks.cases import Case, mistakes, read_cases
 from benchmarks.measure import print_table, running_text
+from bist.evaluation.scores import label_scores
+from bist.languages.identifier import Identifier
+from bist.onnx.network import OnnxSplitter
 from bist.parsing import stages
+from bist.parsing.models import read_model
+from bist.splitting.layout_augmentation import LayoutAugmentation
+from bist.splitting.splitter import Splitter
+from bist.splitting.token_augmentation import TokenAugmentation
 
-_TOKENS = "bist.splitting.token_augmentation.TokenAugmentation"
-_LAYOUT = "bist.splitting.layout_augmentation.LayoutAugmentation"
-_NO_PARSER = {"epochs": 1, "lstm_dim": 2, "hidden": 2, "char_dim": 0, "affix_dim": 0}
-_NO_PARSER |= dict.fromkeys(["xpos", "feats", "lemmas", "constraints"], False)
+_AUGMENTATION_CASES = Path(__file__).with_name("augmentation-cases.jsonl")
+# The parser and the tagger are as small and as briefly trained as they can be.
+_SPLITTER_ONLY = {
+    "splitter_epochs": 5,
+    "epochs": 1,
+    "lstm_dim": 2,
+    "hidden": 2,
+    "char_dim": 0,
+    "affix_dim": 0,
+    **dict.fromkeys(["xpos", "feats", "lemmas", "constraints"], False),
+}
+_SAMPLED_SENTENCES = 600  # of each file, for the stop bonus
+_SENTENCES_PER_PARAGRAPH = 3
 
-Train = Callable[..., Path]
+Ablation = AbstractContextManager[Any]  # within it, a heuristic is off
+Row = list[str]
 
 
-def _fresh(model: Path) -> bist.Parser:
+def _train(scratch: str, treebank: str | Path, **settings: Any) -> Path:
+    return bist.train("graph", treebank, mkdtemp(dir=scratch), preset="full", **settings)
+
+
+def _load_anew(model: Path) -> bist.Parser:
+    """Open the model again, since one that is open already would not see an ablation."""
     stages.opened_models.clear()
     return bist.load(model)
 
 
-def _small(train: Train, data: str, dev: str) -> Iterator[list[str]]:
-    gold, name = list(bist.read_conll(dev)), Path(data).name.partition("-")[0]
-    whole, plain = (
-        train(data, dev, splitter=False, epochs=12, alter=share) for share in (0.1, 0.0)
-    )
-    cases: list[tuple[str, Path, Any]] = [
-        ("Nothing", whole, nullcontext()),
-        ("The guesser", whole, patch("bist.morphology.agreement._ENOUGH_WORDS", 0)),
-        ("Attachments", whole, patch("bist.parsing.analyser.attachments_of", lambda *_: None)),
-        ("Other case", plain, nullcontext()),
+def _parser_rows(scratch: str, treebank: str, dev: str) -> Iterator[Row]:
+    gold = list(bist.read_conll(dev))
+    usual = _train(scratch, treebank, dev=dev, splitter=False, epochs=12, alter=0.1)
+    never_recased = _train(scratch, treebank, dev=dev, splitter=False, epochs=12, alter=0.0)
+    runs: list[tuple[str, Path, Ablation]] = [
+        ("Nothing", usual, nullcontext()),
+        ("The guesser", usual, patch("bist.morphology.agreement._ENOUGH_WORDS", 0)),
+        ("Attachments", usual, patch("bist.parsing.analyser.attachments_of", lambda *_: None)),
+        ("Other case", never_recased, nullcontext()),
     ]
-    for part, model, change in cases:
-        with change:
-            parser = _fresh(model)
+    for left_out, model, ablation in runs:
+        with ablation:
+            parser = _load_anew(model)
             scores = bist.evaluate_full(gold, parser.parse(gold, retag=True))
             figures = [scores[metric].f1 for metric in ("UPOS", "UFeats", "LAS")]
             figures.append(las_when(gold, parser, str.upper))
-        yield [name, part, *(f"{figure:.1f}" for figure in figures)]
+        yield [left_out, *(f"{figure:.1f}" for figure in figures)]
 
 
-def _splitter(train: Train, data: Path, dev: str, cases: str) -> Iterator[list[str]]:
-    hard = [case for case in read_cases(cases) if "lemmas" not in case]
-    changes: list[tuple[str, Any]] = [
-        ("Nothing", nullcontext()),
-        ("Odd tokens", patch(f"{_TOKENS}.__call__", lambda _, tokens: tokens)),
-        ("Those and the layouts", patch(f"{_LAYOUT}.paragraphs", lambda self: self._paragraphs)),
-    ]
-    for part, change in changes:
-        with change:
-            parser = _fresh(train(data, None, splitter_epochs=5, **_NO_PARSER))
-        scores = bist.evaluate_full(dev, parser.parse_text(running_text(dev)))
-        right = sum(not mistakes(parser, case) for case in hard)
-        figures = (f"{scores[metric].f1:.1f}" for metric in ("Words", "Sentences"))
-        yield [part, *figures, f"{right} of {len(hard)}"]
+def _without_generator(method: str) -> Ablation:
+    """The generator leaves sentences as they are, so the others are chosen as often as before."""
+    return patch.object(TokenAugmentation, method, lambda _, tokens: tokens)
+
+
+def _count_right(parser: bist.Parser, cases: list[Case]) -> str:
+    return f"{sum(not mistakes(parser, case) for case in cases)} of {len(cases)}"
+
+
+def _print_splitter_table(scratch: str, arguments: argparse.Namespace) -> None:
+    """A column for each generator counts the right ones among that generator's cases."""
+    language = Path(arguments.train).name.partition("_")[0]
+    treebank = Path(scratch, f"{language}_sample-train.conllu")
+    bist.write_conll(treebank, islice(bist.read_conll(arguments.train), 0, None, arguments.every))
+
+    cases_by_column: dict[str, list[Case]] = {}
+    for case in read_cases(_AUGMENTATION_CASES):
+        if case["lang"] == language:
+            cases_by_column.setdefault(case["kind"], []).append(case)
+    ablations: dict[str, Ablation] = {"Nothing": nullcontext()}
+    for generator in cases_by_column:
+        ablations[generator] = _without_generator(f"_with_{generator}")
+    ablations["All generators"] = _without_generator("__call__")
+    ablations["Those and the layouts"] = patch.object(
+        LayoutAugmentation, "paragraphs", lambda layout: layout._paragraphs
+    )
+    if arguments.cases:
+        hard_cases = [case for case in read_cases(arguments.cases) if "lemmas" not in case]
+        cases_by_column["Hard cases"] = hard_cases
+
+    rows = []
+    settings = _SPLITTER_ONLY | {"word_list": arguments.word_list, "seed": arguments.seed}
+    for left_out, ablation in ablations.items():
+        with ablation:
+            parser = bist.load(_train(scratch, treebank, **settings))
+        scores = bist.evaluate_full(arguments.dev, parser.parse_text(running_text(arguments.dev)))
+        figures = [f"{scores[metric].f1:.1f}" for metric in ("Words", "Sentences")]
+        counts = [_count_right(parser, cases) for cases in cases_by_column.values()]
+        rows.append([left_out, *figures, *counts])
+    print_table(["Left out", "Words", "Sentences", *cases_by_column], rows)
+
+
+def _sampled_paragraphs(path: str) -> list[list[str]]:
+    """Paragraphs made of random lines, each of which is plainly one sentence."""
+    opener = lzma.open if path.endswith(".xz") else open
+    with opener(path, "rt", encoding="utf-8") as stream:
+        lines = [line.strip() for line in stream]
+    stops = {".", "?", "!"}
+    sentences = [line for line in lines if line[-1:] in stops and stops.isdisjoint(line[:-1])]
+    sample = random.Random(1).sample(sentences, _SAMPLED_SENTENCES)
+    starts = range(0, len(sample), _SENTENCES_PER_PARAGRAPH)
+    return [sample[start : start + _SENTENCES_PER_PARAGRAPH] for start in starts]
+
+
+def _sentence_f1(splitter: Splitter, paragraphs: list[list[str]]) -> float:
+    texts = [" ".join(paragraph) for paragraph in paragraphs]
+    right = 0
+    predicted = 0
+    for gold, text, splits in zip(paragraphs, texts, splitter(texts), strict=True):
+        predicted += len(splits)
+        right += sum(text[tokens[0].start : tokens[-1].end] in gold for tokens, _ in splits)
+    return label_scores(_SAMPLED_SENTENCES, predicted, right).f1
+
+
+def _stop_bonus_rows(paths: list[str]) -> Iterator[Row]:
+    model = read_model("ud")
+    splitter = Splitter(model, OnnxSplitter(model, quantised=True), Identifier(model))
+    for path in paths:
+        paragraphs = _sampled_paragraphs(path)
+        with_bonus = _sentence_f1(splitter, paragraphs)
+        with patch("bist.splitting.splitter._STOP_BONUS", 0.0):
+            without_bonus = _sentence_f1(splitter, paragraphs)
+        yield [Path(path).name, f"{with_bonus:.1f}", f"{without_bonus:.1f}"]
+
+
+def _arguments() -> argparse.Namespace:
+    top = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    commands = top.add_subparsers(dest="command", required=True)
+    parser = commands.add_parser("parser")
+    splitter = commands.add_parser("splitter")
+    for command in parser, splitter:
+        command.add_argument("train", help="named as in UD, such as en_ewt-ud-train.conllu")
+        command.add_argument("dev")
+    splitter.add_argument("--every", type=int, default=1, help="learn one sentence in so many")
+    splitter.add_argument("--word-list", action="append", default=[])
+    splitter.add_argument("--cases", help="further hard cases")
+    splitter.add_argument("--seed", type=int, default=1)
+    commands.add_parser("stop-bonus").add_argument("lines", nargs="+")
+    return top.parse_args()
 
 
 def main() -> None:
-    arguments = argparse.ArgumentParser(description=__doc__)
-    arguments.add_argument("--small", nargs=2, action="append", default=[])
-    arguments.add_argument("--english", nargs=2, required=True)
-    arguments.add_argument("--cases", required=True)
-    given = arguments.parse_args()
+    arguments = _arguments()
     with TemporaryDirectory() as scratch:
-
-        def train(data: str | Path, dev: str | None, **settings: Any) -> Path:
-            return bist.train(
-                "graph", data, mkdtemp(dir=scratch), dev=dev, preset="full", **settings
-            )
-
-        rows = [row for files in given.small for row in _small(train, *files)]
-        print_table(["Treebank", "Left out", "UPOS", "UFeats", "LAS", "LAS in upper case"], rows)
-        english, dev = Path(scratch, "en_part-train.conllu"), given.english[1]
-        bist.write_conll(english, islice(bist.read_conll(given.english[0]), 0, None, 5))
-        header = ["Left out", "Words", "Sentences", "Hard cases"]
-        print_table(header, _splitter(train, english, dev, given.cases))
+        if arguments.command == "parser":
+            rows = _parser_rows(scratch, arguments.train, arguments.dev)
+            print_table(["Left out", "UPOS", "UFeats", "LAS", "LAS in upper case"], rows)
+        elif arguments.command == "splitter":
+            _print_splitter_table(scratch, arguments)
+        else:
+            print_table(["File", "Sentence F1", "Without"], _stop_bonus_rows(arguments.lines))
 
 
 if __name__ == "__main__":
