@@ -42,6 +42,7 @@ _MAX_TOKEN_LENGTH = 1000  # pre-tokens
 _CACHED_KEYS = 1 << 14  # whose features are remembered
 # Some treebanks keep a whole post as one sentence, and a multilingual model learns that too well.
 # So it gets this bonus, in log odds, for ending a sentence at a stop between two ordinary words.
+# Scores on treebanks do not show the need, but without it `ud` runs everyday Italian together.
 _STOP_BONUS = 8.0
 
 # One text may mix languages, so the rules of all of them hold.

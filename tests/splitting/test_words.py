@@ -4,9 +4,13 @@ import pytest
 
 import bist
 from bist.formats.text import given_tokens, with_words
+from bist.languages.identifier import Identifier
 from bist.languages.lexicon import lexicon_of
+from bist.onnx.network import OnnxSplitter
+from bist.parsing.models import read_model
 from bist.splitting.clitics import Clitics
 from bist.splitting.learned import Tokenisation
+from bist.splitting.splitter import Splitter
 from tests.helpers import INPUTS, parsed_text, validator_faults
 
 
@@ -73,3 +77,10 @@ def test_a_cut_that_leaves_no_word_is_made_again():
 def test_a_dialogues_dash_and_an_opening_mark_join_no_word(english):
     forms = [form for s in english.parse_text("—Well—e—mail ¡a!¿b?—.") for form in s.forms]
     assert [form for form in forms if {*form} & {*"—¡¿"}] == [*"———¡¿—"]
+
+
+def test_ud_ends_short_italian_sentences_at_their_stops():
+    model = read_model("ud")
+    splitter = Splitter(model, OnnxSplitter(model, quantised=True), Identifier(model))
+    [sentences] = splitter(["Non ho fame. Sei molto gentile. Andiamo a casa."])
+    assert len(sentences) == 3
