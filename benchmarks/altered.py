@@ -1,4 +1,7 @@
-"""LAS lost when gold words are written otherwise: python -m benchmarks.altered GOLD MODEL..."""
+"""The LAS that a model loses when the gold words get other capitals or quotes.
+
+python -m benchmarks.altered GOLD MODEL...
+"""
 
 import sys
 from collections.abc import Callable
@@ -6,29 +9,35 @@ from collections.abc import Callable
 import bist
 from benchmarks.measure import print_table
 
-_CURLY = str.maketrans({"'": "\u2019", '"': "\u201d"})
+_CURLY_QUOTES = str.maketrans({"'": "\u2019", '"': "\u201d"})
 _CHANGES: dict[str, Callable[[str], str]] = {
     "Lower case": str.lower,
     "Upper case": str.upper,
-    "Curly quotes": lambda form: form.translate(_CURLY),
+    "Curly quotes": lambda form: form.translate(_CURLY_QUOTES),
 }
 
 
 def las_when(gold: list[bist.Sentence], parser: bist.Parser, change: Callable[[str], str]) -> float:
-    parse = parser.parse([list(map(change, sentence.forms)) for sentence in gold])
-    restored = [sentence.copy() for sentence in gold]
-    for sentence, own in zip(restored, parse, strict=True):
-        sentence.annotate(own.heads, own.labels)
-    return bist.evaluate(gold, restored).las
+    """Return the parser's LAS when `change` is applied to every form."""
+    changed_forms = [[change(form) for form in sentence.forms] for sentence in gold]
+    parse = parser.parse(changed_forms)
+    # The scorer needs the gold forms, so the predicted arcs are put on copies of those.
+    predicted = [sentence.copy() for sentence in gold]
+    for sentence, parsed in zip(predicted, parse, strict=True):
+        sentence.annotate(parsed.heads, parsed.labels)
+    return bist.evaluate(gold, predicted).las
 
 
-def _row(gold: list[bist.Sentence], model: str) -> list[str]:
-    plain, *altered = (
-        las_when(gold, bist.load(model), change) for change in (str, *_CHANGES.values())
-    )
-    return [model, f"{plain:.2f}", *(f"{plain - las:.2f}" for las in altered)]
+def main(gold_path: str, *models: str) -> None:
+    gold = list(bist.read_conll(gold_path))
+    rows = []
+    for model in models:
+        parser = bist.load(model)
+        baseline = las_when(gold, parser, lambda form: form)
+        losses = [baseline - las_when(gold, parser, change) for change in _CHANGES.values()]
+        rows.append([model, f"{baseline:.2f}", *(f"{loss:.2f}" for loss in losses)])
+    print_table(["Model", "LAS", *_CHANGES], rows)
 
 
 if __name__ == "__main__":
-    sentences = list(bist.read_conll(sys.argv[1]))
-    print_table(["Model", "LAS", *_CHANGES], (_row(sentences, model) for model in sys.argv[2:]))
+    main(*sys.argv[1:])

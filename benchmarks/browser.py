@@ -8,20 +8,32 @@ from typing import Any
 
 from playwright.sync_api import sync_playwright
 
-_NAMES = os.environ.get("BIST_BROWSER", "chromium google-chrome").split()
-BROWSER = next(filter(None, map(shutil.which, _NAMES)), "")
+
+def _find_browser() -> str:
+    for name in os.environ.get("BIST_BROWSER", "chromium google-chrome").split():
+        path = shutil.which(name)
+        if path:
+            return path
+    return ""
+
+
+BROWSER = _find_browser()  # its path, or "" if none is installed
 IS_FIREFOX = "firefox" in BROWSER
 
-_QUIET = [
+_NO_BACKGROUND_TRAFFIC = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
     "--disable-quic",
 ]
-# A stock Firefox cannot be told to pretend these.
-_AS_THEY_ARE = dict.fromkeys(
-    ["color_scheme", "contrast", "forced_colors", "reduced_motion"], "null"
-)
+# Playwright emulates these by default, which a stock Firefox cannot do.
+_NO_EMULATION = {
+    "color_scheme": "null",
+    "contrast": "null",
+    "forced_colors": "null",
+    "reduced_motion": "null",
+}
+_TIMEOUT_MS = 200_000
 
 
 @contextmanager
@@ -29,15 +41,16 @@ def open_browser() -> Iterator[Any]:
     with sync_playwright() as playwright:
         if IS_FIREFOX:
             browser = playwright.firefox.launch(executable_path=BROWSER, channel="moz-firefox")
-        else:  # as the superuser it starts only without its sandbox
+        else:
+            is_root = os.geteuid() == 0  # for whom Chromium starts only without its sandbox
             browser = playwright.chromium.launch(
-                executable_path=BROWSER, args=_QUIET, chromium_sandbox=os.geteuid() != 0
+                executable_path=BROWSER, args=_NO_BACKGROUND_TRAFFIC, chromium_sandbox=not is_root
             )
         yield browser
         browser.close()
 
 
 def new_page(browser: Any) -> Any:
-    page = browser.new_page(viewport={"width": 1280, "height": 900}, **_AS_THEY_ARE)
-    page.set_default_timeout(200_000)
+    page = browser.new_page(viewport={"width": 1280, "height": 900}, **_NO_EMULATION)
+    page.set_default_timeout(_TIMEOUT_MS)
     return page

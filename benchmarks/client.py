@@ -1,4 +1,4 @@
-"""A server of our own on a free port, and a client of it, for its benchmark and its tests."""
+"""Starting `bist serve` on a free port and sending it requests, for its benchmark and its tests."""
 
 import json
 import re
@@ -11,6 +11,8 @@ from urllib.parse import urlencode
 
 from benchmarks.measure import python
 
+_TIMEOUT_SECONDS = 280
+
 
 class Answer(NamedTuple):
     status: int
@@ -19,6 +21,8 @@ class Answer(NamedTuple):
 
 
 class Server(NamedTuple):
+    """A running server, with the methods of a client."""
+
     process: "subprocess.Popen[str]"
     port: int
 
@@ -27,15 +31,18 @@ class Server(NamedTuple):
         return f"http://127.0.0.1:{self.port}"
 
     def connect(self) -> HTTPConnection:
-        return HTTPConnection("127.0.0.1", self.port, timeout=280)
+        return HTTPConnection("127.0.0.1", self.port, timeout=_TIMEOUT_SECONDS)
 
     def ask(self, path: str, body: Any = None, headers: dict[str, str] | None = None) -> Answer:
+        """Send one request on a new connection: a POST if it has a body, and otherwise a GET."""
+        method = "GET" if body is None else "POST"
         with closing(self.connect()) as connection:
-            connection.request("GET" if body is None else "POST", path, body, headers or {})
+            connection.request(method, path, body, headers or {})
             response = connection.getresponse()
             return Answer(response.status, response.read().decode(), response.headers)
 
     def result(self, data: str, **parameters: str) -> str:
+        """Send data to /process and return its result. Raise if the server refuses."""
         answer = self.ask("/process", urlencode({"data": data, **parameters}))
         if answer.status != 200:
             raise RuntimeError(f"{answer.status}: {answer.text}")
@@ -44,15 +51,17 @@ class Server(NamedTuple):
 
 @contextmanager
 def running_server(*arguments: object) -> Iterator[Server]:
+    """Run `bist serve` with these arguments until the block ends."""
     command = python("bist", "serve", "--port", 0, *arguments)
     with subprocess.Popen(
         command, stderr=subprocess.PIPE, text=True, start_new_session=True
     ) as process:
         try:
             assert process.stderr
-            line = process.stderr.readline()
-            if not (found := re.search(r"http://127\.0\.0\.1:(\d+)", line)):
-                raise RuntimeError(line)
-            yield Server(process, int(found[1]))
+            first_line = process.stderr.readline()
+            address = re.search(r"http://127\.0\.0\.1:(\d+)", first_line)
+            if not address:
+                raise RuntimeError(first_line)
+            yield Server(process, port=int(address[1]))
         finally:
             process.kill()

@@ -7,16 +7,22 @@ from benchmarks.measure import print_table
 from bist.core.trees import nonprojective_words
 
 
-def row(gold: list[bist.Sentence], model: str) -> list[str]:
+def _row(gold: list[bist.Sentence], model: str) -> list[str]:
     parse = bist.load(model).parse(gold)
-    found = [
-        theirs[word - 1].head == ours[word - 1].head
-        for theirs, ours in zip(gold, parse, strict=True)
-        for word in nonprojective_words(theirs.heads)
-    ]
-    return [model, f"{bist.evaluate(gold, parse).las:.2f}", f"{sum(found)} of {len(found)}"]
+    crossing = 0
+    recalled = 0
+    for expected, parsed in zip(gold, parse, strict=True):
+        for word_id in nonprojective_words(expected.heads):
+            crossing += 1
+            if parsed[word_id - 1].head == expected[word_id - 1].head:
+                recalled += 1
+    return [model, f"{bist.evaluate(gold, parse).las:.2f}", f"{recalled} of {crossing}"]
+
+
+def main(gold_path: str, *models: str) -> None:
+    gold = list(bist.read_conll(gold_path))
+    print_table(["Model", "LAS", "Crossing arcs found"], [_row(gold, model) for model in models])
 
 
 if __name__ == "__main__":
-    sentences = list(bist.read_conll(sys.argv[1]))
-    print_table(["Model", "LAS", "Crossing arcs found"], (row(sentences, m) for m in sys.argv[2:]))
+    main(*sys.argv[1:])

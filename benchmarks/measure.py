@@ -1,4 +1,4 @@
-"""Timing whole commands, and the inputs and tables that the benchmarks share."""
+"""What the benchmarks share: timing commands, making inputs, and printing tables. Needs Linux."""
 
 import os
 import platform
@@ -6,7 +6,7 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -15,44 +15,57 @@ import bist
 from bist.splitting.running_text import Text, paragraphs_of, text_of
 from experiments.report import markdown_table
 
-_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
-
+_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+# The processor's flags that decide how fast int8 products are.
 _VECTOR_INSTRUCTIONS = "avx2", "avx_vnni", "avx512f", "avx512_vnni", "amx_int8", "asimddp"
 
 
 class Measurement(NamedTuple):
-    seconds: float
-    peak_mb: float
+    seconds: float  # from the process's start to its end
+    peak_mb: float  # never less than the memory of the process that started it
     stdout: str
-    peaks_so_far: list[float]  # in MB, at each watched line
+    watched_peaks_mb: list[float]  # the peak so far, at each watched line
+
+    @property
+    def reported_seconds(self) -> float:
+        """The time that a command of `benchmarks.peers` prints."""
+        return float(self.stdout)
 
 
 def python(module: str, *arguments: object) -> list[str]:
+    """Return the command that runs a module with this Python."""
     return [sys.executable, "-m", module, *map(str, arguments)]
 
 
 def measure(command: list[str], cores: int = 1, watch: str = "") -> Measurement:
-    """Run a command on so many cores. `watch` is how its watched log lines start. Needs Linux."""
-    allowed = ",".join(map(str, sorted(os.sched_getaffinity(0))[-cores:]))
+    """Run a command on so many cores, and exit if it fails.
+
+    With `watch`, its peak memory is also noted whenever it logs a line that starts with that.
+    """
+    last_cores = sorted(os.sched_getaffinity(0))[-cores:]
     started = time.perf_counter()
     process = subprocess.Popen(
-        ["taskset", "-c", allowed, *command],
+        ["taskset", "-c", ",".join(map(str, last_cores)), *command],
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT if watch else None,
         text=True,
         env=os.environ | _ONE_THREAD,
     )
     assert process.stdout
-    lines, peaks = [], []
+    lines = []
+    watched_peaks = []
     for line in process.stdout:
         lines.append(line)
         if watch and line.startswith(watch):
-            report = Path(f"/proc/{process.pid}/status").read_text()
-            peaks += [int(kb) / 1024 for kb in re.findall(r"VmHWM:\s*(\d+)", report)]
+            peak = re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{process.pid}/status").read_text())
+            if peak:  # a process that has ended has none
+                watched_peaks.append(int(peak[1]) / 1024)
     _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"failed: {' '.join(command)}\n{''.join(lines[-1:])}")
-    return Measurement(time.perf_counter() - started, usage.ru_maxrss / 1024, "".join(lines), peaks)
+    seconds = time.perf_counter() - started
+    if status != 0:
+        last_line = lines[-1] if lines else ""
+        raise SystemExit(f"failed: {' '.join(command)}\n{last_line}")
+    return Measurement(seconds, usage.ru_maxrss / 1024, "".join(lines), watched_peaks)
 
 
 def measure_interleaved(
@@ -74,34 +87,53 @@ def peak_mb(runs: list[Measurement]) -> float:
     return max(run.peak_mb for run in runs)
 
 
+def seconds_of(function: Callable[..., object], *arguments: object) -> float:
+    """Time one call in this process."""
+    started = time.perf_counter()
+    function(*arguments)
+    return time.perf_counter() - started
+
+
+def count_words(treebank: Path) -> int:
+    return sum(len(sentence) for sentence in bist.read_conll(treebank))
+
+
 def repeat_treebank(source: Path, target: Path, words: int) -> int:
-    """Write copies of a treebank until they have so many words; return how many they have."""
-    size, text = sum(map(len, bist.read_conll(source))), source.read_bytes()
-    copies = max(1, round(words / size))
+    """Write whole copies of a treebank with about so many words, and return the exact number."""
+    words_per_copy = count_words(source)
+    copies = max(1, round(words / words_per_copy))
+    content = source.read_bytes()
     with open(target, "wb") as stream:
-        stream.writelines([text] * copies)
-    return copies * size
+        for _ in range(copies):
+            stream.write(content)
+    return copies * words_per_copy
 
 
 def running_text(treebank: str | Path) -> str:
-    """Its text, with a blank line at each new paragraph or document."""
-    sentences = Text.of(list(filter(None, bist.read_conll(treebank)))).sentences
-    return "".join(text_of(paragraph) + "\n\n" for paragraph in paragraphs_of(sentences))
+    """Return a treebank's text, with a blank line after each paragraph or document."""
+    sentences = [sentence for sentence in bist.read_conll(treebank) if sentence]
+    paragraphs = paragraphs_of(Text.of(sentences).sentences)
+    return "".join(text_of(paragraph) + "\n\n" for paragraph in paragraphs)
 
 
-def named(argument: str) -> tuple[str, str]:
-    """NAME=MODEL, or just MODEL."""
-    name, _, model = argument.rpartition("=")
-    return name or model, model
+def name_and_value(argument: str) -> tuple[str, str]:
+    """Read an argument of the form NAME=VALUE. A bare VALUE is its own name."""
+    name, _, value = argument.rpartition("=")
+    return name or value, value
 
 
 def hardware() -> str:
-    lines = Path("/proc/cpuinfo").read_text().splitlines()
-    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
-    processor = next(names, platform.machine())
-    flags = next((line.split() for line in lines if line.startswith(("flags", "Features"))), [])
-    vector = " ".join(flag for flag in _VECTOR_INSTRUCTIONS if flag in flags)
-    return f"{processor} ({vector}), {os.cpu_count()} cores, Python {platform.python_version()}"
+    """Describe the processor and Python in one line."""
+    cpu: dict[str, str] = {}
+    for line in Path("/proc/cpuinfo").read_text().splitlines():
+        key, _, value = line.partition(":")
+        cpu.setdefault(key.strip(), value.strip())
+    processor = cpu.get("model name", platform.machine())
+    flags = cpu.get("flags") or cpu.get("Features", "")  # on x86 and on ARM
+    instructions = " ".join(flag for flag in _VECTOR_INSTRUCTIONS if flag in flags.split())
+    return (
+        f"{processor} ({instructions}), {os.cpu_count()} cores, Python {platform.python_version()}"
+    )
 
 
 def print_table(header: list[str], rows: Iterable[list[str]]) -> None:

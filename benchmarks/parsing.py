@@ -1,6 +1,7 @@
 """Parsing speed on one core: our models and engines, spaCy and UDPipe 1, interleaved."""
 
 import argparse
+from collections import defaultdict
 from itertools import islice
 from pathlib import Path
 from statistics import median
@@ -9,9 +10,12 @@ from typing import NamedTuple
 
 import bist
 from benchmarks.measure import (
+    count_words,
     hardware,
-    measure,
-    named,
+    measure_interleaved,
+    median_seconds,
+    name_and_value,
+    peak_mb,
     print_table,
     python,
     repeat_treebank,
@@ -20,46 +24,144 @@ from benchmarks.measure import (
 from bist.parsing.models import read_model
 from bist.viz import charts
 
-_SPACY = "spaCy's parser"
+_BASELINE = "spaCy's parser"
+
+
+class Inputs(NamedTuple):
+    """The files that the systems read."""
+
+    corpus: Path  # copies of the treebank
+    text: Path  # as many copies of its running text
+    short_text: Path  # one copy of that text
+
+    def write_one_sentence(self, sentence: bist.Sentence) -> None:
+        bist.write_conll(self.corpus, [sentence])
+        self.text.write_text(sentence.text, "utf-8")
+        self.short_text.write_text(sentence.text, "utf-8")
+
+    def write_copies(self, treebank: Path, words: int) -> int:
+        """Fill the corpus and the text with about so many words, and return the exact number."""
+        written = repeat_treebank(treebank, self.corpus, words)
+        text = running_text(treebank)
+        self.text.write_text(text * (written // count_words(treebank)), "utf-8")
+        self.short_text.write_text(text, "utf-8")
+        return written
 
 
 class System(NamedTuple):
     command: list[str]
-    output: Path | None = None  # of those that are scored
-    is_ours: bool = False  # and so is timed from outside
-    reads_one_copy: bool = False
+    output: Path | None = None  # if it is to be scored
+    is_peer: bool = False  # a peer reports its own time; ours is that of the whole process
+    reads_short_text: bool = False
 
 
-def _systems(given: argparse.Namespace, corpus: Path, text: Path, short: Path) -> dict[str, System]:
+class Result(NamedTuple):
+    speeds: list[float]  # words a second, in each round
+    first_sentence_seconds: float
+    peak_mb: float
+    las: float | None
+
+    @property
+    def speed(self) -> float:
+        return median(self.speeds)
+
+
+def _our_systems(args: argparse.Namespace, inputs: Inputs) -> dict[str, System]:
     systems: dict[str, System] = {}
-    for name, model in given.models:
+    for name, model in args.models:
         has_splitter = read_model(model).settings.get("splitter")
-        for engine in given.engines:
-            output = corpus.with_name(f"ours{len(systems)}")
-            parse = python("bmstparser.parse", "--model", model, "--engine", engine, "--output")
-            systems[f"{name}, {engine}"] = System(
-                [*parse, str(output), "--retag", str(corpus)], output, True
-            )
-            if has_splitter and name in given.text:
-                command = [*parse, "/dev/null", "--input-format", "text", str(text)]
-                systems[f"{name}, {engine}, from text"] = System(command, None, True)
-    systems[_SPACY] = System(python("benchmarks.peers", "spacy_parse", given.spacy, corpus))
-    whole = python("benchmarks.peers", "spacy_pipeline", given.spacy, text)
-    systems["spaCy without entities, from text"] = System(whole)
-    if given.udpipe:
-        greedy = python("benchmarks.peers", "udpipe_parse", given.udpipe, corpus, "/dev/null")
-        systems["UDPipe 1, greedy parser"] = System([*greedy, "beam_search=1"])
-        # It is slow, and its time has no start-up for a long input to outweigh.
-        whole = python("benchmarks.peers", "udpipe_pipeline", given.udpipe, short, "/dev/null")
-        systems["UDPipe 1, from text"] = System(whole, reads_one_copy=True)
+        for engine in args.engines:
+            parse = "bmstparser.parse", "--model", model, "--engine", engine
+            output = inputs.corpus.with_name(f"output{len(systems)}")
+            command = python(*parse, "--output", output, "--retag", inputs.corpus)
+            systems[f"{name}, {engine}"] = System(command, output)
+            if has_splitter and name in args.text:
+                flags = "--output", "/dev/null", "--input-format", "text"
+                systems[f"{name}, {engine}, from text"] = System(
+                    python(*parse, *flags, inputs.text)
+                )
     return systems
 
 
+def _peer_systems(args: argparse.Namespace, inputs: Inputs) -> dict[str, System]:
+    def peer(*arguments: object) -> System:
+        return System(python("benchmarks.peers", *arguments), is_peer=True)
+
+    systems = {
+        _BASELINE: peer("spacy_parse", args.spacy, inputs.corpus),
+        "spaCy without entities, from text": peer("spacy_pipeline", args.spacy, inputs.text),
+    }
+    if args.udpipe:
+        greedy = peer("udpipe_parse", args.udpipe, inputs.corpus, "/dev/null", "beam_search=1")
+        systems["UDPipe 1, greedy parser"] = greedy
+        # It is slow, and its time has no start-up for a long input to outweigh.
+        pipeline = peer("udpipe_pipeline", args.udpipe, inputs.short_text, "/dev/null")
+        systems["UDPipe 1, from text"] = pipeline._replace(reads_short_text=True)
+    return systems
+
+
+def _measure_systems(args: argparse.Namespace, scratch: Path) -> tuple[int, dict[str, Result]]:
+    """Return the number of words in the corpus, and each system's result."""
+    gold = list(bist.read_conll(args.treebank))
+    inputs = Inputs(scratch / "corpus", scratch / "text", scratch / "short")
+    systems = _our_systems(args, inputs) | _peer_systems(args, inputs)
+    commands = {name: system.command for name, system in systems.items()}
+
+    inputs.write_one_sentence(gold[0])
+    first_sentence_runs = measure_interleaved(commands, args.rounds)
+    corpus_words = inputs.write_copies(args.treebank, args.words)
+    runs = measure_interleaved(commands, args.rounds)
+
+    results = {}
+    for name, system in systems.items():
+        words = count_words(args.treebank) if system.reads_short_text else corpus_words
+        times = [run.reported_seconds if system.is_peer else run.seconds for run in runs[name]]
+        las = None
+        if system.output:
+            first_copy = islice(bist.read_conll(system.output), len(gold))
+            las = bist.evaluate(gold, first_copy).las
+        results[name] = Result(
+            speeds=[words / seconds for seconds in times],
+            first_sentence_seconds=median_seconds(first_sentence_runs[name]),
+            peak_mb=peak_mb(runs[name]),
+            las=las,
+        )
+    return corpus_words, results
+
+
+def _print_results(results: dict[str, Result]) -> None:
+    header = ["Parser", "Words/s", "Range", "Against spaCy", "First sentence", "Peak MB", "LAS"]
+    rows = [
+        [
+            name,
+            f"{result.speed:,.0f}",
+            f"{min(result.speeds):,.0f} to {max(result.speeds):,.0f}",
+            f"{result.speed / results[_BASELINE].speed:.2f}",
+            f"{result.first_sentence_seconds:.1f} s",
+            f"{result.peak_mb:.0f}",
+            "-" if result.las is None else f"{result.las:.2f}",
+        ]
+        for name, result in results.items()
+    ]
+    print_table(header, rows)
+
+
+def _write_chart(path: Path, results: dict[str, Result], engines: list[str]) -> None:
+    """Draw LAS against speed, with a line for each model and a point on it for each engine."""
+    lines: dict[str, list[tuple[float, float]]] = defaultdict(list)
+    for name, result in results.items():
+        if result.las is not None:
+            model = name.rpartition(", ")[0]
+            lines[model].append((result.speed, result.las))
+    x_title = f"Words a second: {', '.join(engines)} (spaCy: {results[_BASELINE].speed:,.0f})"
+    path.write_text(charts.chart(lines, x_title, "LAS") + "\n", "utf-8")
+
+
 def main() -> None:
-    arguments = argparse.ArgumentParser(description=__doc__)
-    add = arguments.add_argument
+    cli = argparse.ArgumentParser(description=__doc__)
+    add = cli.add_argument
     add("treebank", type=Path, help="gold CoNLL-U, repeated to make the input")
-    add("models", nargs="+", type=named, metavar="NAME=MODEL")
+    add("models", nargs="+", type=name_and_value, metavar="NAME=MODEL")
     add("--engines", nargs="+", default=["dynet", "onnx", "onnx-int8"])
     add("--text", nargs="+", default=[], metavar="NAME", help="also time these from running text")
     add("--spacy", default="en_core_web_sm", help="the model's name or folder")
@@ -67,61 +169,14 @@ def main() -> None:
     add("--words", type=int, default=400_000)
     add("--rounds", type=int, default=3)
     add("--chart", type=Path, help="write speed against LAS here, as SVG")
-    given = arguments.parse_args()
+    args = cli.parse_args()
 
-    gold = list(bist.read_conll(given.treebank))
     with TemporaryDirectory() as scratch:
-        corpus, text, short = (Path(scratch, name) for name in ("corpus", "text", "short"))
-        systems = _systems(given, corpus, text, short)
-        bist.write_conll(corpus, gold[:1])
-        for path in text, short:
-            path.write_text(gold[0].text, "utf-8")
-        starts = {
-            name: median(measure(system.command).seconds for _ in range(given.rounds))
-            for name, system in systems.items()
-        }
-        words = repeat_treebank(given.treebank, corpus, given.words)
-        copies = words // sum(map(len, gold))
-        short.write_text(once := running_text(given.treebank), "utf-8")
-        text.write_text(once * copies, "utf-8")
-        speeds: dict[str, list[float]] = {name: [] for name in systems}
-        peaks = dict.fromkeys(systems, 0.0)
-        for _ in range(given.rounds):
-            for name, system in systems.items():
-                run = measure(system.command)
-                seconds = run.seconds if system.is_ours else float(run.stdout)
-                speeds[name].append(words / (copies if system.reads_one_copy else 1) / seconds)
-                peaks[name] = max(peaks[name], run.peak_mb)
-        las = {
-            name: bist.evaluate(gold, islice(bist.read_conll(system.output), len(gold))).las
-            for name, system in systems.items()
-            if system.output
-        }
-
+        words, results = _measure_systems(args, Path(scratch))
     print(f"{hardware()}; {words:,} words\n")
-    print_table(
-        ["Parser", "Words/s", "Range", "Against spaCy", "First sentence", "Peak MB", "LAS"],
-        (
-            [
-                name,
-                f"{median(speeds[name]):,.0f}",
-                f"{min(speeds[name]):,.0f} to {max(speeds[name]):,.0f}",
-                f"{median(speeds[name]) / median(speeds[_SPACY]):.2f}",
-                f"{starts[name]:.1f} s",
-                f"{peaks[name]:.0f}",
-                f"{las[name]:.2f}" if name in las else "-",
-            ]
-            for name in systems
-        ),
-    )
-    if given.chart:
-        lines: dict[str, list[tuple[float, float]]] = {}
-        for name in las:
-            lines.setdefault(name.rpartition(", ")[0], []).append((median(speeds[name]), las[name]))
-        across = (
-            f"Words a second: {', '.join(given.engines)} (spaCy: {median(speeds[_SPACY]):,.0f})"
-        )
-        given.chart.write_text(charts.chart(lines, across, "LAS") + "\n", "utf-8")
+    _print_results(results)
+    if args.chart:
+        _write_chart(args.chart, results, args.engines)
 
 
 if __name__ == "__main__":

@@ -4,41 +4,69 @@ import argparse
 import json
 from pathlib import Path
 from statistics import mean
+from typing import NamedTuple
 
-import bist
-from benchmarks.measure import hardware, measure, print_table, python
+from benchmarks.measure import count_words, hardware, measure, print_table, python
 from bist.core.settings import PACKAGES
+
+_BASELINE = "UDPipe 1"
+
+
+class Result(NamedTuple):
+    words_per_second: float
+    peaks_mb: list[float]  # after each epoch; for UDPipe, only at the end
+    best_dev_las: float | None
+
+
+def _train_udpipe(args: argparse.Namespace) -> Result:
+    data = args.udpipe_train or args.train
+    model = args.outdir / "udpipe.model"
+    run = measure(python("benchmarks.peers", "udpipe_train", data, model, args.udpipe_iterations))
+    words = args.udpipe_iterations * count_words(data)
+    return Result(words / run.reported_seconds, [run.peak_mb], None)
+
+
+def _train_ours(parser: str, args: argparse.Namespace, flags: list[str]) -> Result:
+    folder = args.outdir / parser
+    files = "--train", args.train, "--dev", args.dev, "--outdir", folder, "--overwrite"
+    command = python(f"{PACKAGES[parser]}.train", *files, "--epochs", args.epochs, *flags)
+    run = measure(command, watch="epoch ")
+    epochs = [json.loads(line) for line in (folder / "metrics.jsonl").read_text().splitlines()]
+    return Result(
+        words_per_second=mean(epoch["words_per_second"] for epoch in epochs),
+        peaks_mb=[*run.watched_peaks_mb[:-1], run.peak_mb],
+        best_dev_las=max(epoch["dev_las"] for epoch in epochs),
+    )
 
 
 def main() -> None:
-    arguments = argparse.ArgumentParser(description=__doc__)
-    add = arguments.add_argument
+    cli = argparse.ArgumentParser(
+        description=__doc__, epilog="Further flags go to our training commands."
+    )
+    add = cli.add_argument
     add("train", type=Path)
     add("dev", type=Path)
     add("--outdir", type=Path, required=True, help="for the models, udpipe.model among them")
     add("--epochs", type=int, default=5)
     add("--udpipe-train", type=Path, help="a smaller file for UDPipe, whose rate is constant")
     add("--udpipe-iterations", type=int, default=5)
-    arguments.epilog = "Further flags go to our training commands."
-    given, flags = arguments.parse_known_args()
-    given.outdir.mkdir(parents=True, exist_ok=True)
+    args, flags = cli.parse_known_args()
+    args.outdir.mkdir(parents=True, exist_ok=True)
 
-    source, iterations = given.udpipe_train or given.train, given.udpipe_iterations
-    model = given.outdir / "udpipe.model"
-    peer = measure(python("benchmarks.peers", "udpipe_train", source, model, iterations))
-    peer_speed = iterations * sum(map(len, bist.read_conll(source))) / float(peer.stdout)
-    rows = [["UDPipe 1", f"{peer_speed:,.0f}", "1.0", f"{peer.peak_mb:.0f}", "-"]]
+    results = {_BASELINE: _train_udpipe(args)}
+    for parser in PACKAGES:
+        results[parser] = _train_ours(parser, args, flags)
 
-    for parser, package in PACKAGES.items():
-        folder = given.outdir / parser
-        data = "--train", given.train, "--dev", given.dev, "--outdir", folder, "--overwrite"
-        command = python(f"{package}.train", *data, "--epochs", given.epochs, *flags)
-        run = measure(command, watch="epoch ")
-        peaks = ", ".join(f"{peak:.0f}" for peak in [*run.peaks_so_far[:-1], run.peak_mb])
-        epochs = list(map(json.loads, (folder / "metrics.jsonl").read_text().splitlines()))
-        speed, las = mean(e["words_per_second"] for e in epochs), max(e["dev_las"] for e in epochs)
-        ratio = f"{speed / peer_speed:.1f}"
-        rows.append([parser, f"{speed:,.0f}", ratio, peaks, f"{las:.2f}"])
+    rows = [
+        [
+            name,
+            f"{result.words_per_second:,.0f}",
+            f"{result.words_per_second / results[_BASELINE].words_per_second:.1f}",
+            ", ".join(f"{peak:.0f}" for peak in result.peaks_mb),
+            "-" if result.best_dev_las is None else f"{result.best_dev_las:.2f}",
+        ]
+        for name, result in results.items()
+    ]
     print(hardware(), *flags, end="\n\n")
     print_table(["Trainer", "Words/s", "Against UDPipe", "Peak MB, by epoch", "Best dev LAS"], rows)
 

@@ -14,21 +14,24 @@ from benchmarks.measure import print_table
 
 
 def share_invalid(parse: Path, language: str) -> float:
+    """Return the share of a file's sentences that have an error. Warnings do not count."""
     validator = Validator(lang=language, level=5, output=None, max_store=0)
     incidents = validator.validate_files([str(parse)]).error_tracker
-    failed = {incident.sentid for incident in incidents if incident.is_error()}
-    return len(failed) / sum(1 for _ in bist.read_conll(parse))
+    failed_ids = {incident.sentid for incident in incidents if incident.is_error()}
+    sentences = sum(1 for _ in bist.read_conll(parse))
+    return len(failed_ids) / sentences
 
 
 def main(text: str, language: str, *models: str) -> None:
     rows = []
     with TemporaryDirectory() as scratch:
-        for model, constraints in ((model, on) for model in models for on in (True, False)):
-            options = {"input_format": "text", "constraints": constraints}
-            parse = Path(scratch, "parse.conllu")
-            bist.load(model).parse_file(text, parse, **options)  # type: ignore[arg-type]
-            failed = share_invalid(parse, language)
-            rows.append([model, "on" if constraints else "off", f"{failed:.1%}"])
+        parse = Path(scratch, "parse.conllu")
+        for model in models:
+            parser = bist.load(model)
+            for constraints in True, False:
+                parser.parse_file(text, parse, input_format="text", constraints=constraints)
+                share = share_invalid(parse, language)
+                rows.append([model, "on" if constraints else "off", f"{share:.1%}"])
     print_table(["Model", "Constraints", "Sentences that fail"], rows)
 
 
