@@ -4,37 +4,56 @@ The most frequent words come first, which is what --extrn-limit relies on.
 """
 
 import argparse
+from typing import Any
 
 import numpy as np
 import spacy
+from numpy.typing import NDArray
 
-_FITTED_WORDS = 50_000
+_FITTED_WORDS = 50_000  # the PCA is fitted on so many of the most frequent
+
+
+def _rows_by_word(vocabulary: Any) -> dict[str, int]:
+    """Map each word that word2vec text can hold to its row, the most frequent word first."""
+    rows = {}
+    # spaCy keeps the keys in order of frequency, but not the rows.
+    for key, row in vocabulary.vectors.key2row.items():
+        word = vocabulary.strings[key]
+        is_one_token = word.split() == [word]
+        if word.isprintable() and is_one_token:
+            rows[word] = row
+    return rows
+
+
+def _reduce(table: NDArray[Any], fitted_rows: list[int], dimensions: int) -> NDArray[Any]:
+    """Project all vectors on the first principal axes of some of them."""
+    fitted = table[fitted_rows]
+    mean = fitted.mean(axis=0)
+    fitted -= mean
+    _, axes = np.linalg.eigh(fitted.T @ fitted)  # columns, by rising variance
+    main_axes = axes[:, ::-1][:, :dimensions]
+    reduced: NDArray[Any] = (table - mean) @ main_axes
+    return reduced
 
 
 def main() -> None:
-    arguments = argparse.ArgumentParser(description=__doc__)
-    arguments.add_argument("model", help="a name such as en_core_web_lg, or a model's folder")
-    arguments.add_argument("output")
-    arguments.add_argument("--dimensions", type=int, default=100, help="default: 100")
-    given = arguments.parse_args()
+    cli = argparse.ArgumentParser(description=__doc__)
+    cli.add_argument("model", help="a name such as en_core_web_lg, or a model's folder")
+    cli.add_argument("output")
+    cli.add_argument("--dimensions", type=int, default=100, help="default: 100")
+    args = cli.parse_args()
 
-    vocabulary = spacy.load(given.model).vocab
-    # spaCy keeps the keys in order of frequency, but not the rows.
-    rows = [(row, vocabulary.strings[key]) for key, row in vocabulary.vectors.key2row.items()]
-    rows = [(row, word) for row, word in rows if word.isprintable() and word.split() == [word]]
+    vocabulary = spacy.load(args.model).vocab
+    rows = _rows_by_word(vocabulary)
+    fitted_rows = list(rows.values())[:_FITTED_WORDS]
+    reduced = _reduce(np.asarray(vocabulary.vectors.data), fitted_rows, args.dimensions)
 
-    table = np.asarray(vocabulary.vectors.data)
-    frequent = table[[row for row, _ in rows[:_FITTED_WORDS]]]
-    mean = frequent.mean(axis=0)
-    frequent -= mean
-    axes = np.linalg.eigh(frequent.T @ frequent)[1][:, ::-1][:, : given.dimensions]
-    reduced = (table - mean) @ axes
-
-    numbers = " %.4f" * reduced.shape[1]
-    with open(given.output, "w", encoding="utf-8") as output:
-        print(len(rows), reduced.shape[1], file=output)
-        for row, word in rows:
-            print(word + numbers % tuple(reduced[row].tolist()), file=output)
+    width = reduced.shape[1]
+    vector_format = " %.4f" * width
+    with open(args.output, "w", encoding="utf-8") as output:
+        print(len(rows), width, file=output)
+        for word, row in rows.items():
+            print(word + vector_format % tuple(reduced[row].tolist()), file=output)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,17 @@
 """What Japanese-GSD needs before a model learns from it: pip install fugashi unidic-lite
 
-Most of it is at hand only in a release of 2022 without lemmas. The treebank's lemmas are UniDic's,
-so MeCab can restore them: where it gives one, it agrees with 99.8% of those of today's release.
+Most of it is available only in a release of 2022 without lemmas. The treebank's lemmas are
+UniDic's, so MeCab can restore them: where it gives one, it agrees with 99.8% of those of today's
+release.
+
+The treebank also has half-width letters and marks, and no brackets. Much other text is unlike that,
+so some sentences are made full-width, and some get an aside in brackets.
 """
 
 from collections.abc import Iterator
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from random import Random
+from typing import Any
 
 import fugashi
 
@@ -14,85 +19,124 @@ import bist
 from bist.core.sentence import DEPREL, FORM, HEAD, ID, LEMMA, UPOS, XPOS
 from bist.core.word import EMPTY, NO_SPACE
 
+# UniDic's parts of speech.
 _NEGATIONS = "助動詞-助動詞-ナイ", "助動詞-助動詞-ヌ"
-# The treebank has narrow letters and marks, and no brackets. Much other text is unlike that.
-_WIDE = {code: code + 0xFEE0 for code in range(ord("!"), ord("~") + 1)}
-_BRACKETS = ("(", "補助記号-括弧開"), (")", "補助記号-括弧閉")
-_WIDE_EVERY, _ASIDE_EVERY = 4, 6  # sentences
-_LONGEST_ASIDE = 10  # words
+_PROPER_NOUN = "固有名詞"
+_OPENING_BRACKET = "補助記号-括弧開"
+_CLOSING_BRACKET = "補助記号-括弧閉"
+
+_TO_FULL_WIDTH = {code: code + 0xFEE0 for code in range(ord("!"), ord("~") + 1)}
+_FULL_WIDTH_EVERY = 4  # sentences
+_ASIDE_EVERY = 6  # sentences
+_MAX_ASIDE_WORDS = 10
+
+Phrase = list[bist.Word]  # adjacent words, of which the last is the head
 
 
-def prepared(sentences: list[bist.Sentence]) -> Iterator[bist.Sentence]:
-    tagger, rng, phrases = fugashi.Tagger(), Random(1), list[list[bist.Word]]()
+def prepare(sentences: list[bist.Sentence]) -> None:
+    """Change the sentences in place. An aside is a noun phrase of the previous sentence."""
+    tagger = fugashi.Tagger()
+    rng = Random(1)
+    asides: list[Phrase] = []
     for number, sentence in enumerate(sentences):
         _add_lemmas(sentence, tagger)
         _update_labels(sentence)
-        own = list(_noun_phrases(sentence))
-        if number % _ASIDE_EVERY == 0 and own and phrases:
-            _add_aside(sentence, rng.choice(own)[-1].id, rng.choice(phrases))
-        phrases = [phrase for phrase in own if len(phrase) <= _LONGEST_ASIDE]
-        if number % _WIDE_EVERY == 0:
-            _widen(sentence)
-        yield sentence
+        phrases = list(_noun_phrases(sentence))
+        if number % _ASIDE_EVERY == 0 and phrases and asides:
+            host = rng.choice(phrases)[-1]
+            _add_aside(sentence, host.id, rng.choice(asides))
+        asides = [phrase for phrase in phrases if len(phrase) <= _MAX_ASIDE_WORDS]
+        if number % _FULL_WIDTH_EVERY == 0:
+            _make_full_width(sentence)
 
 
 def _add_lemmas(sentence: bist.Sentence, tagger: fugashi.Tagger) -> None:
-    """Only where MeCab finds the same word with the same part of speech."""
-    words = tagger(sentence.text)
-    ends = accumulate(len(word.surface) for word in words)
-    found = {(end, word.surface): word.feature for end, word in zip(ends, words, strict=True)}
-    ends = accumulate(len(form.replace(" ", "")) for form in sentence.forms)
-    for end, row in zip(ends, sentence.rows, strict=True):
-        entry = found.get((end, row[FORM]))
+    """Fill in a lemma where MeCab finds the same word with the same part of speech."""
+    # A word is identified by its form, and by where it ends in the text without spaces.
+    entries = {}
+    end = 0
+    for word in tagger(sentence.text):
+        end += len(word.surface)
+        entries[end, word.surface] = word.feature
+
+    end = 0
+    for row in sentence.rows:
+        end += len(row[FORM].replace(" ", ""))
+        entry = entries.get((end, row[FORM]))
         if row[LEMMA] == EMPTY and entry and row[XPOS].startswith(entry.pos1):
-            # UniDic's lemma of a name is its reading, and a loan's ends in "-" and its source.
-            lemma = entry.orthBase if entry.pos2 == "固有名詞" else entry.lemma
-            is_own = row[FORM].isascii() or not lemma
-            row[LEMMA] = row[FORM] if is_own else lemma.partition("-")[0] or row[FORM]
+            row[LEMMA] = _lemma(row[FORM], entry)
+
+
+def _lemma(form: str, entry: Any) -> str:
+    """Turn a UniDic entry into the lemma that the treebank would have."""
+    # UniDic's lemma of a name is its reading.
+    lemma: str | None = entry.orthBase if entry.pos2 == _PROPER_NOUN else entry.lemma
+    if form.isascii() or not lemma:
+        return form
+    # That of a loanword ends in "-" and its source.
+    return lemma.partition("-")[0] or form
 
 
 def _update_labels(sentence: bist.Sentence) -> None:
     """Since 2022 a negation is an auxiliary, and all subjects of a word but the last are outer."""
-    with_subject = set()
+    heads_with_subject = set()
     for row in reversed(sentence.rows):
         if row[XPOS] in _NEGATIONS and row[UPOS] == "SCONJ":
-            row[UPOS], row[DEPREL] = "AUX", row[DEPREL].replace("mark", "aux")
+            row[UPOS] = "AUX"
+            row[DEPREL] = row[DEPREL].replace("mark", "aux")
         if row[DEPREL] in ("nsubj", "csubj"):
-            row[DEPREL] += ":outer" if row[HEAD] in with_subject else ""
-            with_subject.add(row[HEAD])
+            if row[HEAD] in heads_with_subject:
+                row[DEPREL] += ":outer"
+            heads_with_subject.add(row[HEAD])
 
 
-def _noun_phrases(sentence: bist.Sentence) -> Iterator[list[bist.Word]]:
-    """Those before a particle, without it. Each ends in its head."""
-    for noun, after in pairwise(sentence):
-        if noun.upos in ("NOUN", "PROPN") and (after.label, after.head) == ("case", noun.id):
-            phrase = [word for word in sentence.subtree(noun) if word.id <= noun.id]
-            if len(phrase) == noun.id - phrase[0].id + 1 and all(
-                (word.head or 0) <= noun.id for word in phrase[:-1]
-            ):
-                yield phrase
+def _noun_phrases(sentence: bist.Sentence) -> Iterator[Phrase]:
+    """Yield each noun phrase that a case particle follows, without that particle."""
+    for noun, following in pairwise(sentence):
+        has_particle = following.label == "case" and following.head == noun.id
+        if noun.upos not in ("NOUN", "PROPN") or not has_particle:
+            continue
+        phrase = [word for word in sentence.subtree(noun) if word.id <= noun.id]
+        has_no_gap = len(phrase) == noun.id - phrase[0].id + 1
+        has_heads_inside = all((word.head or 0) <= noun.id for word in phrase[:-1])
+        if has_no_gap and has_heads_inside:
+            yield phrase
 
 
-def _add_aside(sentence: bist.Sentence, host: int, phrase: list[bist.Word]) -> None:
-    """Put the phrase in brackets after the word `host`, as its apposition."""
-    shift, head = host + 2 - phrase[0].id, host + len(phrase) + 1
-    words = [
-        (w.form, w.lemma, w.upos, w.xpos, w.feats, (w.head or 0) + shift, w.label) for w in phrase
-    ]
-    words[-1] = (*words[-1][:5], host, "appos")
-    start, end = ((mark, mark, "PUNCT", xpos, EMPTY, head, "punct") for mark, xpos in _BRACKETS)
-    added = [["", *map(str, cells), EMPTY, NO_SPACE] for cells in (start, *words, end)]
-    for row in (row for row in sentence.rows if int(row[HEAD]) > host):
-        row[HEAD] = str(int(row[HEAD]) + len(added))
-    sentence.rows[host:host] = added
+def _add_aside(sentence: bist.Sentence, host_id: int, phrase: Phrase) -> None:
+    """Put the phrase in brackets after a word, as its apposition."""
+    shift = host_id + 2 - phrase[0].id  # from the phrase's old ids to its new ones
+    head_id = phrase[-1].id + shift
+    aside = [_bracket_row("(", _OPENING_BRACKET, head_id)]
+    for word in phrase[:-1]:
+        aside.append(_word_row(word, (word.head or 0) + shift, word.label))
+    aside.append(_word_row(phrase[-1], host_id, "appos"))
+    aside.append(_bracket_row(")", _CLOSING_BRACKET, head_id))
+
+    for row in sentence.rows:
+        if int(row[HEAD]) > host_id:
+            row[HEAD] = str(int(row[HEAD]) + len(aside))
+    sentence.rows[host_id:host_id] = aside
     for number, row in enumerate(sentence.rows, 1):
         row[ID] = str(number)
+    # Without its comment, a sentence's text is spelled from its forms.
     sentence.set_comment("text", None)
     sentence.set_comment("text", sentence.text)
 
 
-def _widen(sentence: bist.Sentence) -> None:
-    sentence.set_comment("text", sentence.text.translate(_WIDE))
+def _word_row(word: bist.Word, head: int, label: str) -> list[str]:
+    cells = word.form, word.lemma, word.upos, word.xpos, word.feats, head, label
+    return ["", *map(str, cells), EMPTY, NO_SPACE]
+
+
+def _bracket_row(bracket: str, xpos: str, head: int) -> list[str]:
+    return ["", bracket, bracket, "PUNCT", xpos, EMPTY, str(head), "punct", EMPTY, NO_SPACE]
+
+
+def _make_full_width(sentence: bist.Sentence) -> None:
+    sentence.set_comment("text", sentence.text.translate(_TO_FULL_WIDTH))
     for row in sentence.rows:
-        form = row[FORM].translate(_WIDE)
-        row[FORM], row[LEMMA] = form, form if row[LEMMA] == row[FORM] else row[LEMMA]
+        wide_form = row[FORM].translate(_TO_FULL_WIDTH)
+        if row[LEMMA] == row[FORM]:
+            row[LEMMA] = wide_form
+        row[FORM] = wide_form

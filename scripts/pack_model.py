@@ -1,4 +1,4 @@
-"""A model as it is shipped, in 8 bits: python scripts/pack_model.py IN OUT [SPLITTER [WEAK...]]
+"""A model as it is shipped, in int8: python scripts/pack_model.py IN OUT [SPLITTER [WEAK...]]
 
 With SPLITTER, it takes that model's splitter, so that the two can train side by side. WEAK are the
 codes of the languages that a parse should warn of.
@@ -13,26 +13,36 @@ from bist.languages.model_languages import Languages, languages_of
 from bist.parsing.models import read_model
 from bist.splitting.learned import PretokenVocabulary, SplitterSettings, with_commonest_features
 
-_FEATURES = 66_000  # of the splitter
+_SPLITTER_FEATURES = 66_000  # the commonest, which are kept
 
 
-def with_splitter(model: StoredModel, other: StoredModel) -> StoredModel:
-    names = [own.name for own in fields(SplitterSettings)]
-    sections = {n: s for n, s in other.sections.items() if n.startswith(PretokenVocabulary.SECTION)}
-    data = model.training["data"] | {"word_list": other.training["data"].get("word_list", [])}
-    return replace(
-        model,
-        settings={**model.settings, **{name: other.settings[name] for name in names}},
-        arrays=model.parser_arrays() | other.splitter_arrays(),
-        sections={**model.sections, **sections},
-        training=model.training | {"splitter": other.training["splitter"], "data": data},
-    )
+def _with_splitter(model: StoredModel, donor: StoredModel) -> StoredModel:
+    """Return the model with the donor's splitter: its settings, arrays, sections and history."""
+    settings = dict(model.settings)
+    for setting in fields(SplitterSettings):
+        settings[setting.name] = donor.settings[setting.name]
+
+    sections = dict(model.sections)
+    for name, section in donor.sections.items():
+        if name.startswith(PretokenVocabulary.SECTION):
+            sections[name] = section
+
+    word_lists = donor.training["data"].get("word_list", [])
+    data = model.training["data"] | {"word_list": word_lists}
+    training = model.training | {"splitter": donor.training["splitter"], "data": data}
+
+    arrays = model.parser_arrays() | donor.splitter_arrays()
+    return replace(model, settings=settings, arrays=arrays, sections=sections, training=training)
+
+
+def main(source: str, target: str, splitter: str | None = None, *weak_languages: str) -> None:
+    model = read_model(source)
+    if splitter is not None:
+        donor = with_commonest_features(read_model(splitter), _SPLITTER_FEATURES)
+        model = _with_splitter(model, donor)
+        model = model.with_section(Languages(languages_of(model), list(weak_languages)))
+    write_model(target, model, compact=True)
 
 
 if __name__ == "__main__":
-    source, target, *rest = sys.argv[1:]
-    model = read_model(source)
-    if rest:
-        model = with_splitter(model, with_commonest_features(read_model(rest[0]), _FEATURES))
-        model = model.with_section(Languages(languages_of(model), rest[1:]))
-    write_model(target, model, compact=True)
+    main(*sys.argv[1:])

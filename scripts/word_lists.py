@@ -8,43 +8,67 @@ script, through OpenCC (Apache-2.0), and Thai words from PyThaiNLP (CC0):
 
 import re
 import sys
-from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
 _CHINESE_WORDS = 100_000  # the commonest
-_ABBREVIATION = re.compile(r"[^\W\d_]+\.")
+# In characters.
+_CHINESE_LENGTHS = 2, 3, 4
+_MAX_THAI_LENGTH = 12
+
+_ABBREVIATION = re.compile(r"[^\W\d_]+\.")  # letters and a full stop
 
 
-def _chinese() -> list[str]:
+def _chinese_words() -> list[str]:
+    """Return the commonest words, in simplified and in traditional script."""
     import jieba
     import opencc
 
-    rows = (line.decode().split() for line in jieba.dt.get_dict_file())
-    counted = sorted(((int(count), word) for word, count, _ in rows if 1 < len(word) < 5))
-    words = [word for _, word in counted[-_CHINESE_WORDS:]]
-    return [*words, *map(opencc.OpenCC("s2t").convert, words)]
+    counts_and_words = []
+    for line in jieba.dt.get_dict_file():
+        word, count, _ = line.decode().split()
+        if len(word) in _CHINESE_LENGTHS:
+            counts_and_words.append((int(count), word))
+    simplified = [word for _, word in sorted(counts_and_words)[-_CHINESE_WORDS:]]
+    to_traditional = opencc.OpenCC("s2t")
+    return simplified + [to_traditional.convert(word) for word in simplified]
 
 
-def _thai() -> list[str]:
+def _thai_words() -> list[str]:
     from pythainlp.corpus import thai_words
 
-    return [word for word in thai_words() if " " not in word and len(word) < 13]
+    return [word for word in thai_words() if " " not in word and len(word) <= _MAX_THAI_LENGTH]
 
 
 def _abbreviations(code: str) -> list[str]:
-    """Each part of one such as z.B. counts. spaCy gives every language the letters a. to z."""
-    with suppress(ImportError):
+    """Return spaCy's abbreviations, with one such as "z.B." cut into "z." and "B.".
+
+    spaCy adds the letters "a." to "z." to the list of every language.
+    """
+    try:
         forms = import_module(f"spacy.lang.{code}.tokenizer_exceptions").TOKENIZER_EXCEPTIONS
-        return [part for form in forms if form[-1] == "." for part in _ABBREVIATION.findall(form)]
-    return []
+    except ImportError:
+        return []
+    abbreviations = []
+    for form in forms:
+        if form.endswith("."):
+            abbreviations += _ABBREVIATION.findall(form)
+    return abbreviations
 
 
-if __name__ == "__main__":
-    outdir, *codes = sys.argv[1:]
+def main(outdir: str, *codes: str) -> None:
     Path(outdir).mkdir(parents=True, exist_ok=True)
     for code in codes:
-        words = _chinese() if code == "zh" else _thai() if code == "th" else _abbreviations(code)
+        if code == "zh":
+            words = _chinese_words()
+        elif code == "th":
+            words = _thai_words()
+        else:
+            words = _abbreviations(code)
         if words:
             lines = "".join(f"{word}\n" for word in sorted(set(words)))
             Path(outdir, f"{code}_words-all.txt").write_text(lines, "utf-8")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,7 +1,7 @@
 """WordNet as a table for --lexicon: python scripts/wordnet_lexicon.py FOLDER OUTPUT
 
 FOLDER holds index.noun, noun.exc and so on; Debian's wordnet-base has them in /usr/share/wordnet.
-WordNet lists irregular forms alone, so the regular ones of nouns and verbs are spelled here.
+WordNet lists only irregular forms, so the regular ones of nouns and verbs are spelled here.
 """
 
 import re
@@ -9,44 +9,91 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-_TAGS = {"noun": "NOUN", "verb": "VERB", "adj": "ADJ", "adv": "ADV"}
+_UPOS_BY_FILE = {"noun": "NOUN", "verb": "VERB", "adj": "ADJ", "adv": "ADV"}
 # WordNet has no function words. These are what is left of an auxiliary before n't.
-_BEFORE_NOT = {"ai": "be", "ca": "can", "sha": "shall", "wo": "will"}
+_AUXILIARY_LEMMAS = {"ai": "be", "ca": "can", "sha": "shall", "wo": "will"}
 
 
-def _regular(lemma: str, tag: str, irregular: list[str]) -> Iterator[str]:
-    """An irregular form displaces the regular one: "wadded" leaves "waded" to "wade"."""
-    endings = {"ing" if f.endswith("ing") else "s" if f.endswith("s") else "ed" for f in irregular}
-    if tag in ("NOUN", "VERB") and "s" not in endings:
+class Entry(NamedTuple):
+    lemma: str
+    is_attested: bool  # in WordNet's sense-tagged corpus
+
+
+def _read_index(path: Path) -> list[Entry]:
+    """Read the entries that are single words."""
+    entries = []
+    for line in path.read_text("utf-8").splitlines():
+        if line.startswith(" "):  # the licence
+            continue
+        # Lemma, part of speech, number of senses, ..., number of attested senses, one id a sense.
+        cells = line.split()
+        lemma = cells[0]
+        if lemma.isalpha():  # a phrase has underscores
+            senses = int(cells[2])
+            attested_senses = int(cells[-1 - senses])
+            entries.append(Entry(lemma, attested_senses > 0))
+    return entries
+
+
+def _read_irregular(path: Path) -> list[tuple[str, str]]:
+    """Read the pairs of form and lemma that are single words."""
+    pairs = []
+    for line in path.read_text("utf-8").splitlines():
+        form, *lemmas = line.split()
+        pairs += [(form, lemma) for lemma in lemmas if form.isalpha() and lemma.isalpha()]
+    return pairs
+
+
+def _regular_ending(irregular_form: str) -> str:
+    """Return the regular ending that an irregular form stands in for."""
+    if irregular_form.endswith("ing"):
+        return "ing"
+    return "s" if irregular_form.endswith("s") else "ed"
+
+
+def _regular_forms(lemma: str, upos: str, irregular_forms: list[str]) -> Iterator[str]:
+    """Yield the forms that no irregular one replaces: "wadded" leaves "waded" to "wade"."""
+    replaced = {_regular_ending(form) for form in irregular_forms}
+    if upos in ("NOUN", "VERB") and "s" not in replaced:
         yield lemma + ("es" if lemma.endswith(("s", "x", "z", "ch", "sh")) else "s")
-    if tag == "VERB" and "ed" not in endings:
+    if upos == "VERB" and "ed" not in replaced:
         yield lemma.removesuffix("e") + "ed"
-    if tag == "VERB" and "ing" not in endings:
+    if upos == "VERB" and "ing" not in replaced:
         yield re.sub("(?<=[^eo])e$", "", lemma) + "ing"
 
 
-def _rows(folder: Path, name: str, tag: str) -> Iterator[tuple[str, str]]:
-    # Its licence is indented, and a phrase has underscores.
-    lines = (folder / f"index.{name}").read_text("utf-8").splitlines()
-    entries = [cells for line in lines if line[0] != " " and (cells := line.split())[0].isalpha()]
-    irregular = defaultdict(list)
-    for line in (folder / f"{name}.exc").read_text("utf-8").splitlines():
-        form, *lemmas = line.split()
-        for lemma in (lemma for lemma in lemmas if (form + lemma).isalpha()):
-            irregular[lemma].append(form)
-            yield form, lemma
-    yield from ((cells[0], cells[0]) for cells in entries)
-    # Of two lemmas with one form, one that WordNet's corpus has displaces one that it lacks.
-    regular = defaultdict(list)
-    for cells in entries:
-        for form in _regular(cells[0], tag, irregular[cells[0]]):
-            regular[form].append((cells[-1 - int(cells[2])] != "0", cells[0]))
-    for form, rivals in regular.items():
-        yield from ((form, lemma) for is_seen, lemma in rivals if is_seen == max(rivals)[0])
+def _regular_pairs(
+    entries: list[Entry], upos: str, irregular_pairs: list[tuple[str, str]]
+) -> Iterator[tuple[str, str]]:
+    """Yield each regular form with its lemmas; only with the attested ones, if it has any."""
+    irregular_by_lemma = defaultdict(list)
+    for form, lemma in irregular_pairs:
+        irregular_by_lemma[lemma].append(form)
+
+    entries_by_form = defaultdict(list)
+    for entry in entries:
+        for form in _regular_forms(entry.lemma, upos, irregular_by_lemma[entry.lemma]):
+            entries_by_form[form].append(entry)
+
+    for form, candidates in entries_by_form.items():
+        attested = [entry for entry in candidates if entry.is_attested]
+        for entry in attested or candidates:
+            yield form, entry.lemma
+
+
+def main(folder: str, output: str) -> None:
+    lines = []
+    for name, upos in _UPOS_BY_FILE.items():
+        entries = _read_index(Path(folder, f"index.{name}"))
+        irregular = _read_irregular(Path(folder, f"{name}.exc"))
+        uninflected = [(entry.lemma, entry.lemma) for entry in entries]
+        regular = list(_regular_pairs(entries, upos, irregular))
+        lines += [f"{form}\t{lemma}\t{upos}\n" for form, lemma in irregular + uninflected + regular]
+    lines += [f"{form}\t{lemma}\tAUX\n" for form, lemma in _AUXILIARY_LEMMAS.items()]
+    Path(output).write_text("".join(lines), "utf-8")
 
 
 if __name__ == "__main__":
-    rows = [(*row, tag) for n, tag in _TAGS.items() for row in _rows(Path(sys.argv[1]), n, tag)]
-    rows += ((*row, "AUX") for row in _BEFORE_NOT.items())
-    Path(sys.argv[2]).write_text("".join("\t".join(row) + "\n" for row in rows), "utf-8")
+    main(*sys.argv[1:])
