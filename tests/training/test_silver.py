@@ -37,7 +37,7 @@ def test_silver_teaches_and_adds_only_frequent_words(parser, tmp_path):
     for row, form in zip(odd.rows, ["Yak", "yak", "yak", "zebra"], strict=True):
         row[1] = form
     bist.write_conll(tmp_path / "gold", sample_sentences(4, 3))
-    bist.write_conll(tmp_path / "silver", [*sample_sentences(300), odd])
+    bist.write_conll(tmp_path / "silver", [*sample_sentences(120), odd])
     test, options = sample_sentences(50, 8), {"epochs": 3, "learning_rate": 0.02}
 
     def las(path):

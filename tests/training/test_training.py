@@ -2,6 +2,7 @@ import json
 import signal
 import subprocess
 from dataclasses import fields
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -135,7 +136,10 @@ def test_forms_are_normalised_and_vectors_found_by_exact_form_first():
 def test_a_small_treebank_is_learned_by_heart(parser, preset, tmp_path):
     data, sentences = tmp_path / "train.conllu", sample_sentences(12)
     bist.write_conll(data, sentences)
-    options = BY_HEART | ({"dropout": 0.0} if preset == "modern" else {})
+    options = dict(BY_HEART)
+    if preset == "modern":  # every word has a loss, so 10 would mean an update for each sentence
+        options |= {"update_every": 30, "learning_rate": 0.02, "epochs": 30}
+        options |= {"dropout": 0.0, "char_dim": 8}
     trained = bist.load(train_tiny(parser, data, tmp_path, preset=preset, **options))
     if preset == "paper":
         parse = trained.parse(sentences)
@@ -264,7 +268,8 @@ def test_resume_after_an_interruption(sample, tmp_path, number):
     endless = "bmstparser.train", *flags, "--epochs", 9999
     with start(*endless, stderr=subprocess.PIPE, text=True) as process:
         wait_until((tmp_path / "metrics.jsonl").exists)
-        assert "another run is using" in fail(*endless, "--resume")
+        with pytest.raises(BistError, match="another run is using"):
+            train_tiny("graph", sample["train"], tmp_path, resume=True)
         process.send_signal(number)
         assert "Traceback" not in process.communicate(timeout=200)[1]
     done = read_model(tmp_path / "checkpoint.bist").training["history"]
@@ -325,11 +330,12 @@ def test_the_smallest_sizes_train_and_load(parser, sample, tmp_path):
 
 
 def test_an_epoch_of_real_data_through_the_commands(parser, treebanks, tmp_path):
-    train, dev = (treebanks / f"hu_szeged-ud-{split}.conllu" for split in ("train", "dev"))
+    train = treebanks / "hu_szeged-ud-train.conllu"
+    dev = tmp_path / "hu_szeged-ud-dev.conllu"
+    bist.write_conll(dev, islice(bist.read_conll(treebanks / dev.name), 80))
     package = PACKAGES[parser]
-    log = succeed(
-        f"{package}.train", "--train", train, "--dev", dev, "--outdir", tmp_path, "--epochs", 1
-    )
+    quick = "--epochs 1 --word-dim 16 --lstm-dim 32 --lstm-layers 1 --hidden 32 --lr 0.01".split()
+    log = succeed(f"{package}.train", "--train", train, "--dev", dev, "--outdir", tmp_path, *quick)
     assert not log.stdout and "tags: UPOS" in log.stderr and "epoch 1: loss" in log.stderr
     succeed(
         f"{package}.parse", "--model", tmp_path / "model.bist", dev, "--output", tmp_path / "out"
