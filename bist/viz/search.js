@@ -1,13 +1,48 @@
 "use strict";
-// Which sentences a query finds, and which of their words. A word is a row of its table.
-const [ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, LABEL, CONFIDENCE] = Array(9).keys();
-const wordsOf = (figure) => (figure.words ??= JSON.parse(figure.dataset.words));
-const nameOf = (figure) => figure.querySelector("figcaption bdi").textContent;
-const textOf = (figure) => figure.querySelector("figcaption p").textContent;
+// The search of a page of trees: which sentences a query finds, and which of their words.
+// A sentence is a figure element, whose data attributes figure.py writes. What is decoded from
+// them is cached on the element, since the search runs again after every keystroke.
 
-const plain = (text) =>
-  text.normalize().toLowerCase().replace(/[\u2018\u2019\u02bc]/g, "'").replace(/[\u201c\u201d]/g, '"').replace(/\s/g, " ");
+// A word is an array with these cells.
+const [ID, FORM, LEMMA, UPOS, XPOS, FEATS, HEAD, LABEL, CONFIDENCE] = [0, 1, 2, 3, 4, 5, 6, 7, 8];
+// This stands for the gold words that a parse lacks, whose errors are listed under the id 0.
+const MISSED_WORD = [0, "", "", "", "", "", null, "", null];
 
+function nameOf(figure) {
+  return figure.querySelector("figcaption bdi").textContent;
+}
+
+function textOf(figure) {
+  return figure.querySelector("figcaption p").textContent;
+}
+
+function wordsOf(figure) {
+  figure.words ??= JSON.parse(figure.dataset.words);
+  return figure.words;
+}
+
+// Returns the start and the end of a word in the sentence's text.
+function spanOf(figure, wordId) {
+  figure.spans ??= JSON.parse(figure.dataset.spans);
+  return figure.spans.slice(2 * wordId - 2, 2 * wordId);
+}
+
+function errorKindsOf(figure, wordId) {
+  figure.kinds ??= JSON.parse(figure.dataset.kinds ?? "{}");
+  return figure.kinds[wordId] ?? [];
+}
+
+// Removes the differences that a search ignores: case, curly quotes and kinds of space.
+function foldText(text) {
+  return text
+    .normalize()
+    .toLowerCase()
+    .replace(/[\u2018\u2019\u02bc]/g, "'")
+    .replace(/[\u201c\u201d]/g, '"')
+    .replace(/\s/g, " ");
+}
+
+// For each field, the values by which a term such as lemma:case finds a word.
 const FIELDS = new Map([
   ["form", (word) => [word[FORM], ...word[FORM].split(" ")]],
   ["lemma", (word) => [word[LEMMA], ...word[LEMMA].split(" ")]],
@@ -15,62 +50,113 @@ const FIELDS = new Map([
   ["xpos", (word) => [word[XPOS]]],
   ["feats", (word) => [word[FEATS], ...word[FEATS].split("|")]],
   ["label", (word) => [word[LABEL], word[LABEL].split(":")[0]]],
-  ["error", (word, figure) => (figure.kinds ??= JSON.parse(figure.dataset.kinds ?? "{}"))[word[ID]] ?? []],
+  ["error", (word, figure) => errorKindsOf(figure, word[ID])], // for the links of an error analysis
 ]);
-const ALIASES = new Map([["word", "form"], ["deprel", "label"], ["feat", "feats"], ["sent_id", "id"]]);
-const UNNAMED = ["form", "lemma", "upos", "label"];
-const MISSED = [0, "", "", "", "", "", null, "", null]; // stands for the gold words that a parse lacks
+const FIELD_ALIASES = new Map([
+  ["word", "form"],
+  ["deprel", "label"],
+  ["feat", "feats"],
+  ["sent_id", "id"],
+]);
+const DEFAULT_FIELDS = ["form", "lemma", "upos", "label"]; // for a term that names none
 
-function holds(figure, word, field, value) {
-  word[field] ??= FIELDS.get(field)(word, figure).map(plain);
+function hasValue(figure, word, field, value) {
+  word[field] ??= FIELDS.get(field)(word, figure).map(foldText); // cached on the word's array
   return word[field].includes(value);
 }
 
-// A piece of text may start within a word only in a script without spaces.
-const UNSPACED = "[\\p{sc=Han}\\p{scx=Hira}\\p{scx=Kana}\\p{sc=Thai}\\p{sc=Laoo}\\p{sc=Khmr}\\p{sc=Mymr}]";
-const LETTER = `(?!${UNSPACED})[\\p{L}\\p{N}]`;
-const BESIDE_UNSPACED = new RegExp(`(?<=${UNSPACED}) ?(?=.)|(?<=[^\\\\]) ?(?=${UNSPACED})`, "gu"); // a space may or may not stand there
-const BORDER = `(?:(?<!${LETTER})|(?!${LETTER}))`;
+// A character of a script that is written without spaces.
+const UNSPACED =
+  "[\\p{sc=Han}\\p{scx=Hira}\\p{scx=Kana}\\p{sc=Thai}\\p{sc=Laoo}\\p{sc=Khmr}\\p{sc=Mymr}]";
+// Only in such a script may a phrase start or end between two letters.
+const SPACED_LETTER = `(?!${UNSPACED})[\\p{L}\\p{N}]`;
+const PHRASE_BOUNDARY = `(?:(?<!${SPACED_LETTER})|(?!${SPACED_LETTER}))`;
+// The places in a phrase that are beside such a character, but not just after a backslash.
+// The sentence may have spaces there or not.
+const OPTIONAL_SPACE = new RegExp(`(?<=${UNSPACED}) ?(?=.)|(?<=[^\\\\]) ?(?=${UNSPACED})`, "gu");
 
-function parseQuery(text) {
-  const query = { named: [], unnamed: [], ids: [], whole: plain(text).trim().replace(/ +/g, " ") };
-  for (const term of query.whole.split(" ").filter(Boolean)) {
+function phrasePattern(phrase) {
+  const escaped = phrase.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
+  const anySpacing = escaped.replace(OPTIONAL_SPACE, " *");
+  return new RegExp(PHRASE_BOUNDARY + anySpacing + PHRASE_BOUNDARY, "gu");
+}
+
+// A search is read in two ways at once: as a phrase of the text, and as separate terms.
+function parseQuery(search) {
+  const text = foldText(search).trim().replace(/ +/g, " ");
+  const query = { text, phrase: phrasePattern(text), bareTerms: [], fieldTerms: [], ids: [] };
+  for (const term of text.split(" ").filter(Boolean)) {
     const [, name, value] = term.match(/^(\w+):(.+)/) ?? [];
-    const field = ALIASES.get(name) ?? name;
+    const field = FIELD_ALIASES.get(name) ?? name;
     if (field === "id") query.ids.push(value);
-    else if (FIELDS.has(field)) query.named.push([field, value]);
-    else query.unnamed.push(term);
+    else if (FIELDS.has(field)) query.fieldTerms.push({ field, value });
+    else query.bareTerms.push(term);
   }
-  const escaped = query.whole.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
-  query.phrase = new RegExp(BORDER + escaped.replace(BESIDE_UNSPACED, " *") + BORDER, "gu");
   return query;
 }
 
-const spansOf = (figure) => (figure.spans ??= JSON.parse(figure.dataset.spans));
+// Returns the ids of the words to highlight, or null if the query does not find the sentence.
+function hitsOf(figure, query) {
+  figure.foldedName ??= foldText(nameOf(figure));
+  if (!query.text || query.text === figure.foldedName) return [];
 
-// What a search that finds nothing may have meant.
-function misunderstood(search) {
-  const [, field] = search.match(/(?:^| )([a-z]+):\S/i) ?? [];
-  if (/[{}]|->/.test(search)) return "This search does not understand patterns";
-  if (/^["\u201c'].*["\u201d']$/.test(search.trim())) return "Quotation marks are searched for as text: leave them out";
-  if (field && !FIELDS.has(field) && !ALIASES.has(field) && field !== "id") return `There is no field "${field}", only ${[...FIELDS.keys()].slice(0, -1).join(", ")} and id`;
-  return /(^| )\w+=/.test(search) ? 'The sign = is not understood: write a field as in "lemma:time" or "feats:Case=Nom"' : "";
+  const termHits = wordsByTerm(figure, query);
+  const occurrences = phraseOccurrences(figure, query);
+  // A single term that finds whole words is more exact than a phrase.
+  const prefersTerms = query.bareTerms.length <= 1 && termHits[0]?.length > 0;
+  if (occurrences.length && !prefersTerms) return wordsUnder(figure, occurrences);
+
+  // A sentence without a sent_id is named "Sentence 3", and is found by id:3.
+  if (query.ids.length && !query.ids.includes(figure.foldedName.replace(/^sentence /, ""))) {
+    return null;
+  }
+  if (termHits.some((words) => words.length === 0)) return null;
+  return termHits.flat().map((word) => word[ID]);
 }
 
-// The ids of the words that are hits, or null if the sentence is not found.
-function hitsOf(figure, { named, unnamed, ids, whole, phrase }) {
-  figure.plainName ??= plain(nameOf(figure));
-  if (!whole || whole === figure.plainName) return [];
+// Returns a list of words for each bare term, and one for all the field terms, which must hold on
+// the same word.
+function wordsByTerm(figure, { bareTerms, fieldTerms }) {
   const words = wordsOf(figure);
-  const text = (figure.plainText ??= plain(textOf(figure)));
-  const found = unnamed.map((term) => words.filter((w) => UNNAMED.some((f) => holds(figure, w, f, term))));
-  if (named.length) found.push([MISSED.slice(), ...words].filter((w) => named.every((t) => holds(figure, w, ...t))));
-  const pieces = text.includes(whole[0]) ? [...text.matchAll(phrase)] : [];
-  if (pieces.length && (unnamed.length > 1 || !found[0]?.length)) {
-    const spans = spansOf(figure);
-    const overlaps = (_, n) => pieces.some((piece) => spans[2 * n] < piece.index + piece[0].length && piece.index < spans[2 * n + 1]);
-    return words.filter(overlaps).map((word) => word[ID]);
+  const lists = bareTerms.map((term) =>
+    words.filter((word) => DEFAULT_FIELDS.some((field) => hasValue(figure, word, field, term))),
+  );
+  if (fieldTerms.length) {
+    const missed = MISSED_WORD.slice(); // a copy, since hasValue caches on it
+    const hasAll = (word) => fieldTerms.every((t) => hasValue(figure, word, t.field, t.value));
+    lists.push([missed, ...words].filter(hasAll));
   }
-  const isFound = found.every((some) => some.length) && (!ids.length || ids.includes(figure.plainName.replace(/^sentence /, "")));
-  return isFound ? found.flat().map((word) => word[ID]) : null;
+  return lists;
+}
+
+function phraseOccurrences(figure, query) {
+  figure.foldedText ??= foldText(textOf(figure));
+  if (!figure.foldedText.includes(query.text[0])) return []; // much quicker than the pattern
+  return [...figure.foldedText.matchAll(query.phrase)];
+}
+
+// Returns the ids of the words that overlap one of a phrase's occurrences.
+function wordsUnder(figure, occurrences) {
+  const ids = wordsOf(figure).map((word) => word[ID]);
+  return ids.filter((wordId) => {
+    const [start, end] = spanOf(figure, wordId);
+    return occurrences.some((match) => start < match.index + match[0].length && match.index < end);
+  });
+}
+
+// Guesses why a search found nothing. Returns "" if its syntax looks right.
+function searchAdvice(search) {
+  if (/[{}]|->/.test(search)) return "This search does not understand patterns";
+  if (/^["\u201c'].*["\u201d']$/.test(search.trim())) {
+    return "Quotation marks are searched for as text: leave them out";
+  }
+  const [, field] = search.match(/(?:^| )([a-z]+):\S/i) ?? [];
+  if (field && !FIELDS.has(field) && !FIELD_ALIASES.has(field) && field !== "id") {
+    const choices = [...FIELDS.keys()].filter((name) => name !== "error");
+    return `There is no field "${field}", only ${choices.join(", ")} and id`;
+  }
+  if (/(^| )\w+=/.test(search)) {
+    return 'The sign = is not understood: write a field as in "lemma:time" or "feats:Case=Nom"';
+  }
+  return "";
 }

@@ -1,188 +1,322 @@
-// The controls of a page of trees. search.js comes before this.
+// The controls of a page of trees. search.js comes before this, in the same script.
+// The server's form.js comes after it, and uses main, control, element, download and load.
 const main = document.querySelector("main");
 const header = document.querySelector("header");
-const control = (id) => document.getElementById(id);
-const element = (tag, text = "", properties = {}) =>
-  Object.assign(document.createElement(tag), { textContent: text }, properties);
-const COLUMNS = ["ID", "Form", "Lemma", "UPOS", "XPOS", "Features", "Head", "Label", "Confidence"];
-const LEAST_SURE = 50;
-let figures = [];
 
-function download(name, type, content) {
-  const link = element("a", "", { download: name, href: URL.createObjectURL(new Blob([content], { type })) });
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60000);
+const COLUMNS = ["ID", "Form", "Lemma", "UPOS", "XPOS", "Features", "Head", "Label", "Confidence"];
+const LEAST_SURE_ARCS = 50; // the length of their list
+const DRAWN_AT_ONCE = 20; // the first results of a search, which do not wait to come into view
+
+let figures = []; // in the order of the file
+let isSortedByDoubt = false;
+
+function control(id) {
+  return document.getElementById(id);
 }
 
-// A browser that runs scripts keeps <noscript> as mere text, so a tree costs nothing until it is seen.
+function element(tag, text = "", properties = {}) {
+  return Object.assign(document.createElement(tag), { textContent: text }, properties);
+}
+
+function download(name, type, content) {
+  const href = URL.createObjectURL(new Blob([content], { type }));
+  element("a", "", { download: name, href }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60000);
+}
+
+// Drawing a sentence
+
+// A figure holds its tree in several widths, of which page.css displays one.
+function isDisplayed(tree) {
+  return getComputedStyle(tree).display !== "none";
+}
+
+// Turns a tree's markup into a picture, and returns that. A browser that runs scripts keeps the
+// content of a noscript element as mere text, so until then a tree costs nothing.
 function unfold(tree) {
-  const waiting = tree.querySelector("noscript");
-  if (waiting) waiting.outerHTML = waiting.textContent;
+  const markup = tree.querySelector("noscript");
+  if (markup) markup.outerHTML = markup.textContent;
   return tree.querySelector("svg");
 }
 
 function draw(figure) {
-  for (const tree of figure.querySelectorAll(".tree")) if (getComputedStyle(tree).display !== "none") unfold(tree);
+  for (const tree of figure.querySelectorAll(".tree")) {
+    if (isDisplayed(tree)) unfold(tree);
+  }
   if (!figure.isDrawn) {
-    const picture = () => new XMLSerializer().serializeToString(unfold(figure.querySelector(".wide")));
-    const save = () => download(`${nameOf(figure)}.svg`, "image/svg+xml", picture());
-    const printAlone = () => (notePlace(), figure.classList.add("alone"), print());
-    const buttons = [element("button", "Save SVG", { onclick: save }), element("button", "Print", { onclick: printAlone })];
-    figure.querySelector("figcaption p").before(...buttons);
+    const saveButton = element("button", "Save SVG", { onclick: () => saveSvg(figure) });
+    const printButton = element("button", "Print", { onclick: () => printAlone(figure) });
+    figure.querySelector("figcaption p").before(saveButton, printButton);
+    figure.isDrawn = true;
   }
-  figure.isDrawn = true;
-  mark(figure);
+  highlight(figure);
 }
 
-function mark(figure) {
+function saveSvg(figure) {
+  const picture = unfold(figure.querySelector(".wide"));
+  const markup = new XMLSerializer().serializeToString(picture);
+  download(`${nameOf(figure)}.svg`, "image/svg+xml", markup);
+}
+
+// Highlights the words of `figure.hits` in the tree, in the table and in the caption.
+function highlight(figure) {
   const hits = new Set(figure.hits);
-  for (const part of figure.querySelectorAll("[data-word]")) part.classList.toggle("hit", hits.has(+part.dataset.word));
-  const text = textOf(figure);
-  const parts = [];
-  let done = 0;
-  for (const word of [...hits].sort((a, b) => a - b)) {
-    const [start, end] = spansOf(figure).slice(2 * word - 2, 2 * word);
-    if (word && done <= start && start < end) parts.push(text.slice(done, start), element("mark", text.slice(start, (done = end))));
+  for (const node of figure.querySelectorAll("[data-word]")) {
+    node.classList.toggle("hit", hits.has(Number(node.dataset.word)));
   }
-  if (parts.length || figure.querySelector("mark")) figure.querySelector("figcaption p").replaceChildren(...parts, text.slice(done));
+
+  const text = textOf(figure);
+  const wordIds = [...hits].filter((wordId) => wordId > 0).sort((a, b) => a - b);
+  const nodes = [];
+  let position = 0;
+  for (const wordId of wordIds) {
+    const [start, end] = spanOf(figure, wordId);
+    // The words of a multiword token may share one span, and a word may have none.
+    if (position <= start && start < end) {
+      nodes.push(text.slice(position, start), element("mark", text.slice(start, end)));
+      position = end;
+    }
+  }
+  if (nodes.length || figure.querySelector("mark")) {
+    figure.querySelector("figcaption p").replaceChildren(...nodes, text.slice(position));
+  }
 }
 
-const watcher = new IntersectionObserver(
-  (entries) => entries.forEach((entry) => entry.isIntersecting && draw(entry.target)),
+// Draws each figure shortly before it scrolls into view.
+const figureObserver = new IntersectionObserver(
+  (entries) => {
+    for (const entry of entries) {
+      if (entry.isIntersecting) draw(entry.target);
+    }
+  },
   { rootMargin: "1500px" },
 );
 
-function tabulate({ target }) {
-  if (target.querySelector("table")) return;
-  const table = target.appendChild(element("table"));
+// Fills in a figure's table of words when its details are first opened.
+function addWordTable(details) {
+  if (details.querySelector("table")) return;
+  const figure = details.closest("figure");
+  const table = details.appendChild(element("table"));
   table.insertRow().append(...COLUMNS.map((name) => element("th", name)));
-  for (const word of wordsOf(target.closest("figure"))) {
+  for (const word of wordsOf(figure)) {
     const row = table.insertRow();
     row.dataset.word = word[ID];
     row.append(...word.map((cell) => element("td", cell)));
   }
-  mark(target.closest("figure"));
+  highlight(figure);
 }
 
+main.addEventListener("toggle", (event) => addWordTable(event.target), { capture: true });
+// Another width of tree may be displayed now.
+addEventListener("resize", () => figures.filter((figure) => figure.isDrawn).forEach(draw));
+
+// The list of the least sure arcs
+
 function listLeastSure() {
-  const arcs = figures.flatMap((figure) => wordsOf(figure).map((word) => ({ figure, word })));
-  const known = arcs.filter(({ word }) => word[CONFIDENCE] !== null);
-  const least = known.sort((a, b) => a.word[CONFIDENCE] - b.word[CONFIDENCE]).slice(0, LEAST_SURE);
-  const items = least.map(({ figure, word }) => {
-    const head = word[HEAD] ? ` of \u2068${wordsOf(figure)[word[HEAD] - 1]?.[FORM]}\u2069` : "";
-    const item = element("li", `${word[CONFIDENCE].toFixed(2)} `);
-    item.append(element("a", `\u2068${word[FORM]}\u2069: ${word[LABEL]}${head}`, { href: `#${figure.id}/${word[ID]}` }));
-    return item;
-  });
+  const arcs = figures
+    .flatMap((figure) => wordsOf(figure).map((word) => ({ figure, word })))
+    .filter(({ word }) => word[CONFIDENCE] !== null)
+    .sort((a, b) => a.word[CONFIDENCE] - b.word[CONFIDENCE]);
+  const items = arcs.slice(0, LEAST_SURE_ARCS).map(leastSureItem);
   control("least").querySelector("ol").replaceChildren(...items);
 }
 
-// The controls' state belongs to the history's entry, so that Back brings back both.
-const state = () => ({ search: control("search").value, errors: control("errors")?.checked, doubt: control("doubt").checked });
-let isSorted = false;
+function leastSureItem({ figure, word }) {
+  const isolated = (form) => `\u2068${form}\u2069`; // a right-to-left form reorders nothing else
+  let description = `${isolated(word[FORM])}: ${word[LABEL]}`;
+  if (word[HEAD]) {
+    const head = wordsOf(figure)[word[HEAD] - 1];
+    description += ` of ${isolated(head?.[FORM])}`;
+  }
+  const item = element("li", `${word[CONFIDENCE].toFixed(2)} `);
+  item.append(element("a", description, { href: `#${figure.id}/${word[ID]}` }));
+  return item;
+}
 
-function apply({ search, errors, doubt }) {
+control("least").addEventListener("toggle", (event) => {
+  if (event.target.open) listLeastSure();
+});
+
+// The search field and the switches
+
+// This is saved in the history's entry, so that Back restores the controls with the address.
+// Only a page with gold trees has the switch for errors.
+function controlState() {
+  return {
+    search: control("search").value,
+    errors: control("errors")?.checked,
+    doubt: control("doubt").checked,
+  };
+}
+
+// Sets the controls, and shows the sentences that they ask for.
+function applyState({ search, errors, doubt }) {
   if (control("search").value !== search) control("search").value = search;
   if (control("errors")) control("errors").checked = errors;
   control("doubt").checked = doubt;
-  const query = parseQuery(search);
+
+  filterFigures(parseQuery(search), errors);
+  sortFigures(doubt);
+  const results = [...main.children].filter((figure) => !figure.hidden);
+  results.slice(0, DRAWN_AT_ONCE).forEach(draw);
+  showResultCount(results.length, search);
+  history.replaceState(controlState(), "");
+}
+
+function filterFigures(query, onlyErrors) {
   for (const figure of figures) {
-    figure.hits = errors && figure.dataset.errors === "0" ? null : hitsOf(figure, query);
-    figure.hidden = !figure.hits;
-    if (figure.isDrawn) mark(figure);
+    const isExcluded = onlyErrors && figure.dataset.errors === "0";
+    figure.hits = isExcluded ? null : hitsOf(figure, query);
+    figure.hidden = figure.hits === null;
+    if (figure.isDrawn) highlight(figure);
   }
-  if (doubt !== isSorted) {
-    const byDoubt = (a, b) => (b.dataset.doubt ?? 0) - (a.dataset.doubt ?? 0);
-    for (const figure of (isSorted = doubt) ? [...figures].sort(byDoubt) : figures) main.append(figure);
-  }
-  const shown = [...main.children].filter((figure) => !figure.hidden);
-  shown.slice(0, 20).forEach(draw);
-  const advice = shown.length ? "" : misunderstood(search);
-  control("count").textContent = `${shown.length} of ${figures.length} sentences${advice && `. ${advice}. The command bist query finds constructions.`}`;
-  history.replaceState(state(), "");
 }
 
-function toFirstResult() {
-  const top = main.offsetTop - header.offsetHeight;
-  scrollTo(0, Math.min(scrollY, top));
+function sortFigures(byDoubt) {
+  if (byDoubt === isSortedByDoubt) return;
+  isSortedByDoubt = byDoubt;
+  const ordered = [...figures];
+  if (byDoubt) ordered.sort((a, b) => (b.dataset.doubt ?? 0) - (a.dataset.doubt ?? 0));
+  for (const figure of ordered) main.append(figure);
 }
 
-// A link is #find=QUERY, #ID or #ID/WORD.
-function follow(isFresh = false) {
-  const hash = location.hash.slice(1);
-  const [id, word] = hash.split("/");
-  const figure = figures.find((each) => each.id === id);
-  const isBack = history.state && !isFresh;
-  if (history.state && (isBack || !figure)) return apply(history.state);
-  if (hash.startsWith("find=")) {
-    apply({ ...state(), search: new URLSearchParams(hash).get("find") });
-    return main.scrollIntoView();
-  }
-  apply(history.state ?? state());
-  if (!figure) return;
-  if (figure.hidden) apply({ ...state(), search: "", errors: false });
-  if (word) figure.hits = [+word];
-  draw(figure);
-  figure.focus({ preventScroll: true });
-  const arcs = word ? [...figure.querySelectorAll(`path[data-word="${+word}"]`)] : [];
-  const arc = arcs.find((each) => getComputedStyle(each.closest(".tree")).display !== "none");
-  keepInView(() => (arc ? arc.scrollIntoView({ block: "center" }) : figure.scrollIntoView()));
-}
-
-// The figures nearby get their real heights only as they come into view, which moves all others.
-function keepInView(scroll, frames = 12) {
-  cancelAnimationFrame(keepInView.next);
-  scroll();
-  if (frames) keepInView.next = requestAnimationFrame(() => keepInView(scroll, frames - 1));
-}
-
-function load() {
-  watcher.disconnect();
-  figures = [...main.children];
-  figures.forEach((figure) => watcher.observe(figure));
-  isSorted = control("least").open = false;
-  control("least").hidden = control("doubt").parentNode.hidden = !figures.some((figure) => figure.dataset.doubt);
-  follow(true);
+function showResultCount(count, search) {
+  let message = `${count} of ${figures.length} sentences`;
+  const advice = count === 0 ? searchAdvice(search) : "";
+  if (advice) message += `. ${advice}. The command bist query finds constructions.`;
+  control("count").textContent = message;
 }
 
 header.addEventListener("input", () => {
-  const { search } = state();
-  history.replaceState(state(), "", location.pathname + (search && `#find=${encodeURIComponent(search)}`));
-  apply(state());
-  toFirstResult();
+  const state = controlState();
+  const hash = state.search ? `#find=${encodeURIComponent(state.search)}` : "";
+  history.replaceState(state, "", location.pathname + hash);
+  applyState(state);
+  const firstResult = main.offsetTop - header.offsetHeight;
+  scrollTo(0, Math.min(scrollY, firstResult));
 });
-for (const name of ["wheel", "touchstart", "keydown", "pointerdown"]) addEventListener(name, () => cancelAnimationFrame(keepInView.next));
-// On a reload the browser would go back to a height at which the sentence no longer stands.
-addEventListener("beforeunload", () => location.hash.startsWith("#s-") && (history.scrollRestoration = "manual"));
-addEventListener("hashchange", () => (history.scrollRestoration = "auto"));
-new ResizeObserver(() => document.documentElement.style.setProperty("--header", `${header.offsetHeight}px`)).observe(header);
-main.addEventListener("toggle", tabulate, true);
-control("least").addEventListener("toggle", ({ target }) => target.open && listLeastSure());
-addEventListener("hashchange", () => follow());
-addEventListener("click", ({ target }) => {
-  // The address does not change when its own link is followed again.
-  if (target.closest("a")?.href === location.href) (history.replaceState(null, ""), follow());
-});
-addEventListener("resize", () => figures.filter((figure) => figure.isDrawn).forEach(draw));
+
 addEventListener("keydown", (event) => {
-  if (event.key !== "/" || event.target.matches("textarea, input[type=search], input[type=text]")) return;
+  const isTyping = (target) => target.matches("textarea, input[type=search], input[type=text]");
+  if (event.key !== "/" || isTyping(event.target)) return;
   event.preventDefault();
   control("search").focus({ preventScroll: scrollY > main.offsetTop });
 });
-let place = null; // the figure at the top of the window, and its distance from there
-function notePlace() {
-  const figure = [...main.children].find((each) => each.getBoundingClientRect().bottom > 0);
-  place ??= figure && { figure, top: figure.getBoundingClientRect().top };
+
+// Links and scrolling
+
+// Shows what the address names: #find=SEARCH, #FIGURE or #FIGURE/WORD.
+function followAddress({ isLoading = false } = {}) {
+  const hash = location.hash.slice(1);
+  const [figureId, wordId] = hash.split("/");
+  const figure = figures.find((candidate) => candidate.id === figureId);
+  if (history.state && !(isLoading && figure)) {
+    // This entry of the history was seen before, and the browser restores its scroll position.
+    applyState(history.state);
+  } else if (hash.startsWith("find=")) {
+    applyState({ ...controlState(), search: new URLSearchParams(hash).get("find") });
+    main.scrollIntoView();
+  } else {
+    applyState(history.state ?? controlState());
+    if (figure) goToFigure(figure, wordId);
+  }
 }
+
+// Scrolls to a sentence or, if `wordId` is given, to that word's arc.
+function goToFigure(figure, wordId) {
+  if (figure.hidden) applyState({ ...controlState(), search: "", errors: false });
+  if (wordId) figure.hits = [Number(wordId)];
+  draw(figure);
+  figure.focus({ preventScroll: true });
+  const arcs = wordId ? [...figure.querySelectorAll(`path[data-word="${Number(wordId)}"]`)] : [];
+  const arc = arcs.find((path) => isDisplayed(path.closest(".tree")));
+  if (arc) keepInView(() => arc.scrollIntoView({ block: "center" }));
+  else keepInView(() => figure.scrollIntoView());
+}
+
+let pendingScroll = 0; // the id of the animation frame that keepInView waits for
+
+// Scrolls again in each of the next frames. The figures nearby get their real heights only as they
+// come into view, and that moves all the others.
+function keepInView(scroll, frames = 12) {
+  cancelAnimationFrame(pendingScroll);
+  scroll();
+  if (frames > 0) pendingScroll = requestAnimationFrame(() => keepInView(scroll, frames - 1));
+}
+
+// The user's own scrolling wins.
+for (const type of ["wheel", "touchstart", "keydown", "pointerdown"]) {
+  addEventListener(type, () => cancelAnimationFrame(pendingScroll));
+}
+
+// On a reload the browser would go back to a height at which the sentence no longer stands.
+addEventListener("beforeunload", () => {
+  if (location.hash.startsWith("#s-")) history.scrollRestoration = "manual";
+});
+
+addEventListener("hashchange", () => {
+  history.scrollRestoration = "auto";
+  followAddress();
+});
+
+// A link to the present address fires no hashchange.
+addEventListener("click", (event) => {
+  if (event.target.closest("a")?.href !== location.href) return;
+  history.replaceState(null, "");
+  followAddress();
+});
+
+// page.css needs the header's height, to keep a link's target from scrolling under it.
+new ResizeObserver(() => {
+  document.documentElement.style.setProperty("--header", `${header.offsetHeight}px`);
+}).observe(header);
+
+// Printing
+
+// Printing changes the layout, so the scroll position is saved as the figure at the top of the
+// window and its distance from there.
+let scrollAnchor = null;
+
+function saveScrollAnchor() {
+  if (scrollAnchor) return;
+  const figure = [...main.children].find((child) => child.getBoundingClientRect().bottom > 0);
+  if (figure) scrollAnchor = { figure, top: figure.getBoundingClientRect().top };
+}
+
+function printAlone(figure) {
+  saveScrollAnchor();
+  figure.classList.add("alone");
+  print();
+}
+
 addEventListener("beforeprint", () => {
-  notePlace();
+  saveScrollAnchor();
   const trees = main.querySelector(".alone") ? ".alone .wide" : "figure:not([hidden]) .wide";
   main.querySelectorAll(trees).forEach(unfold);
 });
+
 addEventListener("afterprint", () => {
   main.querySelector(".alone")?.classList.remove("alone");
-  const { figure, top } = place ?? {};
-  if (figure) keepInView(() => scrollBy(0, figure.getBoundingClientRect().top - top));
-  place = null;
+  if (!scrollAnchor) return;
+  const { figure, top } = scrollAnchor;
+  keepInView(() => scrollBy(0, figure.getBoundingClientRect().top - top));
+  scrollAnchor = null;
 });
+
+// Starting
+
+// Takes charge of the figures in `main`. It must be called again whenever they are replaced.
+function load() {
+  figures = [...main.children];
+  isSortedByDoubt = false;
+  figureObserver.disconnect();
+  for (const figure of figures) figureObserver.observe(figure);
+
+  const hasConfidences = figures.some((figure) => figure.dataset.doubt);
+  control("doubt").parentNode.hidden = !hasConfidences;
+  control("least").hidden = !hasConfidences;
+  control("least").open = false;
+  followAddress({ isLoading: true });
+}
+
 load();
