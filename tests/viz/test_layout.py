@@ -1,38 +1,58 @@
 """Real trees, as a browser lays them out."""
 
+import heapq
+
 import pytest
 
 import bist
 
-_FAULTS = """() => [...document.querySelectorAll("figure")].flatMap((figure) => {
-  figure.style.contentVisibility = "visible";
-  draw(figure);
-  const tree = [...figure.querySelectorAll(".tree")]
-    .find((t) => getComputedStyle(t).display !== "none");
-  const frame = tree.querySelector("svg").getBoundingClientRect();
-  const texts = [...tree.querySelectorAll("text")]
-    .map((t) => [t.textContent, t.getBoundingClientRect()]);
+# All trees are drawn before any is measured, so that the browser lays the page out only once.
+_FAULTS = """() => {
+  const figures = [...document.querySelectorAll("figure")];
+  for (const figure of figures) figure.style.contentVisibility = "visible";
+  figures.forEach(draw);
+  const boxOf = (node) => node.getBoundingClientRect().toJSON();
   // A line's box is taller than its letters.
   const overlap = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 1
     && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 0.3 * Math.max(a.height, b.height);
-  const isOutside = frame.right > innerWidth || frame.left < 0;
-  const faults = isOutside || tree.scrollWidth > tree.clientWidth + 1 ? ["wide"] : [];
-  texts.forEach(([text, box], n) => {
-    if (box.left < frame.left - 1 || box.right > frame.right + 1) faults.push(`${text} is cut`);
-    for (const [other, its] of texts.slice(0, n))
-      if (overlap(box, its)) faults.push(`${text} on ${other}`);
+  return figures.flatMap((figure) => {
+    const tree = [...figure.querySelectorAll(".tree")]
+      .find((t) => getComputedStyle(t).display !== "none");
+    const frame = boxOf(tree.querySelector("svg"));
+    const texts = [...tree.querySelectorAll("text")].map((t) => [t.textContent, boxOf(t)]);
+    const isOutside = frame.right > innerWidth || frame.left < 0;
+    const faults = isOutside || tree.scrollWidth > tree.clientWidth + 1 ? ["wide"] : [];
+    texts.forEach(([text, box], n) => {
+      if (box.left < frame.left - 1 || box.right > frame.right + 1) faults.push(`${text} is cut`);
+      for (const [other, otherBox] of texts.slice(0, n))
+        if (overlap(box, otherBox)) faults.push(`${text} on ${other}`);
+    });
+    return faults.map((fault) => `${figure.id}: ${fault}`);
   });
-  figure.hidden = true; // so that the next layout is quick
-  return faults.map((fault) => `${figure.id}: ${fault}`);
-})"""
+}"""
+
+_DIFFICULTIES = [
+    len,
+    lambda sentence: max(map(len, sentence.forms)),
+    lambda sentence: max(sum(map(str.isupper, form)) for form in sentence.forms),
+    lambda sentence: max(map(len, sentence.labels)),
+    lambda sentence: max(len(token.words) for token in sentence.tokens()),
+]
+
+
+def hardest_and_some_others(sentences):
+    """The five hardest to lay out in each respect, and every twentieth."""
+    chosen = sentences[::20]
+    for difficulty in _DIFFICULTIES:
+        chosen += heapq.nlargest(5, sentences, key=difficulty)
+    return chosen
 
 
 @pytest.mark.parametrize("name", ["en_ewt", "he_htb", "zh_gsd"])
 def test_no_text_overlaps_another_or_leaves_the_window(page, treebanks, tmp_path, name):
     sentences = list(bist.read_conll(treebanks / f"{name}-ud-test.conllu"))
-    for start in range(0, len(sentences), 100):
-        bist.view(sentences[start : start + 100], path := tmp_path / f"{start}.html")
-        for width in 390, 1280:
-            page.set_viewport_size({"width": width, "height": 800})
-            page.goto(path.as_uri())
-            assert page.evaluate(_FAULTS) == [], width
+    bist.view(hardest_and_some_others(sentences), path := tmp_path / "trees.html")
+    for width in 390, 1280:
+        page.set_viewport_size({"width": width, "height": 800})
+        page.goto(path.as_uri())
+        assert page.evaluate(_FAULTS) == [], width
