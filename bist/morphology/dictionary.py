@@ -11,7 +11,7 @@ from bist.morphology.paradigms import NO_LEMMA, Entry, Morphology, WordForms, ba
 
 AS_WRITTEN = "\t"  # as a lemma: the form before it was folded. No real cell holds a tab.
 
-# A rarer lemma of a form is taken for a slip of the annotators, unless it has this much.
+# A rarer lemma of a form is taken for an annotation error, unless it has this much.
 _RIVAL_COUNT, _RIVAL_SHARE = 3, 0.02
 _NEIGHBOURS = 3  # on each side
 # How much more a neighbour counts for each further letter that it shares, and for equal features.

@@ -39,7 +39,7 @@ class LemmaRanker:
 
     def seen(self, form: str, upos: str, feats: str) -> list[str]:
         """The treebank's lemmas of the form. But one that it gives once, and that is no word, is
-        taken for a slip: some treebanks were lemmatised by a program."""
+        taken for an annotation error: some treebanks were lemmatised by a program."""
         lemmas = self.dictionary.lemmas(form, upos, feats)
         is_inflected = len(lemmas) == 1 and lemmas[0].isalpha() and lower(lemmas[0]) != lower(form)
         if is_inflected and upos in _INFLECTING and self._precision.get(upos, 0) >= _RELIABLE:

@@ -28,7 +28,7 @@ def test_what_a_treebank_never_shows_is_a_fault():
     assert (2, 3) in faults([2, 0, 4, 2], "nsubj root obj punct")  # below a leaf
 
 
-def test_a_slip_in_a_ud_treebank_allows_no_second_object_or_subject():
+def test_an_annotation_error_in_a_ud_treebank_allows_no_second_object_or_subject():
     def faults(labels, *sisters):
         patterns = [*(Pattern("label", own) for own in labels), Pattern("siblings", *sisters)]
         tree = Tree([0, 1, 1], ["root", *sisters])

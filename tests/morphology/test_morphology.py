@@ -124,7 +124,7 @@ def test_a_sure_rule_does_not_win_with_what_is_no_lemma(form, upos, feats, by_ru
     assert lemma_of(model_of(known, "ru"), scores, form, upos, feats, "ru") == lemma
 
 
-def test_a_lemma_that_a_treebank_gives_once_and_that_is_no_word_is_a_slip():
+def test_a_lemma_that_occurs_once_and_is_no_word_is_an_annotation_error():
     pairs = "comieron comer, bebieron beber, corrieron correr, vendieron vender, leyeron leer"
     pairs += ", temieron temer, barrieron barrer, cosieron coser, debieron deber, vieron ver"
     words = [f"{pair} VERB V _" for pair in [*pairs.split(", "), "nacieron nacir"]]
