@@ -27,6 +27,10 @@ class Rules:
     particle_precedes_verb: bool = False
     # The XPOS of a separated particle. It tells the language of a treebank that names none.
     particle_xpos: str = ""
+    # What joins a particle to its verb in a lemma, in those treebanks that join them: op_bellen.
+    particle_joiner: str = ""
+    # What a past participle puts before the verb: gefahren.
+    participle_prefix: str = ""
 
 
 _DIALOGUE_DASHES = "\u2014\u2015"  # the em dash and the horizontal bar
@@ -43,14 +47,19 @@ _ENGLISH_WORDS = frozenset(
 
 RULES = {
     "af": Rules(particle_precedes_verb=True),
-    "de": Rules(is_common=True, particle_precedes_verb=True, particle_xpos="PTKVZ"),
+    "de": Rules(
+        is_common=True, particle_precedes_verb=True, particle_xpos="PTKVZ", participle_prefix="ge"
+    ),
     "en": Rules(is_common=True, telltale_words=_ENGLISH_WORDS),
     "es": Rules(is_common=True, separate_marks=_DIALOGUE_DASHES + "¡¿"),
     "fr": Rules(is_common=True, separate_marks=_DIALOGUE_DASHES),
     "hu": Rules(particle_precedes_verb=True),
     "it": Rules(is_common=True, separate_marks=_DIALOGUE_DASHES),
     "ja": Rules(is_common=True, closing_marks=_CJK_CLOSING_MARKS, sentence_end=_CJK_SENTENCE_END),
-    "nl": Rules(is_common=True, particle_precedes_verb=True),
+    "lb": Rules(participle_prefix="ge"),
+    "nl": Rules(
+        is_common=True, particle_precedes_verb=True, particle_joiner="_", participle_prefix="ge"
+    ),
     "pt": Rules(is_common=True, separate_marks=_DIALOGUE_DASHES),
     "ru": Rules(is_common=True, separate_marks=_DIALOGUE_DASHES),
     # Thai has no full stop, so a Thai letter at the end of a line ends its sentence.

@@ -6,6 +6,7 @@ from functools import cache, partial
 
 from bist.core.edits import lower
 from bist.languages.lexicon import Lexicon, lexicon_of
+from bist.languages.rules import rules_of
 from bist.morphology.dictionary import Dictionary
 from bist.morphology.lemma_statistics import LemmaStatistics
 from bist.morphology.paradigms import Morphology
@@ -31,7 +32,11 @@ class LemmaRanker:
         self.dictionary, self.rules_alone = Dictionary(known), known.rules_alone
         self._lexicon, self._precision = lexicon_of(code), known.lexicon_precision
         self.habits = cache(partial(LemmaStatistics, known))
-        self.particles = Particles(known, self._is_verb) if has_particles_in_lemmas(known) else None
+        self._participle_prefix = rules_of(code).participle_prefix
+        joiner = rules_of(code).particle_joiner
+        self.particles = None
+        if joiner and has_particles_in_lemmas(known, joiner):
+            self.particles = Particles(known, joiner, self._is_verb)
 
     def _is_verb(self, lemma: str) -> bool:
         is_listed = self._lexicon is not None and self._lexicon.lemma(lemma) == lemma != ""
@@ -127,7 +132,7 @@ class LemmaRanker:
         # A rule may lead to the verb, or to another of its forms.
         habits = self.habits(upos)
         if own == lemma == form and habits.share_unchanged(feats) < 0.5:
-            others = [other for other in others if form[1:].endswith(other)]
+            others = [other for other in others if self._participle_prefix + other == form]
         elif own:
             others = [lemma]
         verbs = (verb for verb in map(lexicon.lemma, others) if verb.islower())

@@ -7,22 +7,23 @@ from bist.core.edits import lower
 from bist.core.trees import Tree
 from bist.morphology.paradigms import NO_LEMMA, Morphology, WordForms
 
-_LABEL, _MARK = "compound:prt", "_"
+_LABEL = "compound:prt"
 _FEWEST = 10  # verbs whose lemma has a particle that their form lacks
 _SHORTEST = 4  # letters of a verb; uiten is no uit_en
 _OFTEN, _MOSTLY = 3, 0.75  # verbs that a beginning is marked in, and their share of all with it
 
 
-def has_particles_in_lemmas(known: Morphology) -> bool:
+def has_particles_in_lemmas(known: Morphology, joiner: str) -> bool:
     edits = known.words.get("VERB", WordForms()).edits
     rules = (known.edits[edit] for edit in edits if edit != NO_LEMMA)
-    return sum(not r.old_prefix and r.new_prefix.endswith(_MARK) for r in rules) >= _FEWEST
+    return sum(not r.old_prefix and r.new_prefix.endswith(joiner) for r in rules) >= _FEWEST
 
 
 class Particles:
-    def __init__(self, known: Morphology, is_verb: Callable[[str], bool]) -> None:
+    def __init__(self, known: Morphology, joiner: str, is_verb: Callable[[str], bool]) -> None:
+        self._joiner = joiner
         verbs, self._is_verb = known.words["VERB"].lemmas, is_verb
-        marked = Counter(verb.partition(_MARK)[0] for verb in verbs if _MARK in verb)
+        marked = Counter(verb.partition(self._joiner)[0] for verb in verbs if self._joiner in verb)
         self._verbs = frozenset(verbs)
         self._separable = [
             start
@@ -37,18 +38,18 @@ class Particles:
         arcs = zip(forms, *tree, strict=True)
         particles = {head: lower(form) for form, head, label in arcs if label == _LABEL}
         for number, (form, tag, lemma) in enumerate(zip(forms, upos, lemmas, strict=True), 1):
-            start, mark, _ = lower(lemma).partition(_MARK)
+            start, mark, _ = lower(lemma).partition(self._joiner)
             if tag != "VERB" or not start.isalpha() or (mark and lower(form).startswith(start)):
                 yield lemma
             elif number in particles:
-                yield particles[number] + _MARK + lemma.rpartition(_MARK)[2]
+                yield particles[number] + self._joiner + lemma.rpartition(self._joiner)[2]
             else:
-                yield self._marked(lemma.rpartition(_MARK)[2])
+                yield self._marked(lemma.rpartition(self._joiner)[2])
 
     def _marked(self, lemma: str) -> str:
         """A rule or a lexicon gives opbellen, which must count as op_bellen."""
         for start in self._separable if lemma not in self._verbs else ():
             verb = lemma.removeprefix(start)
             if len(lemma) > len(verb) >= _SHORTEST and self._is_verb(verb):
-                return start + _MARK + verb
+                return start + self._joiner + verb
         return lemma

@@ -9,6 +9,7 @@ import bist
 from bist.analysis.batch import Batch
 from bist.core.edits import edit_between
 from bist.core.example import Example
+from bist.core.trees import Tree
 from bist.core.vocab import Vocabulary
 from bist.formats.stored import StoredModel
 from bist.morphology.agreement import Tagger, Tagging
@@ -100,6 +101,17 @@ def test_a_form_that_the_lexicon_lists_as_a_word_is_no_lemma_where_such_forms_ch
     model = model_of("\n".join([*words, "langen langen VERB V _"]), "de")
     scores = {edit_between("gehen", "gehen"): 3, edit_between("gelesen", "lesen"): -4}
     assert lemma_of(model, scores, "gefangen", "VERB", "VerbForm=Part", "de") == "fangen"
+
+
+@pytest.mark.parametrize(("language", "lemma"), [("nl", "op_bellen"), ("xx", "bellen")])
+def test_a_particle_joins_its_verb_only_where_the_languages_rules_say_so(language, lemma):
+    verbs = "eten drinken halen komen geven nemen staan lopen letten zoeken".split()
+    words = [f"{verb} op_{verb} VERB V _" for verb in verbs] + ["belt bellen VERB V _"]
+    model = model_of("\n".join([*words, "op op ADP P _"]), language)
+    batch = Batch([Example(["belt", "op"], [], language=language)], root_first=True)
+    batch.trees = [Tree([0, 1], ["root", "compound:prt"])]
+    cells = {"upos": ["VERB", "ADP"]}
+    assert COLUMNS[-1].decoder(model)(batch, scores_of(model, {}), cells) == [lemma, "op"]
 
 
 def test_a_verb_with_a_capital_is_not_looked_up_as_a_noun():
