@@ -60,62 +60,136 @@ def test_it_splits_what_users_paste(name):
     assert sentence.forms[:3] == ["@ada", "did", "n’t"] and len(sentence) == 8
 
 
-def missed(name, file):
-    """The numbers of the cases that a model gets wrong, of those in its languages."""
-    parser, cases = bist.load(name), enumerate(read_cases(INPUTS / file), 1)
-    own = ((n, case) for n, case in cases if case.get("lang", "en") in parser.languages)
-    return [number for number, case in own if mistakes(parser, case)]
+# The hard cases that the models get wrong. Remove one as soon as its model gets it right.
+KNOWN_MISSES = {
+    "en": {
+        "The jumper shrank in the wash.",
+        "I cleaned both lenses carefully.",
+        "Who's taken my pen?",
+        "She's gone home and taken the car.",
+        "It weighs 500g in all.",
+        "We chose plan B. Then it rained.",
+        "He works for Hale & Co. They pay well.",
+        "The answer is C. Most pupils missed it.",
+    },
+    "de": {"Der Wirt sagte: „Die Küche ist zu.“ Wir gingen wieder."},
+    "es": {"Dime la verdad ahora."},
+    "fr": {"Mon rendez-vous est à midi."},
+    "ru": {"Завтра я куплю билеты.", "магазин уже закрыт. приходите завтра утром."},
+    "ud": {
+        "Dime la verdad ahora.",
+        "Mon rendez-vous est à midi.",
+        "Ragazzi, aiutateci a spostare il tavolo.",
+        "科学家分析了DNA样本。",
+        "夏に海で泳いだ。",
+        "昨日、手紙を書いた。",
+    },
+}
 
 
-def test_en_misses_only_these_hard_cases():
-    assert missed("en", "english-cases.jsonl") == [9, 22, 41, 42, 61, 67, 68, 69]
+def new_misses(name, file):
+    """What a model gives for the hard cases that it gets wrong, but is not known to."""
+    parser = bist.load(name)
+    cases = [c for c in read_cases(INPUTS / file) if c.get("lang", "en") in parser.languages]
+    assert cases
+    expected_right = [case for case in cases if case["text"] not in KNOWN_MISSES.get(name, ())]
+    results = {case["text"]: mistakes(parser, case) for case in expected_right}
+    return {text: wrong for text, wrong in results.items() if wrong}
 
 
-def test_they_are_listed_as_their_files_and_cards_have_them():
-    listed = json.loads(succeed("bist", "models", "--json").stdout)
-    cards = "".join(path.read_text("utf-8") for path in model_path("en").parent.glob("*.md"))
+def test_en_misses_no_further_hard_case():
+    assert new_misses("en", "english-cases.jsonl") == {}
+
+
+def card_rows(card):
+    """The rows of all the tables in a model card, each as a dictionary by its table's header."""
+    rows = []
+    for block in model_path("en").with_name(card).read_text("utf-8").split("\n\n"):
+        if block.startswith("|"):
+            lines = block.strip().splitlines()
+            header, _, *body = ([c.strip(" `\\") for c in line.split("|")[1:-1]] for line in lines)
+            rows += [dict(zip(header, cells, strict=True)) for cells in body]
+    return rows
+
+
+def card_row(card, **cells):
+    [row] = [row for row in card_rows(card) if row.items() >= cells.items()]
+    return row
+
+
+@pytest.fixture(scope="module")
+def listed():
+    return json.loads(succeed("bist", "models", "--json").stdout)
+
+
+def test_they_are_listed_as_their_files_have_them(listed):
     assert list(listed) == packaged_names()
     for name, facts in listed.items():
         model = read_model(name)
         assert facts["languages"] == languages_of(model) and model.calibration
-        assert model_path(name).read_bytes()[8] == FORMAT_VERSION and f"{facts['las']}" in cards
+        assert model_path(name).read_bytes()[8] == FORMAT_VERSION
         assert facts["megabytes"] <= {"ud": 22, "en": 12, "en-transition": 12}.get(name, 6)
     assert (listed["en"]["language"], listed["de"]["language"]) == ("English", "German")
-    assert (
-        {"ar", "hi", "pl"} <= {*listed["ud"]["languages"]} - {"sa"} == {*listed["ud"]["languages"]}
-    )
-    assert all(f"| {code} |" in cards for code in listed["ud"]["languages"] if code != "en")
+    assert {"ar", "hi", "pl"} <= set(listed["ud"]["languages"])
+    assert "sa" not in listed["ud"]["languages"]
+
+
+@pytest.mark.parametrize("name", [name for name in packaged_names() if name != "ud"])
+def test_a_listed_score_is_that_of_the_models_own_row_in_its_card(listed, name):
+    if name in DEFAULT_MODELS.values():
+        row = card_row("README.md", Model=name, From="text")
+    else:
+        row = card_row("languages.md", Model=name, Treebank=listed[name]["test"])
+    assert float(row["LAS"]) == listed[name]["las"]
+
+
+def test_the_card_of_ud_has_its_listed_score_and_languages(listed):
+    measure = "Mean LAS on the 35 treebanks with a published figure for UDPipe 1"
+    assert card_row("ud.md", Measure=measure)["Result"].startswith(f"{listed['ud']['las']};")
+    treebanks = [row for row in card_rows("ud.md") if "LAS" in row]
+    scores = [float(row["LAS"]) for row in treebanks if row["UDPipe 1"]]
+    assert len(scores) == 35
+    assert sum(scores) / 35 == pytest.approx(listed["ud"]["las"], abs=0.1)  # all are rounded
+    assert set(listed["ud"]["languages"]) - {"en"} <= {row["Code"] for row in treebanks}
 
 
 def test_german_needs_no_flag_and_no_download(tmp_path):
     (tmp_path / "huggingface_hub.py").write_text("raise SystemExit('imported')")
-    text = "Du spielst gut. Die Fähre ist am 3. Mai zum Hafen gekommen."
+    text = "Du spielst gut. Die Fähre ist am 3. Mai zum Hafen gefahren."
     first, second = sentences_in(succeed("bist", "parse", stdin=text, cwd=tmp_path).stdout)
     assert first.comment("bist_model").startswith("de ") and first[1].lemma == "spielen"
-    assert [
-        word.lemma for word in second
-    ] == "der Fähre sein an der 3. Mai zu der Hafen kommen .".split()
-    assert (second[1].label, second.head(2).form) == ("nsubj", "gekommen")
+    lemmas = [word.lemma for word in second]
+    assert lemmas == "der Fähre sein an der 3. Mai zu der Hafen fahren .".split()
+    assert second.head(2).form == "gefahren"
+
+
+READ_AS_PASSIVE = pytest.mark.xfail(reason="the weights of `de` give nsubj:pass", strict=False)
+
+
+@pytest.mark.parametrize("verb", ["gekommen", pytest.param("gefahren", marks=READ_AS_PASSIVE)])
+def test_a_german_perfect_with_sein_is_no_passive(verb):
+    [sentence] = bist.load("de").parse_text(f"Die Fähre ist am 3. Mai zum Hafen {verb}.")
+    assert (sentence[1].label, sentence.head(2).form) == ("nsubj", verb)
 
 
 @pytest.mark.parametrize(
-    ("code", "text", "lemmas", "misses"),
+    ("code", "text", "lemmas"),
     [
-        ("de", "Die Kinder aßen im Garten.", "der Kind essen in der Garten .", [17]),
-        ("es", "Los niños volvieron del mercado.", "el niño volver de el mercado .", [21]),
-        ("fr", "Les enfants sont allés au marché.", "le enfant être aller à le marché .", [30]),
-        ("it", "I bambini andarono al mercato.", "il bambino andare a il mercato .", []),
-        ("ja", "「本当？」と聞かなかった。", "「 本当 ？ 」 と 聞く ない た 。", []),
-        ("nl", "De kinderen liepen naar de markt.", "de kind lopen naar de markt .", []),
-        ("pt", "As crianças vieram do mercado.", "o criança vir de o mercado .", []),
-        ("ru", "Мы шли по широким улицам.", "мы идти по широкий улица .", [60, 68]),
+        ("de", "Die Kinder aßen im Garten.", "der Kind essen in der Garten ."),
+        ("es", "Los niños volvieron del mercado.", "el niño volver de el mercado ."),
+        ("fr", "Les enfants sont allés au marché.", "le enfant être aller à le marché ."),
+        ("it", "I bambini andarono al mercato.", "il bambino andare a il mercato ."),
+        ("ja", "「本当？」と聞かなかった。", "「 本当 ？ 」 と 聞く ない た 。"),
+        ("nl", "De kinderen liepen naar de markt.", "de kind lopen naar de markt ."),
+        ("pt", "As crianças vieram do mercado.", "o criança vir de o mercado ."),
+        ("ru", "Мы шли по широким улицам.", "мы идти по широкий улица ."),
     ],
 )
-def test_each_language_gets_its_fast_model(code, text, lemmas, misses):
+def test_each_language_gets_its_fast_model(code, text, lemmas):
     [sentence] = bist.load().parse_text(text)
     assert sentence.provenance.startswith(f"{code} ")
     assert [word.lemma for word in sentence] == lemmas.split()
-    assert missed(code, "language-cases.jsonl") == misses
+    assert new_misses(code, "language-cases.jsonl") == {}
 
 
 def test_a_dutch_verb_has_the_particle_that_it_has_in_its_sentence():
@@ -133,15 +207,15 @@ def test_ud_without_its_extra_says_what_to_install(monkeypatch):
 @pytest.mark.skipif(not os.environ.get("BIST_DOWNLOADS"), reason="BIST_DOWNLOADS=1 fetches 1.1 GB")
 def test_ud_reads_any_of_its_languages_without_being_told(caplog):
     texts = (
-        "Die Fähre ist zum Hafen gekommen.",
+        "Die Fähre ist zum Hafen gefahren.",
         "El barco salió del puerto ayer.",
         "我們昨天去了北京。",
     )
     german, spanish, chinese = bist.load("ud").parse_text("\n\n".join(texts), confidence=True)
     assert [s.comment("lang") for s in (german, spanish, chinese)] == ["de", "es", "zh"]
-    assert [word.lemma for word in german] == "der Fähre sein zu der Hafen kommen .".split()
+    assert [word.lemma for word in german] == "der Fähre sein zu der Hafen fahren .".split()
     assert spanish.forms[3:5] == ["de", "el"] and "北京" in chinese.forms
     assert german.heads == [2, 7, 7, 6, 6, 7, 0, 7] and german[0].confidence > 0.9
-    assert len(missed("ud", "language-cases.jsonl")) <= 6
+    assert new_misses("ud", "language-cases.jsonl") == {}
     bist.load("ud").parse_text("เรือออกจากท่าเรือแต่เช้า")
     assert "Thai, in which the model is weak" in caplog.text
