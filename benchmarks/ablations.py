@@ -27,7 +27,7 @@ from benchmarks.measure import print_table, running_text
 from bist.evaluation.scores import label_scores
 from bist.languages.identifier import Identifier
 from bist.onnx.network import OnnxSplitter
-from bist.parsing import stages
+from bist.parsing import open_model
 from bist.parsing.models import read_model
 from bist.splitting.layout_augmentation import LayoutAugmentation
 from bist.splitting.splitter import Splitter
@@ -57,7 +57,7 @@ def _train(scratch: str, treebank: str | Path, **settings: Any) -> Path:
 
 def _load_anew(model: Path) -> bist.Parser:
     """Open the model again, since one that is open already would not see an ablation."""
-    stages.opened_models.clear()
+    open_model.opened_models.clear()
     return bist.load(model)
 
 

@@ -11,7 +11,7 @@ from udtools import udeval
 import bist
 from benchmarks.measure import name_and_value, print_table, running_text
 from benchmarks.peers import udpipe_pipeline
-from bist.formats.files import read_text
+from bist.formats.decoding import read_text
 
 _METRICS = ["Words", "Sentences", "UPOS", "XPOS", "UFeats", "Lemmas", "UAS", "LAS"]
 

@@ -72,8 +72,16 @@ def _serve(given: Namespace) -> None:
     from bist.server.serving import serve
 
     check_jobs(given.jobs)
-    limits = given.max_bytes, given.max_requests, given.allow_origin
-    serve(given.models, common.runtime_of(given), given.host, given.port, given.jobs, *limits)
+    serve(
+        given.models,
+        common.runtime_of(given),
+        host=given.host,
+        port=given.port,
+        jobs=given.jobs,
+        max_bytes=given.max_bytes,
+        max_requests=given.max_requests,
+        origins=given.allow_origin,
+    )
 
 
 def add_commands(command: common.AddCommand) -> None:

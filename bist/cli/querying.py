@@ -11,7 +11,8 @@ from typing import TypeVar
 
 from bist.cli import common
 from bist.core.errors import BistError
-from bist.formats.files import STANDARD_STREAM, read_text
+from bist.formats.decoding import read_text
+from bist.formats.files import STANDARD_STREAM
 from bist.formats.output import format_for, protect_inputs, write_text
 from bist.formats.sources import sources_of
 from bist.formats.table_files import TABLE_FORMATS, output_format_of, write_table

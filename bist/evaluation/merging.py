@@ -12,8 +12,10 @@ from bist.core.sentence import DEPREL, FORM, HEAD, MISC, Sentence, misc_of
 from bist.core.trees import NO_HEAD
 from bist.core.word import CONFIDENCE, with_misc
 from bist.core.written import spelled
-from bist.formats.conll import LAYOUT_KEY, Block, parse_block, read_blocks, sentences_of
+from bist.formats.conll import sentences_of
+from bist.formats.conll_blocks import LAYOUT_KEY, parse_block, read_blocks
 from bist.formats.files import File, source_name
+from bist.formats.segment import Segment
 
 logger = logging.getLogger(__name__)
 
@@ -42,7 +44,7 @@ def merged(parse: File, files: Sequence[File], encoding: str) -> Iterator[str]:
 
     blocks = read_blocks(parse, encoding)
     for block in blocks:
-        original = _sentence_of(block, parse)
+        original = _sentence_of(block)
         sent_id = original.sent_id or ""
         candidates = [c for c in by_id.get(sent_id, ()) if _may_correct(c, original)]
         if not candidates:
@@ -57,7 +59,7 @@ def merged(parse: File, files: Sequence[File], encoding: str) -> Iterator[str]:
         for other in overruled:
             if other.file_number != correction.file_number:
                 other.is_used = True
-        later_originals = (_sentence_of(later, parse) for later in blocks)
+        later_originals = map(_sentence_of, blocks)
         originals, corrected = _take_equal_texts(original, later_originals, correction)
         put_in += corrected
         for sentence in _in_place_of(originals, corrected):
@@ -91,13 +93,13 @@ def _by_sent_id(by_file: list[list[_Correction]]) -> dict[str, list[_Correction]
     return by_id
 
 
-def _sentence_of(block: Block, parse: File) -> Sentence:
+def _sentence_of(block: Segment) -> Sentence:
     """A malformed sentence, which --skip-invalid passed through, has only its comments."""
     try:
-        return parse_block(block, source_name(parse))
+        return parse_block(block)
     except BistError:
         comments = [(0, line) for line in block.lines if line.startswith("#")]
-        return Sentence([], comments, source_name(parse), block.line, block.layout)
+        return Sentence([], comments, block.source, block.line, block.layout)
 
 
 def _may_correct(correction: _Correction, original: Sentence) -> bool:

@@ -12,7 +12,8 @@ from typing import Any
 
 from bist.core.errors import BistError, quote
 from bist.core.sentence import Sentence
-from bist.formats.conll import read_blocks, readable_sentences, sentences_of
+from bist.formats.conll import readable_sentences, sentences_of
+from bist.formats.conll_blocks import read_blocks
 from bist.formats.files import STANDARD_STREAM, File, is_named, source_name
 
 logger = logging.getLogger(__name__)

@@ -1,21 +1,24 @@
 """Writing so that nothing is lost: atomic files, protected inputs and locked folders."""
 
+import bz2
 import codecs
 import errno
 import fcntl
+import gzip
 import io
+import lzma
 import os
 import shutil
 import stat
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from bist.core.errors import BistError, quote
 from bist.formats.files import (
-    COMPRESSIONS,
     STANDARD_STREAM,
     File,
     FilePath,
@@ -26,9 +29,16 @@ from bist.formats.files import (
     source_name,
 )
 
-_TEMPORARY = ".bist-{}.tmp"
+_TEMPORARY_NAME = ".bist-{}.tmp"
+_COMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {
+    # With no name or time in its header, equal text gives an equal file.
+    ".gz": lambda stream: gzip.GzipFile("", "wb", 6, stream, mtime=0),
+    ".bz2": partial(bz2.open, mode="wb"),
+    ".xz": partial(lzma.open, mode="wb"),
+}
+_FORMATS_OF_OTHER_SUFFIXES = {"htm": "html", "txt": "text", "ndjson": "jsonl"}
 # A file of such a name would be opened by a program that cannot read anything else.
-_KNOWN_FORMATS = {
+_STRICT_FORMATS = {
     *("html", "svg", "json", "jsonl", "csv", "tsv", "pdf", "png", "jpg", "jpeg", "gif", "eps"),
     *("tex", "docx", "xlsx", "xls", "ods", "parquet"),
 }
@@ -38,47 +48,69 @@ def format_for(output: File, named: str | None, offered: Sequence[str]) -> str:
     """The format that is named, or else the output's suffix, or else the first one offered."""
     if named not in (None, *offered):
         raise BistError(f"--format must be {' or '.join(offered)}")
-    suffix = format_suffix(output)[1:]
-    implied = {"htm": "html", "txt": "text", "ndjson": "jsonl"}.get(suffix, suffix)
-    implied = "conll" if suffix.startswith("conll") else implied
-    if not named and implied in _KNOWN_FORMATS.difference(offered):
+    if named:
+        return named
+    suffix = format_suffix(output).removeprefix(".")
+    implied = (
+        "conll" if suffix.startswith("conll") else _FORMATS_OF_OTHER_SUFFIXES.get(suffix, suffix)
+    )
+    if implied in offered:
+        return implied
+    if implied in _STRICT_FORMATS:
         cause = f"this command writes {' or '.join(offered)}, not {suffix}"
         raise BistError(f"{source_name(output)}: {cause}")
-    return named or (implied if implied in offered else offered[0])
+    return offered[0]
 
 
 def check_writable(path: FilePath) -> None:
-    """The mode counts too, since the superuser may write anything."""
-    if os.path.exists(path) and not (os.access(path, os.W_OK) and os.stat(path).st_mode & 0o222):
+    """Refuse a read-only file or folder. Its mode counts too, since root may write anything."""
+    if not os.path.exists(path):
+        return
+    has_write_mode = os.stat(path).st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH)
+    if not (has_write_mode and os.access(path, os.W_OK)):
         raise PermissionError(errno.EACCES, "it is read-only", os.fspath(path))
 
 
 def _is_stream(path: FilePath) -> bool:
-    """/dev/null or a named pipe, which is written to and never replaced."""
+    """Whether it is like /dev/null or a named pipe, which is written to and never replaced."""
     is_special = os.path.exists(path) and not os.path.isfile(path)
     return is_special or os.fspath(path).startswith(("/dev/std", "/dev/fd/"))
 
 
-def identity(file: File, standard: Any = None) -> tuple[int, int] | None:
-    """What equal regular files share, whatever they are called."""
-    with suppress(OSError, ValueError, AttributeError):
-        opened: Any = standard if file == STANDARD_STREAM else file
-        status = os.stat(opened if is_named(opened) else opened.fileno())
-        if stat.S_ISREG(status.st_mode):
-            return status.st_dev, status.st_ino
-    return None
+def identity(file: File, standard_stream: Any = None) -> tuple[int, int] | None:
+    """What tells a regular file from all others, whatever it is called. None for anything else.
+
+    "-" stands for the `standard_stream`.
+    """
+    target: Any = standard_stream if file == STANDARD_STREAM else file
+    try:
+        status = os.stat(target if is_named(target) else target.fileno())
+    except (OSError, ValueError, AttributeError):
+        return None
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
 
 
 def protect_inputs(output: File, inputs: Iterable[File], in_place: File | None = None) -> None:
-    """Refuse an output that is one of the inputs. `in_place` may be replaced, but not grow."""
-    is_replaced = isinstance(output, str | os.PathLike) and not (
-        output == STANDARD_STREAM or _is_stream(output)
-    )
-    if written := identity(output, sys.stdout):
-        for file in (*inputs, *([] if in_place is None or is_replaced else [in_place])):
-            if identity(file, sys.stdin) == written:
-                cause = "this input is also the output; write to another file"
-                raise BistError(f"{source_name(file)}: {cause}")
+    """Refuse an output that is one of the inputs.
+
+    The input `in_place` may be replaced by the output, but the output may not be added to it.
+    """
+    written = identity(output, sys.stdout)
+    if written is None:
+        return
+    protected = list(inputs)
+    if in_place is not None and not _is_replaced_when_written(output):
+        protected.append(in_place)
+    for file in protected:
+        if identity(file, sys.stdin) == written:
+            cause = "this input is also the output; write to another file"
+            raise BistError(f"{source_name(file)}: {cause}")
+
+
+def _is_replaced_when_written(output: File) -> bool:
+    if not isinstance(output, str | os.PathLike):
+        return False
+    return output != STANDARD_STREAM and not _is_stream(output)
 
 
 @contextmanager
@@ -91,7 +123,7 @@ def atomic_output(path: FilePath) -> Iterator[BinaryIO]:
             yield stream
         return
     target = Path(os.path.realpath(path))
-    temporary = target.with_name(_TEMPORARY.format(os.urandom(12).hex()))
+    temporary = target.with_name(_TEMPORARY_NAME.format(os.urandom(12).hex()))
     check_writable(path)
     check_writable(target.parent)
     try:
@@ -106,26 +138,27 @@ def atomic_output(path: FilePath) -> Iterator[BinaryIO]:
             os.replace(temporary, target)
     except OSError as error:
         if error.filename in (None, str(temporary)):
-            error.filename, error.filename2 = os.fspath(path), None
+            error.filename = os.fspath(path)  # the name that the user knows
+            error.filename2 = None
         raise
     finally:
         temporary.unlink(missing_ok=True)
 
 
-def write_text(file: File, pieces: Iterable[str], encoding: str = "utf-8") -> None:
-    """Write atomically, compressed as the name says; or to an open file, piece by piece."""
+def write_text(file: File, texts: Iterable[str], encoding: str = "utf-8") -> None:
+    """Write to an open file; or atomically to a named one, compressed as its name says."""
     check_encoding(encoding)
     encode = codecs.getincrementalencoder(encoding)().encode
     with ExitStack() as stack:
         stream: Any = sys.stdout.buffer if file == STANDARD_STREAM else file
         if is_named(stream):
             stream = stack.enter_context(atomic_output(stream))
-        if suffix := compression_of(file):
-            stream = stack.enter_context(COMPRESSIONS[suffix](stream))
+        if compression_of(file):
+            stream = stack.enter_context(_COMPRESSORS[compression_of(file)](stream))
         takes_text = isinstance(stream, io.TextIOBase) or hasattr(stream, "encoding")
-        for piece in pieces:
+        for text in texts:
             try:
-                stream.write(piece if takes_text else encode(piece))
+                stream.write(text if takes_text else encode(text))
             except UnicodeEncodeError as error:
                 character = quote(error.object[error.start])
                 raise BistError(f"{file}: {character} cannot be written in {encoding}") from None
@@ -134,7 +167,7 @@ def write_text(file: File, pieces: Iterable[str], encoding: str = "utf-8") -> No
 
 
 def cache_folder(name: str) -> Path:
-    """For what takes long to compute, and may be deleted at any time."""
+    """A folder for what takes long to compute, and may be deleted at any time."""
     folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "bist", name)
     folder.mkdir(parents=True, exist_ok=True)
     return folder
@@ -142,7 +175,7 @@ def cache_folder(name: str) -> Path:
 
 def clear_leftovers(folder: Path) -> None:
     """Remove the temporary files of writers that were killed."""
-    for path in folder.glob(_TEMPORARY.format("*")):
+    for path in folder.glob(_TEMPORARY_NAME.format("*")):
         with suppress(OSError), open(path, "r+b") as stream:
             fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
             path.unlink()
@@ -152,7 +185,8 @@ def clear_leftovers(folder: Path) -> None:
 def locked_folder(folder: Path) -> Iterator[None]:
     """Make a folder this run's alone. The system drops the lock when the process ends."""
     is_new = not folder.exists()
-    check_writable(next(path for path in (folder, *folder.parents) if path.exists()))
+    nearest_existing = next(path for path in (folder, *folder.parents) if path.exists())
+    check_writable(nearest_existing)
     folder.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         descriptor = os.open(folder, os.O_RDONLY)
@@ -162,7 +196,8 @@ def locked_folder(folder: Path) -> Iterator[None]:
         except BlockingIOError:
             raise BistError(f"{folder}: another run is using this folder") from None
         clear_leftovers(folder)
-        write_text(probe := folder / _TEMPORARY.format("probe"), [])
+        probe = folder / _TEMPORARY_NAME.format("probe")  # to fail now, and not after the work
+        write_text(probe, [])
         probe.unlink()
         try:
             yield

@@ -1,4 +1,4 @@
-"""The files that a command's arguments name, with those of its folders."""
+"""The files that a command's arguments name, with those in its folders."""
 
 import logging
 import os
@@ -6,89 +6,98 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from bist.core.errors import BistError
-from bist.formats.files import (
-    File,
-    compression_of,
-    format_suffix,
-    is_named,
-    refuse_other_than_text,
-    source_name,
-)
+from bist.formats.decoding import other_kind_of_file
+from bist.formats.files import File, compression_of, format_suffix, is_named, source_name
+from bist.formats.readers import Source, format_by_name
 
 logger = logging.getLogger(__name__)
-
-FORMATS_BY_SUFFIX = {
-    **dict.fromkeys([".conll", ".conllu", ".conllup", ".conllx"], "conll"),
-    **{".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv", ".tsv": "csv"},
-    **{".xlsx": "xlsx", ".parquet": "parquet"},
-}
 
 # What editors and systems leave in folders.
 _LEFT_BEHIND = re.compile(
     r"(?i)desktop\.ini|thumbs\.db|icon\r|~\$.*|.*~|#.*#|.*\.(bak|swp|tmp|orig|lnk|url)"
 )
-_NOT_IN_TEXT = re.compile(rb"[\0-\x08\x0e-\x19]")
-_NAMED = 10  # of the files that are left out
-
-
-class Source(NamedTuple):
-    file: File
-    name: str = ""  # of its document, if it is one of several files
+_CONTROL_BYTE = re.compile(rb"[\0-\x08\x0e-\x19]")
+_UTF_16_MARKS = b"\xff\xfe", b"\xfe\xff"
+_MOST_NAMES_IN_A_WARNING = 10
 
 
 def sources_of(files: Sequence[File], encoding: str = "utf-8", named: bool = False) -> list[Source]:
-    """A folder's files are named by their paths within it, and others as briefly as is unique."""
-    loose = list(dict.fromkeys(file for file in files if not _is_folder(file)))
-    names = dict.fromkeys(loose, "")
-    if named or len(files) > 1:
-        paths = [Path(os.path.abspath(source_name(file))) for file in loose]
-        counts = Counter(path.name for path in paths)
-        colliding = [path.parent for path in paths if counts[path.name] > 1]
-        base = os.path.commonpath(colliding) if colliding else ""
-        short = (str(p.relative_to(base)) if counts[p.name] > 1 else p.name for p in paths)
-        names = dict(zip(loose, short, strict=True))
+    """Each file once, with a name for its document. A single file has none, unless `named`.
+
+    A folder's files are named by their paths within it, and others as briefly as is unique.
+    """
     folders = [file for file in files if _is_folder(file)]
-    found: list[Source] = []
+    loose_files = [file for file in dict.fromkeys(files) if not _is_folder(file)]
+    names = _short_names(loose_files) if named or len(files) > 1 else {}
+    sources = []
     for file in dict.fromkeys(files):
-        if file in names:
-            found.append(Source(file, names[file]))
-        else:
-            folder = Path(str(file))
-            start = Path(folder.absolute().name if len(folders) > 1 else "")
-            found += (
-                Source(folder / path, str(start / path)) for path in _texts_in(folder, encoding)
-            )
-    return found
+        if file not in folders:
+            sources.append(Source(file, names.get(file, "")))
+            continue
+        folder = Path(str(file))
+        prefix = folder.absolute().name if len(folders) > 1 else ""
+        for path in _texts_in(folder, encoding):
+            sources.append(Source(folder / path, str(Path(prefix, path))))
+    return sources
 
 
 def _is_folder(file: Any) -> bool:
     return is_named(file) and os.path.isdir(file)
 
 
+def _short_names(files: list[File]) -> dict[File, str]:
+    """Each file's own name; where two share one, with the folders that tell them apart."""
+    paths = {file: Path(os.path.abspath(source_name(file))) for file in files}
+    counts = Counter(path.name for path in paths.values())
+    folders_of_twins = [path.parent for path in paths.values() if counts[path.name] > 1]
+    shared_folder = os.path.commonpath(folders_of_twins) if folders_of_twins else ""
+    return {
+        file: str(path.relative_to(shared_folder)) if counts[path.name] > 1 else path.name
+        for file, path in paths.items()
+    }
+
+
 def _texts_in(folder: Path, encoding: str) -> list[Path]:
-    """Links are followed, but no folder is read twice."""
-    paths, seen = list[Path](), set[str]()
-    for parent, folders, names in os.walk(folder, onerror=_raise, followlinks=True):
-        if (real := os.path.realpath(parent)) in seen:
-            folders[:], names = [], []
-        seen.add(real)
-        folders[:] = sorted(
-            (n for n in folders if n[0] != "." and n != "__MACOSX"),
-            key=lambda n: (os.path.islink(Path(parent, n)), n),
-        )
-        paths += (Path(parent, name).relative_to(folder) for name in names if name[0] != ".")
-    is_text = {path: _is_text(folder / path, encoding) for path in sorted(paths)}
-    if others := [str(path) for path in is_text if not is_text[path]]:
-        listed = ", ".join(others[:_NAMED]) + (", ..." if others[_NAMED:] else "")
+    """The files that can be read, as paths within the folder. One warning names the others."""
+    texts = []
+    others = []
+    for path in _files_in(folder):
+        if _is_text(folder / path, encoding):
+            texts.append(path)
+        else:
+            others.append(str(path))
+    if others:
+        listed = ", ".join(others[:_MOST_NAMES_IN_A_WARNING])
+        if len(others) > _MOST_NAMES_IN_A_WARNING:
+            listed += ", ..."
         logger.warning(
             "%s: %d file(s) are left out, since they are no text: %s", folder, len(others), listed
         )
-    if not any(is_text.values()):
+    if not texts:
         raise BistError(f"{folder}: the folder holds no files of text")
-    return [path for path in is_text if is_text[path]]
+    return texts
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """All that are not hidden, sorted. Links are followed, but no folder is read twice."""
+    paths = []
+    visited = set()
+    for parent, subfolders, names in os.walk(folder, onerror=_raise, followlinks=True):
+        real_path = os.path.realpath(parent)
+        if real_path in visited:
+            subfolders.clear()
+            continue
+        visited.add(real_path)
+        visible = [name for name in subfolders if not name.startswith(".") and name != "__MACOSX"]
+        # Links come last, so that a file is named by its real folder.
+        subfolders[:] = sorted(visible, key=lambda name: (Path(parent, name).is_symlink(), name))
+        for name in names:
+            if not name.startswith("."):
+                paths.append(Path(parent, name).relative_to(folder))
+    return sorted(paths)
 
 
 def _raise(error: OSError) -> None:
@@ -98,14 +107,12 @@ def _raise(error: OSError) -> None:
 def _is_text(path: Path, encoding: str) -> bool:
     if _LEFT_BEHIND.fullmatch(path.name) or not path.is_file():
         return False
-    if format_suffix(path) in FORMATS_BY_SUFFIX or compression_of(path):
+    if format_by_name(path) or compression_of(path):
         return True
     with open(path, "rb") as stream:
         start = stream.read(1000)
-    try:
-        refuse_other_than_text(start, "")
-    except BistError:
+    if other_kind_of_file(start):
         return False
-    # Text in UTF-16 is no mere leftover: reading it will ask for its encoding.
-    is_wide = b"\0" in "a".encode(encoding) or start[:2] in (b"\xff\xfe", b"\xfe\xff")
-    return is_wide or format_suffix(path) == ".txt" or not _NOT_IN_TEXT.search(start)
+    # UTF-16 is full of control bytes, but must not be skipped: reading it asks for its encoding.
+    is_wide = b"\0" in "a".encode(encoding) or start.startswith(_UTF_16_MARKS)
+    return is_wide or format_suffix(path) == ".txt" or not _CONTROL_BYTE.search(start)

@@ -7,13 +7,14 @@ from typing import Any
 from bist.core.document import META, DocumentMetadata, key_and_value
 from bist.core.errors import quote
 from bist.core.sentence import Sentence
-from bist.core.word import EMPTY
+from bist.core.word import EMPTY, Word
 from bist.formats.conll import readable_sentences, with_documents, write_conll
 from bist.formats.files import File
 from bist.formats.table_files import TableRow, write_table
 
 logger = logging.getLogger(__name__)
 
+# The columns that every table has. Those of a document's own fields follow them.
 FIELDS = (
     *("doc_id", "paragraph_id", "sentence_id", "token_id", "token", "lemma", "upos", "xpos"),
     *("feats", "head_token_id", "dep_rel", "misc", "start", "end", "confidence"),
@@ -27,46 +28,58 @@ def table(
     parse: Any, encoding: str = "utf-8", *, keep_fields: Collection[str] = ()
 ) -> Iterator[TableRow]:
     """Yield a dictionary for each word of a CoNLL-U file, of sentences or of documents."""
-    paragraph, document, meta, fields_of = 0, None, {}, DocumentFields(FIELDS, keep_fields)
+    fields_of = DocumentFields(FIELDS, keep_fields)
+    document = None
+    document_fields: TableRow = {}
+    paragraph = 0
     for number, sentence in enumerate(with_documents(readable_sentences(parse, encoding)), 1):
-        comments = dict(map(key_and_value, sentence.comments))
-        if is_new := number == 1 or sentence.starts_document:
-            paragraph = 0
-        paragraph += is_new or sentence.starts_paragraph
+        if number == 1 or sentence.starts_document:
+            paragraph = 1
+        elif sentence.starts_paragraph:
+            paragraph += 1
         assert sentence.document
         if sentence.document is not document:
-            document, meta = sentence.document, fields_of(sentence.document)
-        place = sentence.document.id, paragraph, comments.get("sent_id") or str(number)
-        language, model, words = comments.get("lang"), model_name(sentence), list(sentence)
-        lemmas = [word.lemma if word.form == EMPTY else given(word.lemma) for word in words]
-        for w, lemma in zip(words, lemmas, strict=True):
-            tags, has_head = map(given, (w.upos, w.xpos, w.feats)), 0 < (w.head or 0) <= len(words)
-            head = (
-                (lemmas[(w.head or 0) - 1], given(words[(w.head or 0) - 1].upos))
-                if has_head
-                else (None, None)
-            )
-            cells = (
-                w.id,
-                w.form,
-                lemma,
-                *tags,
-                w.head,
-                given(w.label),
-                given(w.misc),
-                w.start,
-                w.end,
-            )
-            yield (
-                dict(
-                    zip(FIELDS, (*place, *cells, w.confidence, language, *head, model), strict=True)
-                )
-                | meta
-            )
+            document = sentence.document
+            document_fields = fields_of(document)
+
+        comments = dict(map(key_and_value, sentence.comments))
+        sentence_id = comments.get("sent_id") or str(number)
+        language = comments.get("lang")
+        model = model_name(sentence)
+        words = list(sentence)
+        for word in words:
+            head = words[word.head - 1] if word.head and word.head <= len(words) else None
+            yield {
+                "doc_id": sentence.document.id,
+                "paragraph_id": paragraph,
+                "sentence_id": sentence_id,
+                "token_id": word.id,
+                "token": word.form,
+                "lemma": _lemma(word),
+                "upos": _value(word.upos),
+                "xpos": _value(word.xpos),
+                "feats": _value(word.feats),
+                "head_token_id": word.head,
+                "dep_rel": _value(word.label),
+                "misc": _value(word.misc),
+                "start": word.start,
+                "end": word.end,
+                "confidence": word.confidence,
+                "language": language,
+                "head_lemma": _lemma(head) if head else None,
+                "head_upos": _value(head.upos) if head else None,
+                "model": model,
+                **document_fields,
+            }
 
 
-def given(cell: str) -> str | None:
+def _value(cell: str) -> str | None:
     return None if cell == EMPTY else cell
+
+
+def _lemma(word: Word) -> str | None:
+    """The word "_" has the lemma "_", which elsewhere means an empty cell."""
+    return word.lemma if word.form == EMPTY else _value(word.lemma)
 
 
 def model_name(sentence: Sentence) -> str | None:
@@ -74,19 +87,22 @@ def model_name(sentence: Sentence) -> str | None:
 
 
 class DocumentFields:
-    """A document's fields as columns. A long one would swell every row, so it is left out."""
+    """Gives a document's fields as columns. A long one would swell every row, and is left out."""
 
-    def __init__(self, taken: Collection[str], kept: Collection[str]) -> None:
-        self._taken, self._warned = taken, set[str]()
-        self._kept = {kept} if isinstance(kept, str) else set(kept)
+    def __init__(self, taken_names: Collection[str], keep_fields: Collection[str]) -> None:
+        """A field whose name is taken by another column gets `meta::` before it."""
+        self._taken_names = taken_names
+        self._keep_fields = {keep_fields} if isinstance(keep_fields, str) else set(keep_fields)
+        self._warned_of: set[str] = set()
 
     def __call__(self, document: DocumentMetadata) -> TableRow:
         columns = {}
-        for name, value in ((str(name), value) for name, value in document.meta.items()):
-            if name in self._kept or len(str(value)) <= _LONGEST_FIELD:
-                columns[META + name if name in self._taken else name] = value
-            elif name not in self._warned:
-                self._warned.add(name)
+        for key, value in document.meta.items():
+            name = str(key)
+            if name in self._keep_fields or len(str(value)) <= _LONGEST_FIELD:
+                columns[META + name if name in self._taken_names else name] = value
+            elif name not in self._warned_of:
+                self._warned_of.add(name)
                 cause = f"is left out of the table where it has over {_LONGEST_FIELD} characters"
                 logger.warning("the field %s %s; --keep-fields keeps it", quote(name), cause)
         return columns
@@ -95,11 +111,13 @@ class DocumentFields:
 def write_as(
     output: File,
     sentences: Iterable[Sentence],
-    kind: str,
+    output_format: str,
     encoding: str = "utf-8",
     keep_fields: Collection[str] = (),
 ) -> None:
-    if kind == "conll":
+    """Write sentences as CoNLL or as a table."""
+    if output_format == "conll":
         write_conll(output, sentences, encoding)
     else:
-        write_table(output, table(sentences, keep_fields=keep_fields), FIELDS, kind, encoding)
+        rows = table(sentences, keep_fields=keep_fields)
+        write_table(output, rows, FIELDS, output_format, encoding)

@@ -13,7 +13,8 @@ from bist.core.arrays import Floats
 from bist.core.errors import BistError, error_at, quote
 from bist.core.folding import fold
 from bist.core.vocab import vector_key
-from bist.formats.files import Digest, FilePath, read_line_chunks, source_name
+from bist.formats.files import Digest, FilePath, source_name
+from bist.formats.lines import read_line_chunks
 from bist.formats.modelfile import MAX_WEIGHT
 
 logger = logging.getLogger(__name__)

@@ -10,22 +10,33 @@ _PHRASE_HEADS = {
     *("nmod", "appos", "conj", "vocative", "dislocated", "list"),
     *("root", "ROOT", "xcomp", "ccomp", "advcl", "acl", "parataxis"),  # as predicates
 }
-_BEFORE = {"det", "amod", "compound", "nummod", "nmod", "advmod", "clf"}
-_AFTER = {"flat", "fixed", "goeswith", "compound"}
-OURS = "parsed by bist"  # a key of `doc.user_data`, which crosses to other processes too
+_MODIFIERS_BEFORE = {"det", "amod", "compound", "nummod", "nmod", "advmod", "clf"}
+_NAME_PARTS_AFTER = {"flat", "fixed", "goeswith", "compound"}
+# What stands outside a noun phrase, though it depends on the noun.
+_BOUNDARIES = {"case", "cop", "mark", "aux", "nsubj"}
+
+PARSED_BY_BIST = "parsed by bist"  # a key of `doc.user_data`, which crosses to other processes too
+
+SpacyChunks = Iterator[tuple[int, int, int]]  # the start, the end and the label of each
+
+
+class _Chunk(NamedTuple):
+    start: int
+    head: int
+    end: int
 
 
 class ByParser(NamedTuple):
-    """A vocabulary's iterator. It leaves the documents that we did not parse to the old one."""
+    """A vocabulary's iterator. It leaves the documents that BIST did not parse to the old one."""
 
-    others: Callable[[Any], Iterator[tuple[int, int, int]]] | None
+    old_iterator: Callable[[Any], SpacyChunks] | None
 
-    def __call__(self, doclike: Any) -> Iterator[tuple[int, int, int]]:
-        if doclike.doc.user_data.get(OURS):
+    def __call__(self, doclike: Any) -> SpacyChunks:
+        if doclike.doc.user_data.get(PARSED_BY_BIST):
             return noun_chunks(doclike)
-        if not self.others:
+        if not self.old_iterator:
             raise NotImplementedError("spaCy has no noun chunks for this language")
-        return self.others(doclike)
+        return self.old_iterator(doclike)
 
 
 def take_over_chunks(vocab: Any) -> None:
@@ -33,38 +44,46 @@ def take_over_chunks(vocab: Any) -> None:
         vocab.get_noun_chunks = ByParser(vocab.get_noun_chunks)
 
 
-def noun_chunks(doclike: Any) -> Iterator[tuple[int, int, int]]:
+def noun_chunks(doclike: Any) -> SpacyChunks:
     """Each base noun phrase: a nominal with its modifiers in front, and the rest of its name."""
     doc = doclike.doc
     if not doc.has_annotation("DEP"):
         raise ValueError("noun chunks need a parse")
-    label = doc.vocab.strings.add("NP")
-    heads = [token for token in doclike if token.pos_ in _NOMINALS and _heads_a_phrase(token)]
-    # Chunks may not overlap, and an argument always has its own.
+    heads = [t for t in doclike if t.pos_ in _NOMINALS and _relation(t) in _PHRASE_HEADS]
     arguments = {token.i for token in heads if _relation(token) in _ARGUMENTS}
-    chunks: list[tuple[int, int, int]] = []  # start, head, end
+    chunks: list[_Chunk] = []
     for token in heads:
-        edges = [c.left_edge.i for c in token.lefts if _relation(c) in _BEFORE and not _is_apart(c)]
-        start, end = min(edges, default=token.i), token.i + 1
-        while end < len(doc) and doc[end].head == token and _relation(doc[end]) in _AFTER:
-            end += 1
-        while chunks and chunks[-1][0] >= start and chunks[-1][1] not in arguments:
+        start = _start_of_phrase(token)
+        # Chunks may not overlap. This one swallows earlier ones, but an argument keeps its own.
+        while chunks and chunks[-1].start >= start and chunks[-1].head not in arguments:
             chunks.pop()
-        start = max(start, chunks[-1][2] if chunks else 0)
+        if chunks:
+            start = max(start, chunks[-1].end)
         if start <= token.i:
-            chunks.append((start, token.i, end))
-    return iter([(start, end, label) for start, _, end in chunks])
+            chunks.append(_Chunk(start, token.i, _end_of_phrase(token)))
+    label = doc.vocab.strings.add("NP")
+    return iter([(chunk.start, chunk.end, label) for chunk in chunks])
+
+
+def _start_of_phrase(head: Any) -> int:
+    """A modifier before a preposition or a copula, as in "just in time", is not the noun's."""
+    start: int = head.i
+    for child in reversed(list(head.lefts)):
+        if _relation(child) in _BOUNDARIES:
+            break
+        if _relation(child) in _MODIFIERS_BEFORE:
+            start = min(start, child.left_edge.i)
+    return start
+
+
+def _end_of_phrase(head: Any) -> int:
+    doc = head.doc
+    end: int = head.i + 1
+    while end < len(doc) and doc[end].head == head and _relation(doc[end]) in _NAME_PARTS_AFTER:
+        end += 1
+    return end
 
 
 def _relation(token: Any) -> str:
+    """Its label without a subtype."""
     return str(token.dep_.partition(":")[0])
-
-
-def _heads_a_phrase(token: Any) -> bool:
-    return _relation(token) in _PHRASE_HEADS
-
-
-def _is_apart(child: Any) -> bool:
-    """An adverb before a preposition or a copula, as in "just in time", is not the noun's."""
-    later = (other for other in child.head.lefts if other.i > child.i)
-    return any(_relation(other) in ("case", "cop", "mark", "aux", "nsubj") for other in later)

@@ -9,7 +9,8 @@ from unicodedata import normalize
 
 from bist.core.errors import BistError, error_at, quote
 from bist.core.word import UPOS_TAGS
-from bist.formats.files import Digest, FilePath, read_line_chunks, source_name
+from bist.formats.files import Digest, FilePath, source_name
+from bist.formats.lines import read_line_chunks
 
 _UNIMORPH = {tag: tag for tag in UPOS_TAGS} | {
     **dict.fromkeys(["V", "V.PTCP", "V.MSDR", "V.CVB"], "VERB"),

@@ -1,41 +1,43 @@
-"""Which model parses each item: the one that is named, or else one for its document's language."""
+"""Which model parses each segment: the named one, or else one for its document's language."""
 
 import logging
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 from typing import NamedTuple
 
 from bist.contextual import hub
 from bist.contextual.record import TransformerRecord
+from bist.core.document import key_and_value
 from bist.core.errors import BistError, error_at
-from bist.core.sentence import FORM, Sentence
-from bist.formats.conll import Block
-from bist.formats.documents import BadRow
-from bist.formats.text import Passage
+from bist.formats.segment import PAUSE, Pause, Segment
 from bist.languages.detection import SAMPLE_CHARACTERS, forget, likeliest_language, sure_language
-from bist.languages.model_languages import stated_language
-from bist.languages.names import language_name
+from bist.languages.model_languages import language_in_name, stated_language
+from bist.languages.names import NAMES, language_name
 from bist.parsing.models import MULTILINGUAL, ModelSource, Runtime, is_packaged, read_model
 from bist.parsing.options import Options
-from bist.parsing.reading import Item
 
 logger = logging.getLogger(__name__)
 
-_WAITING = 2000  # doubtful documents' items, which wait for one that is sure
-_SAMPLED_ITEMS = 100
-_LANG = re.compile(r"\s*#\s*lang\s*=(.*)")
+_MOST_WAITING_DOCUMENTS = 2000  # doubtful ones, which wait for one whose language is sure
+_SAMPLED_SEGMENTS = 100  # of a document's start
+_END = Segment("")  # follows the last segment
 
 
 class Choice(NamedTuple):
-    model: ModelSource | None  # None for a bad row
+    model: ModelSource | None  # None for a segment that holds an error
     language: str | None = None  # if it is stated
 
 
 class NoModel(BistError):
-    pass
+    """No model can run for a language."""
+
+
+class _Identified(NamedTuple):
+    segment: Segment
+    language: str
+    is_stated: bool = False  # by an option, a comment or a file's name, and not guessed
 
 
 @cache
@@ -58,130 +60,150 @@ def can_run_multilingual(runtime: Runtime) -> bool:
 
 
 class Chooser:
-    """For one input."""
+    """Chooses the models for one input."""
 
     def __init__(self, named: ModelSource | None, runtime: Runtime, options: Options) -> None:
-        self._named, self._runtime, self._options = named, runtime, options
-        self._seen = Counter[str]()  # the sure documents of each language
+        self.options = options
+        self.left_out = Counter[str]()  # documents without a model, by language
+        self._named = named
+        self._runtime = runtime
+        self._latest = named
+        self._sure_documents = Counter[str]()  # by language
         self._missing: dict[str, NoModel] = {}
-        self.left_out = Counter[str]()  # documents, by language
-        self.latest = named
 
-    def __call__(self, items: Iterable[Item | None]) -> Iterator[tuple[Item, Choice] | None]:
-        """None is a pause."""
+    def assign_models(
+        self, segments: Iterable[Segment | Pause]
+    ) -> Iterator[tuple[Segment, Choice] | Pause]:
         if self._named:
-            for item in items:
-                stated = self._options.language or getattr(item, "language", None) or None
-                yield None if item is None else (item, Choice(self._named, stated))
+            for segment in segments:
+                if segment is PAUSE:
+                    yield PAUSE
+                else:
+                    language = self.options.language or _language_of_file(segment) or None
+                    yield segment, Choice(self._named, language)
             return
-        for item, language, is_stated in self._languages(items):
-            if item is None or isinstance(item, BadRow):
-                yield item and (item, Choice(None))
-            elif model := self._model(language, item):
-                self.latest = model
-                yield item, Choice(model, language if is_stated else None)
+        for item in self._languages(segments):
+            if item is PAUSE:
+                yield PAUSE
+            elif item.segment.error:
+                yield item.segment, Choice(None)
+            else:
+                model = self._model(item.language, item.segment)
+                if model:
+                    self._latest = model
+                    yield item.segment, Choice(model, item.language if item.is_stated else None)
 
-    def _model(self, language: str, item: Block | Passage | Sentence) -> ModelSource | None:
-        try:
-            if language not in self._missing:
-                return model_for(language, self._runtime)
-        except NoModel as error:
-            if not self._options.skip_invalid:
-                if not item.document:
-                    raise
-                error.args = (
-                    str(error_at(item.document.source, item.document.line or 1, str(error))),
-                )
-                raise
-            self._missing[language] = error
-        self.left_out[language] += _opens(item) or not self.left_out[language]
-        return None
+    def likely_model(self) -> ModelSource:
+        """The model that the next segment will probably get."""
+        return self._latest or model_for("en", self._runtime)
 
     def report(self) -> None:
         for language, count in self.left_out.items():
             logger.warning("%d document(s) are left out: %s", count, self._missing[language])
 
-    def _languages(self, items: Iterable[Item | None]) -> Iterator[tuple[Item | None, str, bool]]:
+    def _model(self, language: str, segment: Segment) -> ModelSource | None:
+        """None, with --skip-invalid, if the language has no model."""
+        if language not in self._missing:
+            try:
+                return model_for(language, self._runtime)
+            except NoModel as error:
+                document = segment.document
+                if self.options.skip_invalid:
+                    self._missing[language] = error
+                elif document:
+                    error.args = error_at(document.source, document.line or 1, str(error)).args
+                    raise
+                else:
+                    raise
+        if segment.starts_document or not self.left_out[language]:
+            self.left_out[language] += 1
+        return None
+
+    def _languages(self, segments: Iterable[Segment | Pause]) -> Iterator[_Identified | Pause]:
         """A document's start decides. A doubtful one waits a while for others to follow."""
-        waiting: list[list[Item]] = []  # the starts of documents; the last may still grow
-        language, characters = "", 0  # of the document at hand, once it is sure; of its start
-        for item in chain(items, [_END]):
-            is_new = item is _END or (item is not None and _opens(item))
-            is_stated = bool(stated := self._stated(item)) if item and item is not _END else False
-            is_due = (
-                item is None
-                or item is _END
-                or is_stated
-                or sum(map(len, waiting[-1:])) > _SAMPLED_ITEMS
-            )
+        waiting: list[list[Segment]] = []  # the starts of documents; the last may still grow
+        language = ""  # of the document at hand, once it is sure
+        characters = 0  # of its start
+        sure = self._sure_documents
+        for segment in chain(segments, [_END]):
+            if segment is PAUSE or segment is _END:
+                is_new = segment is _END
+                stated = ""
+                is_due = True
+            else:
+                is_new = segment.starts_document
+                stated = self._stated(segment)
+                is_due = bool(stated or (waiting and len(waiting[-1]) > _SAMPLED_SEGMENTS))
+
             if waiting and (is_new or is_due or characters >= SAMPLE_CHARACTERS):
-                if language := sure_language(_sample(waiting[-1]), self._seen):
-                    self._seen[language] += 1
-                    if self._seen.total() == 1 and not is_new:  # a long first one may be the only
+                language = sure_language(_sample(waiting[-1]), sure)
+                if language:
+                    sure[language] += 1
+                    if sure.total() == 1 and not is_new:  # a long first one may be the only one
                         forget()
-                if self._seen or is_due or not is_new or len(waiting) > _WAITING:
-                    yield from self._settled(waiting, language)
+                if sure or is_due or not is_new or len(waiting) > _MOST_WAITING_DOCUMENTS:
+                    yield from self._resolved(waiting, language)
                     waiting = []
-            if item is _END:
+
+            if segment is _END:
                 return
-            language = "" if is_new else language
-            if item is not None and is_stated:
-                self._seen[language := stated] += is_new or not self._seen[stated]
-            if item is None or language or (isinstance(item, BadRow) and not waiting):
-                yield item, language, is_stated
+            if segment is PAUSE:
+                yield PAUSE
+                continue
+            if stated:
+                language = stated
+                if is_new or not sure[stated]:
+                    sure[stated] += 1
+            elif is_new:
+                language = ""
+            if language or (segment.error and not waiting):
+                yield _Identified(segment, language, bool(stated))
                 continue
             if is_new or not waiting:
                 waiting.append([])
                 characters = 0
-            waiting[-1].append(item)
-            characters += len(_sample([item]))
+            waiting[-1].append(segment)
+            characters += len(_sample([segment]))
 
-    def _settled(self, waiting: list[list[Item]], last: str) -> Iterator[tuple[Item, str, bool]]:
-        others: Mapping[str, int] = self._seen
-        if not others and waiting[1:]:  # together they may be enough
+    def _resolved(self, waiting: list[list[Segment]], last_language: str) -> Iterator[_Identified]:
+        """The waiting segments with their likeliest languages. The last document's may be sure."""
+        others: Mapping[str, int] = self._sure_documents
+        if not others and len(waiting) > 1:  # together they may be enough
             together = " ".join(map(_sample, waiting))
             others = {sure_language(together) or likeliest_language(together, {}): 1}
-        for items in waiting:
-            language = (
-                last
-                if last and items is waiting[-1]
-                else likeliest_language(_sample(items), others)
-            )
-            yield from ((item, language, False) for item in items)
+        for segments in waiting:
+            if last_language and segments is waiting[-1]:
+                language = last_language
+            else:
+                language = likeliest_language(_sample(segments), others)
+            for segment in segments:
+                yield _Identified(segment, language)
 
-    def _stated(self, item: Item) -> str:
-        lines = item.lines if isinstance(item, Block) else getattr(item, "comments", ())
-        comments = (_LANG.match(line) for line in lines if "lang" in line)
-        stated = next((stated_language(found[1]) for found in comments if found), "")
-        return self._options.language or stated or getattr(item, "language", "")
-
-
-_END = Passage("")
+    def _stated(self, segment: Segment) -> str:
+        values = (value for key, value in map(key_and_value, segment.comments) if key == "lang")
+        commented = stated_language(next(values, None))
+        return self.options.language or commented or _language_of_file(segment)
 
 
-def _opens(item: Item) -> bool:
-    if (
-        isinstance(item, Block)
-        and item.lines[0][:1] == "#"
-        and any("newdoc" in line[:10] for line in item.lines)
-    ):
-        return True
-    if isinstance(item, Sentence):
-        return any("newdoc" in line[:10] for line in item.comments)
-    return getattr(item, "opens", "") == "document"
+def _language_of_file(segment: Segment) -> str:
+    """The language in a name such as de_gsd-ud-test.conllu. A text's name must have "-ud-" too."""
+    is_in_table = segment.document and segment.document.line
+    if segment.lines or (segment.text and "-ud-" in segment.source and not is_in_table):
+        return _language_in(segment.source)
+    return ""
 
 
-def _sample(items: list[Item]) -> str:
-    words: list[str] = []
-    for item in items:
-        if isinstance(item, Block):
-            place = item.layout.index("FORM") if item.layout else FORM
-            words += (
-                c
-                for line in item.lines
-                if line[:1] != "#"
-                for c in line.split("\t")[place : place + 1]
-            )
-        elif not isinstance(item, BadRow):
-            words += item.forms if isinstance(item, Sentence) else [item.text[:SAMPLE_CHARACTERS]]
-    return " ".join(words)
+@lru_cache(1)
+def _language_in(file_name: str) -> str:
+    language = language_in_name(file_name)
+    return language if language in NAMES else ""
+
+
+def _sample(segments: list[Segment]) -> str:
+    texts = []
+    for segment in segments:
+        if segment.text is not None:
+            texts.append(segment.text[:SAMPLE_CHARACTERS])
+        elif segment.wording():
+            texts.append(segment.wording())
+    return " ".join(texts)

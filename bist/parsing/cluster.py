@@ -14,7 +14,7 @@ import dask
 from distributed import Client, Future, KilledWorker, LocalCluster, wait
 
 from bist.core.errors import BistError, describe
-from bist.parsing.running import Result, RunnerFault, Work
+from bist.parsing.running import RunnerFailure, Value, Work
 from bist.parsing.workers import WorkerDied
 
 logger = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ _HAS_BIST = "bool(__import__('importlib.util').util.find_spec('bist'))"
 @contextmanager
 def connect(scheduler: str | None, jobs: int) -> Iterator["Cluster"]:
     """The user's scheduler, or a new cluster that listens on loopback only."""
-    # We report faults ourselves, once each.
+    # BIST reports errors itself, once each.
     for name in "distributed", "distributed.client", "tornado", "asyncio":
         logging.getLogger(name).setLevel(logging.CRITICAL)
     with ExitStack() as stack:
@@ -55,56 +55,58 @@ def connect(scheduler: str | None, jobs: int) -> Iterator["Cluster"]:
 
 
 class Cluster:
+    """A `Runner` that outlasts dying workers, and notices a scheduler that has gone."""
+
     def __init__(self, client: Client) -> None:
-        self.client, self._address = client, client.scheduler.address
-        self._checked: set[str] = set()
+        self.client = client
+        self._address = client.scheduler.address
+        self._checked_workers: set[str] = set()
         self._has_waited = False
         self._running = WeakSet[Future]()
 
     def capacity(self) -> int:
         return _WINDOWS_FOR_EACH_THREAD * self._threads()
 
-    def submit(self, work: Work[Result]) -> Work[Result]:
+    def submit(self, work: Work[Value]) -> Work[Value]:
         return partial(self._result, work, self._submit(work))
 
     def _submit(self, work: Work[Any]) -> Future:
         # Within a partial, Dask does not search the window's lines for keys of its own.
-        self._running.add(future := self.client.submit(work, pure=False))
+        future = self.client.submit(work, pure=False)
+        self._running.add(future)
         return future
 
-    def _result(self, work: Work[Result], future: Future, is_alone: bool = False) -> Result:
-        """Work whose workers died runs again alone: it may be innocent."""
+    def _result(self, work: Work[Value], future: Future, is_alone: bool = False) -> Value:
+        """Wait for the value. If its workers died, run it again alone: other work may be why."""
         try:
-            return cast(Result, self._awaited(future).result())
+            return cast(Value, self._awaited(future).result())
         except KilledWorker:
             if is_alone:
                 raise WorkerDied("its workers kept dying") from None
         except (BistError, MemoryError):
             raise
         except Exception as error:
-            self._threads()
-            raise RunnerFault(f"a worker cannot parse: {describe(error)}") from None
+            self._threads()  # which raises a better error if the scheduler has gone
+            raise RunnerFailure(f"a worker cannot parse: {describe(error)}") from None
         for other in list(self._running):
             self._awaited(other)
         return self._result(work, self._submit(work), is_alone=True)
 
     def _awaited(self, future: Future) -> Future:
+        """Wait until it is done, and check now and then that the cluster is still there."""
         while not future.done():
             with suppress(TimeoutError, asyncio.TimeoutError, CancelledError):
                 wait(future, _POLL_SECONDS)
             self._threads()
         return future
 
-    def _lost(self) -> BistError:
-        cause = "the scheduler has gone away; the same command goes on from here"
-        return RunnerFault(f"{self._address}: {cause}")
-
     def _threads(self) -> int:
         """How many windows can run at once. This waits for a worker, and checks each new one."""
         try:
             while self.client.status == "running":
-                if threads := self.client.nthreads():
-                    self._check(threads.keys() - self._checked)
+                threads = self.client.nthreads()  # by worker
+                if threads:
+                    self._require_bist(threads.keys() - self._checked_workers)
                     return int(sum(threads.values()))
                 if not self._has_waited:
                     logger.warning("waiting for a worker: dask worker %s", self._address)
@@ -112,15 +114,16 @@ class Cluster:
                 time.sleep(_POLL_SECONDS / 4)
         except (OSError, CancelledError, AttributeError):  # the last, while it tries to reconnect
             pass
-        raise self._lost()
+        cause = "the scheduler has gone away; the same command goes on from here"
+        raise RunnerFailure(f"{self._address}: {cause}")
 
-    def _check(self, workers: set[str]) -> None:
+    def _require_bist(self, workers: set[str]) -> None:
         if not workers:
             return
-        found = {self._address: self.client.run_on_scheduler(eval, _HAS_BIST, {})}
-        found |= self.client.run(eval, _HAS_BIST, {}, workers=list(workers), on_error="ignore")
-        if lacking := [address for address, has_bist in found.items() if not has_bist]:
-            raise RunnerFault(
-                f"{lacking[0]}: BIST must be installed on the scheduler and on each worker"
-            )
-        self._checked |= workers
+        answers = {self._address: self.client.run_on_scheduler(eval, _HAS_BIST, {})}
+        answers |= self.client.run(eval, _HAS_BIST, {}, workers=list(workers), on_error="ignore")
+        for address, has_bist in answers.items():
+            if not has_bist:
+                cause = "BIST must be installed on the scheduler and on each worker"
+                raise RunnerFailure(f"{address}: {cause}")
+        self._checked_workers |= workers

@@ -1,7 +1,7 @@
 """`parse-corpus`: an output for each file, and the record of what is done.
 
-Finished parts wait under OUTDIR/.bist. When a file's output is whole they are deleted, and a stamp
-records the models, the options and the input that gave it.
+Finished windows wait under OUTDIR/.bist. When a file's output is whole they are deleted, and a
+stamp records the models, the options and the input that gave it.
 """
 
 import logging
@@ -13,27 +13,33 @@ import urllib.parse
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby, takewhile
+from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 from tqdm import tqdm
 
 from bist.core.errors import BistError, describe, quote
 from bist.formats.files import File, checksum, compression_of
 from bist.formats.output import clear_leftovers, identity, locked_folder, write_text
-from bist.formats.sources import Source, sources_of
+from bist.formats.readers import Reader, Source
+from bist.formats.segment import without_pauses
+from bist.formats.sources import sources_of
 from bist.formats.table_files import output_format_of
 from bist.parsing.choosing import Chooser, NoModel
 from bist.parsing.models import ModelSource, Runtime, model_path, packaged_names
 from bist.parsing.options import Options
-from bist.parsing.parts import Parts, WindowPart, digest_of, recipe_of, write_parts
-from bist.parsing.reading import Reader
-from bist.parsing.running import Runner, RunnerFault, in_order
+from bist.parsing.pipeline import step_for, windows_of
+from bist.parsing.results import Result, write_results
+from bist.parsing.running import Runner, RunnerFailure, Work, in_order
+from bist.parsing.store import ResultStore, digest_of, recipe_of
 from bist.parsing.summary import Summary, warn
-from bist.parsing.windows import Window, cut_windows
+from bist.parsing.windows import Window
 from bist.parsing.workers import WorkerDied
 
 logger = logging.getLogger(__name__)
+
+_RECORDS = ".bist"  # the folder, within the output folder
 
 
 @dataclass(frozen=True)
@@ -48,154 +54,209 @@ class Job:
     unique_ids: bool = False
 
 
+def parse_corpus(runner: Runner, job: Job, files: Sequence[str]) -> None:
+    """Parse what is missing. A bad file stops no other, and raises an error at the end."""
+    _Run(runner, job, output_names(files, job.suffix, job.options.encoding)).parse_all()
+
+
 def output_names(
     files: Sequence[str], suffix: str | None = None, encoding: str = "utf-8"
 ) -> dict[Source, Path]:
     """Each input's name under the output folder: its own, with folders if another has it too."""
-    paths = list(dict.fromkeys(os.path.abspath(file) for file in files))
-    # A file that is named itself stays what it is to `parse` alone; a folder's are documents.
-    names = {
-        Source(file, "" if file in paths else name): Path(name)
-        for file, name in sources_of(paths, encoding, named=True)
-    }
+    paths = list(dict.fromkeys(map(os.path.abspath, files)))
+    names = {}
+    for file, name in sources_of(paths, encoding, named=True):
+        # A file that is named itself is parsed as if it were alone; a folder's are documents.
+        names[Source(file, "" if file in paths else name)] = Path(name)
     if len(set(names.values())) < len(names):
         raise BistError("two inputs would have the same output; parse them in separate calls")
-    if suffix is None:
-        return names
+    return names if suffix is None else _with_suffix(names, suffix)
+
+
+def _with_suffix(names: dict[Source, Path], suffix: str) -> dict[Source, Path]:
+    """It replaces each name's ending. But a.txt and a.md keep theirs, and get it added."""
     if os.sep in suffix:
         raise BistError(f"--suffix may not name a folder: {quote(suffix)}")
-    stems = {
-        s: (n.with_suffix("") if compression_of(n) else n).with_suffix("") for s, n in names.items()
-    }
-    # a.txt and a.md keep their own endings, or they would share an output.
-    counts = Counter(map(str, stems.values()))
-    names = {
-        s: Path(f"{stem if counts[str(stem)] == 1 else names[s]}{suffix}")
-        for s, stem in stems.items()
-    }
-    if len(set(names.values())) < len(names):
+    stem_counts = Counter(map(_stem, names.values()))
+    new_names = {}
+    for source, name in names.items():
+        start = _stem(name) if stem_counts[_stem(name)] == 1 else name
+        new_names[source] = Path(f"{start}{suffix}")
+    if len(set(new_names.values())) < len(new_names):
         raise BistError("--suffix would give two files the same name")
-    return names
+    return new_names
 
 
-def parse_corpus(runner: Runner, job: Job, files: Sequence[str]) -> None:
-    """Parse what is missing. A bad file stops no other, and raises at the end."""
-    started, names = time.perf_counter(), output_names(files, job.suffix, job.options.encoding)
-    models = (
-        [job.model] if job.model else [ModelSource.of(n, job.runtime) for n in packaged_names()]
-    )
-    stored, warned = job.model.read() if job.model else None, set[str]()  # a bad model is one fault
-    warn(job.options.check(stored) if stored else (), warned)
-    inputs = {
-        identity(path) for path in (*(s.file for s in names), *(model_path(m.name) for m in models))
-    }
-    reader = Reader(job.options, not stored or bool(stored.settings.get("splitter")))
-    outcomes, total = Counter[str](), Summary()
+def _stem(name: Path) -> Path:
+    uncompressed = name.with_suffix("") if compression_of(name) else name
+    return uncompressed.with_suffix("")
 
-    def fail(error: Exception, file: File) -> None:
-        outcomes["failed"] += 1
-        logger.error(
-            "%s", f"{file}: {error}" if isinstance(error, WorkerDied | NoModel) else describe(error)
-        )
 
-    def tasks() -> Iterator[tuple[_CorpusFile, Window]]:
-        for source, name in tqdm(names.items(), unit=" files", leave=False, disable=None):
+class _Task(NamedTuple):
+    file: "_CorpusFile"
+    window: Window
+
+
+class _Run:
+    """One call of the command. The windows of all files form one stream, so no worker idles."""
+
+    def __init__(self, runner: Runner, job: Job, names: dict[Source, Path]) -> None:
+        self._runner = runner
+        self._job = job
+        self._names = names
+        self._started = time.perf_counter()
+        self._outcomes = Counter[str]()  # of the files: "parsed", "done" or "failed"
+        self._total = Summary()
+        self._warned: set[str] = set()
+
+        has_splitter = True
+        if job.model:
+            self._models = [job.model]
+            stored = job.model.read()  # now, so that a bad model is one error, not one a file
+            warn(job.options.check(stored), self._warned)
+            has_splitter = bool(stored.settings.get("splitter"))
+        else:
+            self._models = [ModelSource.of(name, job.runtime) for name in packaged_names()]
+        self._reader = Reader(job.options.for_reading(has_splitter))
+
+    def parse_all(self) -> None:
+        outdir = self._job.outdir
+        output_folders = {outdir / name.parent for name in self._names.values()}
+        with locked_folder(outdir):
+            for folder in outdir / _RECORDS, *output_folders:
+                clear_leftovers(folder)
+            submitted = in_order(self._runner, self._tasks(), self._submit)
+            for file, of_file in groupby(submitted, lambda pair: pair[0].file):
+                self._publish(file, (wait() for _, wait in of_file))
+        self._report()
+
+    def _tasks(self) -> Iterator[_Task]:
+        model_paths = [model_path(model.name) for model in self._models]
+        inputs = {identity(file) for file in (*(s.file for s in self._names), *model_paths)} - {
+            None
+        }
+        for source, name in tqdm(self._names.items(), unit=" files", leave=False, disable=None):
             try:
-                if identity(job.outdir / name) in inputs - {None}:
-                    raise BistError(
-                        f"{source.file}: its output would replace an input; choose another --outdir"
-                    )
-                file = _CorpusFile(job, source, name, list(map(recipe_of, models)))
+                if identity(self._job.outdir / name) in inputs:
+                    cause = "its output would replace an input; choose another --outdir"
+                    raise BistError(f"{source.file}: {cause}")
+                file = _CorpusFile(self._job, source, name, self._models)
             except (BistError, OSError) as error:
-                fail(error, source.file)
+                self._fail(source.file, error)
                 continue
-            outcomes["done"] += file.is_done
-            yield from () if file.is_done else ((file, window) for window in file.windows(reader))
+            if file.is_done():
+                self._outcomes["done"] += 1
+                continue
+            for window in file.windows(self._reader):
+                yield _Task(file, window)
 
-    with locked_folder(job.outdir):
-        for folder in {job.outdir / ".bist", *(job.outdir / n.parent for n in names.values())}:
-            clear_leftovers(folder)
-        stream = in_order(runner, tasks(), lambda task: task[0].parts.work(runner, task[1]))
-        for file, own in groupby(stream, lambda pair: pair[0][0]):
-            try:
-                summary = file.publish((window, result()) for (_, window), result in own)
-            except RunnerFault:
-                raise
-            except (BistError, OSError, MemoryError) as error:
-                file.error = error
-                fail(error, file.path)
-            else:
-                outcomes["parsed"] += 1
-                total.add(summary)
-                warn(summary.warnings(), warned, str(file.path))
-    warn(job.options.idle(reader.formats), warned)
-    seconds = time.perf_counter() - started
-    logger.info(
-        f"{outcomes['parsed']} files parsed, {outcomes['done']} already done,"
-        f" {outcomes['failed']} failed; {total.sentences:,} sentences ({total.skipped} skipped)"
-        f" and {total.words:,} words in {seconds:.0f} s, {total.words / seconds:,.0f} words/s"
-    )
-    if outcomes["failed"]:
-        raise BistError(f"{outcomes['failed']} of {len(names)} files failed")
+    def _submit(self, task: _Task) -> Work[Result]:
+        return task.file.store.submit(self._runner, task.window)
+
+    def _publish(self, file: "_CorpusFile", results: Iterable[Result]) -> None:
+        try:
+            summary = file.publish(results)
+        except RunnerFailure:
+            raise
+        except (BistError, OSError, MemoryError) as error:
+            file.error = error
+            self._fail(file.path, error)
+        else:
+            self._outcomes["parsed"] += 1
+            self._total.add(summary)
+            warn(summary.warnings(), self._warned, str(file.path))
+
+    def _fail(self, file: File, error: Exception) -> None:
+        self._outcomes["failed"] += 1
+        names_no_file = isinstance(error, WorkerDied | NoModel)
+        logger.error("%s", f"{file}: {error}" if names_no_file else describe(error))
+
+    def _report(self) -> None:
+        warn(self._job.options.without_effect(self._reader.formats), self._warned)
+        seconds = time.perf_counter() - self._started
+        files = self._outcomes
+        total = self._total
+        logger.info(
+            f"{files['parsed']} files parsed, {files['done']} already done,"
+            f" {files['failed']} failed; {total.sentences:,} sentences ({total.skipped} skipped)"
+            f" and {total.words:,} words in {seconds:.0f} s, {total.words / seconds:,.0f} words/s"
+        )
+        if files["failed"]:
+            raise BistError(f"{files['failed']} of {len(self._names)} files failed")
 
 
 class _CorpusFile:
-    def __init__(self, job: Job, source: Source, name: Path, models: object) -> None:
-        self.path, self._output = Path(str(source.file)), job.outdir / name
+    """One input, with its output, its finished windows and its stamp."""
+
+    def __init__(self, job: Job, source: Source, name: Path, models: list[ModelSource]) -> None:
+        self.path = Path(str(source.file))
         if not stat.S_ISREG(self.path.stat().st_mode):  # which raises for a missing file
             raise BistError(f"{self.path}: not a regular file; for a pipe, use the parse command")
-        self._job, self._source, self._state = job, source, _state_of(self.path)
-        self._kind = output_format_of(
-            name if job.suffix or job.options.output_format else "", job.options.output_format
-        )
+        self.error: Exception | None = None  # once it is set, no more of the file is read
+        self._job = job
+        self._source = source
+        self._state_at_start = _state_of(self.path)
+
         self._options = job.options
         if job.unique_ids:
-            own = urllib.parse.quote(os.fsencode(name), safe="").replace("%2F", ":")
-            self._options = replace(job.options, id_prefix=f"{job.options.id_prefix}{own}:")
-        self._recipe = digest_of(models, source.name, self._options.changed(), checksum(self.path))
-        self._folder = job.outdir / ".bist" / digest_of(str(name))
-        self._stamp = self._folder.with_suffix(".done")
-        self.parts = Parts(self._folder, self._options, with_spans=self._kind != "conll")
-        self.is_done = (
-            self._stamp.exists()
-            and self._output.exists()
-            and self._stamp.read_text() == self._stamp_text()
+            prefix = urllib.parse.quote(os.fsencode(name), safe="").replace("%2F", ":")
+            self._options = replace(job.options, id_prefix=f"{job.options.id_prefix}{prefix}:")
+        # A name that is only the input's, such as a.csv, does not choose the output's format.
+        name_tells_format = job.suffix or job.options.output_format
+        self._output = job.outdir / name
+        self._format = output_format_of(
+            name if name_tells_format else "", job.options.output_format
         )
-        self.error: Exception | None = None
+
+        recipes = list(map(recipe_of, models))
+        self._recipe = digest_of(recipes, source.name, self._options.changed(), checksum(self.path))
+        self._folder = job.outdir / _RECORDS / digest_of(str(name))
+        self._stamp = self._folder.with_suffix(".done")
+        self.store = ResultStore(self._folder, self._options, step_for(self._format))
+
+    def is_done(self) -> bool:
+        if not (self._stamp.exists() and self._output.exists()):
+            return False
+        return self._stamp.read_text() == self._stamp_text()
 
     def _stamp_text(self) -> str:
         return f"{self._recipe} {self._output.stat().st_size}\n"
 
     def windows(self, reader: Reader) -> Iterator[Window]:
-        """Those of `parse`, so the output is too; then an empty one. A fault waits for its turn."""
+        """The same windows as `parse` makes, so the output is the same too.
+
+        An error waits for `publish`. An empty window comes last, so that every file gets there.
+        """
         chooser = Chooser(self._job.model, self._job.runtime, self._options)
         try:
-            windows = cut_windows(
-                chooser(reader.files([self._source])), str(self.path), is_file=True
-            )
-            yield from takewhile(lambda _: not self.error, windows)
+            for window in without_pauses(windows_of(reader.files([self._source]), chooser)):
+                if self.error:
+                    break
+                yield window
             chooser.report()
         except (BistError, OSError) as error:
             self.error = error
-        yield Window([], [], str(self.path))
+        yield Window()
 
-    def publish(self, parts: Iterable[tuple[Window, WindowPart]]) -> Summary:
-        def checked() -> Iterator[tuple[Window, WindowPart]]:
-            yield from parts
+    def publish(self, results: Iterable[Result]) -> Summary:
+        """Write the output and its stamp, unless the file has failed or changed."""
+
+        def checked() -> Iterator[Result]:
+            yield from results
             if self.error:
                 raise self.error
-            if _state_of(self.path) != self._state:
+            if _state_of(self.path) != self._state_at_start:
                 raise BistError(f"{self.path}: it changed while it was being parsed; run again")
-            self._stamp.unlink(missing_ok=True)
+            self._stamp.unlink(missing_ok=True)  # before the new output replaces the stamped one
 
         self._output.parent.mkdir(parents=True, exist_ok=True)
-        summary = write_parts(self._output, checked(), self._kind, self._options)
+        summary = write_results(self._output, checked(), self._format, self._options)
         write_text(self._stamp, [self._stamp_text()])
         shutil.rmtree(self._folder, ignore_errors=True)
         return summary
 
 
 def _state_of(path: Path) -> tuple[int, ...]:
-    """No program can set the time of the last change back, as it can that of the last write."""
+    """What changes whenever the file does. A program can set its mtime back, but not its ctime."""
     status = path.stat()
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

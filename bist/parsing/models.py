@@ -16,7 +16,8 @@ from bist.formats.stored import StoredModel, decoded, header_errors
 from bist.morphology.columns import MorphologySettings
 from bist.splitting.learned import SplitterSettings
 
-AUTO, MULTILINGUAL = "auto", "ud"
+AUTO = "auto"  # no model, but the choice of one by the language
+MULTILINGUAL = "ud"
 DEFAULT_MODELS = {GRAPH: "en", TRANSITION: "en-transition"}  # of the paper's two commands
 ENGINES = "dynet", "onnx", "onnx-int8"
 
@@ -36,24 +37,24 @@ def model_path(model: FilePath) -> Path:
 
 
 def read_model(model: FilePath, checksum: str | None = None) -> StoredModel:
-    """A file or a packaged model. With `checksum`, refuse one that has changed."""
-    version, header, arrays, sections = read_contents(path := model_path(model), checksum)
+    """Read a file or a packaged model. With `checksum`, refuse one that has changed."""
+    path = model_path(model)
+    version, header, arrays, sections = read_contents(path, checksum)
     with header_errors(path):
         if version < FORMAT_VERSION:
             from bist.parsing.upgrade import upgraded
 
-            found = upgraded(header, arrays)
+            stored = upgraded(header, arrays)
         else:
             vocabulary = decoded(header["vocabulary"], Vocabulary)
-            found = StoredModel(dict(header["settings"]), vocabulary, arrays, sections=sections)
+            stored = StoredModel(dict(header["settings"]), vocabulary, arrays, sections=sections)
         calibration = [float(weight) for weight in header.get("calibration", [])]
         if calibration and not is_calibration(calibration):
             raise ValueError("its calibration is malformed")
         for group in Shape, MorphologySettings, SplitterSettings:
-            group.of(found.settings)
-        return replace(
-            found, training=dict(header["training"]), calibration=calibration, source=str(path)
-        )
+            group.of(stored.settings)  # which checks their values
+        training = dict(header["training"])
+        return replace(stored, training=training, calibration=calibration, source=str(path))
 
 
 class Runtime(NamedTuple):
@@ -72,14 +73,14 @@ class Runtime(NamedTuple):
         contextual: FilePath | None = None,
         device: str = "cpu",
     ) -> "Runtime":
-        """Without an engine, the fastest."""
+        """Check the arguments. Without an engine, take the fastest."""
         engine = engine or ("dynet" if gpu else "onnx-int8")
         if engine not in ENGINES:
             raise BistError(f"the engine must be one of {', '.join(ENGINES)}")
         if gpu and engine != "dynet":
             raise BistError("--dynet-gpu needs --engine dynet")
         if contextual and os.path.isdir(contextual):
-            contextual = os.path.abspath(contextual)
+            contextual = os.path.abspath(contextual)  # a worker may be in another folder
         return cls(engine, gpu, os.fspath(contextual) if contextual else None, device)
 
 
@@ -97,11 +98,10 @@ class ModelSource(NamedTuple):
 
     @property
     def title(self) -> str:
-        """A file's folder names it, if it is called model.bist as training leaves it."""
+        """Its name in one word. A model.bist, as training leaves it, is called after its folder."""
         path = Path(self.name)
-        return "_".join(
-            one_line(path.parent.name or path.stem if path.stem == "model" else path.stem).split()
-        )
+        name = path.parent.name if path.stem == "model" and path.parent.name else path.stem
+        return "_".join(one_line(name).split())
 
     def read(self) -> StoredModel:
         return read_model(self.name, self.checksum).for_parsing()

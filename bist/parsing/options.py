@@ -1,6 +1,5 @@
 """How an input is to be read and parsed. Each option is a flag, and an argument of `Parser`."""
 
-import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, TypedDict
@@ -9,27 +8,25 @@ from bist.contextual.record import TransformerRecord
 from bist.core.errors import BistError, quote
 from bist.core.sentence import MAX_WORDS
 from bist.core.settings import GRAPH, PACKAGES, flag
-from bist.formats.conll import ENDLESS_SENTENCE_LINES
-from bist.formats.files import File, check_encoding, format_suffix
-from bist.formats.sources import FORMATS_BY_SUFFIX
-from bist.formats.spreadsheets import QUOTES
+from bist.formats.conll_blocks import ENDLESS_SENTENCE_LINES
+from bist.formats.delimited import QUOTES
+from bist.formats.files import check_encoding
+from bist.formats.inputs import ReadingOptions
+from bist.formats.readers import DOCUMENT_FORMATS, FORMATS
 from bist.formats.stored import StoredModel
 from bist.formats.table_files import OUTPUT_FORMATS
 from bist.languages.model_languages import is_code, languages_of
 from bist.languages.names import language_name
 
-logger = logging.getLogger(__name__)
-
-DOCUMENT_FORMATS = "jsonl", "csv", "xlsx", "parquet"
-INPUT_FORMATS = "conll", "tokens", "text", "lines", *DOCUMENT_FORMATS
 MAX_JOBS = 1024
 LONGEST_SENTENCE = ENDLESS_SENTENCE_LINES // 2  # that --max-words may allow
 
 _UNCALIBRATED = "the model was never calibrated (train with --dev), so it is likely to be too sure"
 
 
-def _option(default: Any, meaning: str, shown: str | None = None, choices: Any = None) -> Any:
-    return field(default=default, metadata={"help": meaning, "metavar": shown, "choices": choices})
+def _option(default: Any, help: str, metavar: str | None = None, choices: Any = None) -> Any:
+    """A field, with what `argparse` needs to make a flag of it."""
+    return field(default=default, metadata={"help": help, "metavar": metavar, "choices": choices})
 
 
 @dataclass(frozen=True)
@@ -38,7 +35,7 @@ class Options:
         None,
         "CoNLL-U or CoNLL-X; a tokenised sentence a line; running text; an untokenised sentence a"
         " line; or documents (default: by the file's name, or else its start)",
-        choices=INPUT_FORMATS,
+        choices=tuple(FORMATS),
     )
     output_format: str | None = _option(
         None, "CoNLL-U, or a row a word (default: by the output's name)", choices=OUTPUT_FORMATS
@@ -72,11 +69,11 @@ class Options:
     def __post_init__(self) -> None:
         check_encoding(self.encoding)
         for option in fields(self):
-            choices, value = option.metadata["choices"], getattr(self, option.name)
-            if choices and value not in (option.default, *choices):
+            choices = option.metadata["choices"]
+            if choices and getattr(self, option.name) not in (option.default, *choices):
                 raise BistError(f"{flag(option.name)} must be one of {', '.join(choices)}")
         kept = [self.keep_fields] if isinstance(self.keep_fields, str) else self.keep_fields
-        object.__setattr__(self, "keep_fields", tuple(kept))
+        object.__setattr__(self, "keep_fields", tuple(kept))  # so that options can be hashed
         if not 1 <= self.max_words <= LONGEST_SENTENCE:
             raise BistError(f"--max-words must be between 1 and {LONGEST_SENTENCE}")
         if not self.id_prefix.isprintable() or " " in self.id_prefix:
@@ -85,58 +82,79 @@ class Options:
             raise BistError(f"--language takes a code such as en or de, not {quote(self.language)}")
 
     @classmethod
-    def among(cls, allowed: type, given: Mapping[str, Any]) -> "Options":
-        """`allowed` is one of the types below."""
-        if unexpected := given.keys() - allowed.__annotations__.keys():
+    def among(cls, allowed: type, keywords: Mapping[str, Any]) -> "Options":
+        """The options of a method that takes those `allowed`, which is one of the types below."""
+        unexpected = keywords.keys() - allowed.__annotations__.keys()
+        if unexpected:
             raise TypeError(f"unexpected keyword argument {min(unexpected)!r}")
-        return cls(**given)
+        return cls(**keywords)
 
     def changed(self) -> dict[str, Any]:
         """Those that differ from their defaults, so that a new option leaves this as it was."""
         return {
-            o.name: value for o in fields(self) if (value := getattr(self, o.name)) != o.default
+            option.name: getattr(self, option.name)
+            for option in fields(self)
+            if getattr(self, option.name) != option.default
         }
-
-    def format_of(self, file: File) -> str | None:
-        return self.input_format or FORMATS_BY_SUFFIX.get(format_suffix(file))
 
     @property
     def text_format(self) -> str:
         """How input that is not CoNLL is split: as "tokens", "lines" or running "text"."""
         return self.input_format if self.input_format in ("tokens", "lines") else "text"
 
+    def for_reading(self, has_splitter: bool = True) -> ReadingOptions:
+        return ReadingOptions(
+            input_format=self.input_format,
+            text_format=self.text_format,
+            encoding=self.encoding,
+            line_breaks=self.line_breaks,
+            text_field=self.text_field,
+            id_field=self.id_field,
+            quotes=self.quotes,
+            skip_invalid=self.skip_invalid,
+            has_splitter=has_splitter,
+        )
+
     def check(self, model: StoredModel) -> list[str]:
         """Refuse what a model cannot do, and return warnings of what it cannot do well."""
         if self.keep_arcs and model.shape.parser != GRAPH:
             raise BistError(f"--keep-arcs needs the graph parser ({PACKAGES[GRAPH]}.parse)")
-        warnings, known = [], languages_of(model)
-        if self.language and known and self.language not in known:
-            name, own = language_name(self.language), ", ".join(map(language_name, known))
-            if not (known[1:] and model.has(TransformerRecord)):  # which reads many others too
-                raise BistError(
-                    f"the model reads {own}, not {name}", "--model auto chooses one that does"
-                )
+        warnings = []
+        languages = languages_of(model)
+        if self.language and languages and self.language not in languages:
+            name = language_name(self.language)
+            reads_other_languages = len(languages) > 1 and model.has(TransformerRecord)
+            if not reads_other_languages:
+                cause = f"the model reads {', '.join(map(language_name, languages))}, not {name}"
+                raise BistError(cause, "--model auto chooses one that does")
             warnings.append(f"the model does not know {name}, and does its best")
-        if not (self.constraints or model.settings.get("constraints")):
+        if not self.constraints and not model.settings.get("constraints"):
             warnings.append("--no-constraints has no effect: the model has none")
-        return [*warnings, _UNCALIBRATED] if self.confidence and not model.calibration else warnings
+        if self.confidence and not model.calibration:
+            warnings.append(_UNCALIBRATED)
+        return warnings
 
-    def idle(self, formats: set[str]) -> list[str]:
+    def without_effect(self, formats: set[str]) -> list[str]:
         """Warnings of the options that can have no effect on inputs of these formats."""
-        applies = {
-            "offsets": formats != {"conll"},
-            "line_breaks": formats - {"conll", "tokens", "lines"},
-            "quotes": "csv" in formats,
-            **dict.fromkeys(["keep_arcs", "retag"], "conll" in formats),
-            **dict.fromkeys(["text_field", "id_field"], formats & {*DOCUMENT_FORMATS}),
+        formats_that_use = {
+            "offsets": FORMATS.keys() - {"conll"},
+            "line_breaks": FORMATS.keys() - {"conll", "tokens", "lines"},
+            "quotes": {"csv"},
+            "keep_arcs": {"conll"},
+            "retag": {"conll"},
+            "text_field": set(DOCUMENT_FORMATS),
+            "id_field": set(DOCUMENT_FORMATS),
         }
-        idle = [name for name in self.changed() if formats and not applies.get(name, True)]
-        warnings = [
-            f"{flag(name)} has no effect on {', '.join(sorted(formats))} input" for name in idle
-        ]
+        warnings = []
+        for name in self.changed():
+            if formats and name in formats_that_use and formats.isdisjoint(formats_that_use[name]):
+                warnings.append(f"{flag(name)} has no effect on {', '.join(sorted(formats))} input")
         if "/" in self.id_prefix:
             warnings.append("--id-prefix: UD reserves the slash, so it is written as a colon")
         return warnings
+
+
+# The options that each method of `Parser` takes.
 
 
 class CommonOptions(TypedDict, total=False):

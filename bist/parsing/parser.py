@@ -1,10 +1,9 @@
-"""A trained model, ready to parse."""
+"""The public face of parsing: from a program's sentences, texts and files into the pipeline."""
 
 import logging
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, cast
 from unicodedata import normalize
@@ -14,18 +13,22 @@ from bist.contextual.record import TransformerRecord
 from bist.core.errors import BistError, quote
 from bist.core.sentence import TAG_COLUMNS, Sentence, blank_row, check_length
 from bist.core.settings import Shape
-from bist.formats.documents import NOT_IN_TEXT
-from bist.formats.files import File, FilePath, count_line_ends, source_name
+from bist.core.word import EMPTY
+from bist.formats.decoding import chunks_of, count_line_ends
+from bist.formats.files import File, FilePath, source_name
 from bist.formats.output import protect_inputs
+from bist.formats.readers import DOCUMENT_FORMATS, Reader, Source, format_by_name
+from bist.formats.rows import NOT_IN_TEXT
+from bist.formats.segment import Pause, Segment, without_pauses
 from bist.formats.sources import sources_of
 from bist.formats.table_files import output_format_of
-from bist.formats.text import Passage
+from bist.formats.text import split_text
 from bist.languages.names import NAMES
-from bist.parsing.choosing import Chooser, model_for
-from bist.parsing.items import Unreadable, surely_ends
+from bist.parsing import pipeline
+from bist.parsing.choosing import Chooser
 from bist.parsing.models import AUTO, ModelSource, Runtime, model_path, packaged_names
+from bist.parsing.open_model import opened
 from bist.parsing.options import (
-    DOCUMENT_FORMATS,
     LONGEST_SENTENCE,
     DocumentOptions,
     FileOptions,
@@ -33,13 +36,10 @@ from bist.parsing.options import (
     TextOptions,
     WordOptions,
 )
-from bist.parsing.parts import write_parts
-from bist.parsing.pipeline import parse_window, write_window
-from bist.parsing.reading import Item, Reader
-from bist.parsing.running import Cores, results_of
-from bist.parsing.stages import opened
+from bist.parsing.results import write_results
+from bist.parsing.running import Cores
 from bist.parsing.summary import Summary, warn
-from bist.parsing.windows import cut_windows
+from bist.parsing.windows import FOR_A_LIST, FOR_A_STREAM
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -73,20 +73,28 @@ class Parser:
         device: str = "cpu",
     ) -> None:
         runtime = Runtime.of(engine, gpu, contextual, device)
-        self.__setstate__((None if model == AUTO else ModelSource.of(model, runtime), runtime))
-        for name, is_given in ("--contextual", contextual), ("--device", device != "cpu"):
-            if is_given and self._stages and not self._stages.model.has(TransformerRecord):
-                logger.warning("%s has no effect: %s reads no transformer", name, model)
+        self._open(None if model == AUTO else ModelSource.of(model, runtime), runtime)
+        if self._model and not self._model.stored.has(TransformerRecord):
+            if contextual:
+                logger.warning("--contextual has no effect: %s reads no transformer", model)
+            if device != "cpu":
+                logger.warning("--device has no effect: %s reads no transformer", model)
+
+    def _open(self, source: ModelSource | None, runtime: Runtime) -> None:
+        """Without a source, each language's packaged model is opened when it is needed."""
+        self._source = source
+        self._runtime = runtime
+        self._model = opened(source) if source else None
+        self._shape = self._model.stored.shape if self._model else Shape(tags="none")
+        self._has_splitter = self._model is None or self._model.splitter is not None
+        self._warned: set[str] = set()
 
     def __getstate__(self) -> tuple[ModelSource | None, Runtime]:
         """No engine can cross to another process, so that one opens the file again."""
         return self._source, self._runtime
 
     def __setstate__(self, state: tuple[ModelSource | None, Runtime]) -> None:
-        (self._source, self._runtime), self._warned = state, set[str]()
-        self._stages = opened(self._source) if self._source else None
-        self._shape = self._stages.model.shape if self._stages else Shape(tags="none")
-        self._has_splitter = not self._stages or bool(self._stages.splitter)
+        self._open(*state)
 
     @property
     def kind(self) -> str:
@@ -100,22 +108,26 @@ class Parser:
 
     @property
     def languages(self) -> list[str]:
-        """The codes of the model's; for "auto", of those that have a fast model."""
-        return (
-            self._stages.languages if self._stages else [n for n in packaged_names() if n in NAMES]
-        )
+        """The codes of the model's languages; for "auto", of those that have a fast model."""
+        if self._model:
+            return self._model.languages
+        return [name for name in packaged_names() if name in NAMES]
 
     def parse(
         self, sentences: Iterable[Words], *, jobs: int | None = 1, **options: "Unpack[WordOptions]"
     ) -> list[Sentence]:
         """Parse sentences, each a list of words, a list of (word, tag) pairs or a `Sentence`."""
-        limit = options.pop("max_words", Options.max_words)  # here it may be of any size
+        # All sentences are checked before any is parsed, so here the limit may be of any size.
+        max_words = options.pop("max_words", Options.max_words)
         chosen = replace(Options.among(WordOptions, options), max_words=LONGEST_SENTENCE)
-        checked = [self._sentence(words, number) for number, words in enumerate(sentences, 1)]
+        checked = [self._sentence_of(words, number) for number, words in enumerate(sentences, 1)]
         for sentence in checked:
-            check_length(sentence, limit)
+            check_length(sentence, max_words)
         require_tags(checked, self._shape.tags)
-        return [own for _, [own] in self._by_item(checked, "<sentences>", "conll", chosen, jobs)]
+
+        segments = (Segment(sentence=sentence, source="<sentences>") for sentence in checked)
+        parsed = self._parse_segments(segments, "<sentences>", "conll", chosen, jobs)
+        return [sentence for _, [sentence] in parsed]
 
     def parse_text(
         self, text: str, *, jobs: int | None = 1, **options: "Unpack[TextOptions]"
@@ -128,22 +140,13 @@ class Parser:
         self, texts: Iterable[str], *, jobs: int | None = 1, **options: "Unpack[TextOptions]"
     ) -> list[list[Sentence]]:
         """The sentences of each text. Many texts at once are much faster than one by one."""
-        chosen = _for_text(Options.among(TextOptions, options), texts)
-        reader, items, lines = Reader(chosen, self._has_splitter), list[list[Passage]](), 0
-        for number, text in enumerate(texts, 1):
-            if not isinstance(text, str) or NOT_IN_TEXT.search(text):
-                raise BistError(
-                    f"text {number} must be a string, without NUL or half a surrogate pair"
-                )
-            # Lines are counted on from text to text, so that all sentences' ids differ.
-            own = filter(None, reader.passages([text], "<text>"))
-            items.append([passage._replace(line=lines + passage.line) for passage in own])
-            lines += count_line_ends(text) + bool(text)
-        parsed = self._by_item(
-            chain.from_iterable(items), "<text>", chosen.text_format, chosen, jobs
-        )
-        found = iter([sentences for _, sentences in parsed])
-        return [list(chain.from_iterable(islice(found, len(of_text)))) for of_text in items]
+        chosen = Options.among(TextOptions, options)
+        _require_texts(texts, chosen)
+        by_text = list(self._segments_of_texts(texts, chosen))
+        segments = chain.from_iterable(by_text)
+        parsed = list(self._parse_segments(segments, "<text>", chosen.text_format, chosen, jobs))
+        by_segment = (sentences for _, sentences in parsed)
+        return [list(chain.from_iterable(islice(by_segment, len(text)))) for text in by_text]
 
     def parse_documents(
         self,
@@ -153,9 +156,10 @@ class Parser:
         **options: "Unpack[DocumentOptions]",
     ) -> Iterator[Document]:
         """Yield each string or mapping as a parsed document, reading only a little ahead."""
-        chosen = _for_text(Options.among(DocumentOptions, options), documents)
-        items = Reader(chosen, self._has_splitter).given(documents)
-        return _documents(self._by_item(items, "<documents>", "jsonl", chosen, jobs))
+        chosen = Options.among(DocumentOptions, options)
+        _require_texts(documents, chosen)
+        segments = Reader(chosen.for_reading(self._has_splitter)).documents(documents)
+        return _documents(self._parse_segments(segments, "<documents>", "jsonl", chosen, jobs))
 
     def parse_file(
         self,
@@ -167,78 +171,96 @@ class Parser:
     ) -> Summary:
         """Parse files or folders in flat memory, as the commands do. "-" is stdin or stdout."""
         chosen = Options.among(FileOptions, options)
-        given = source if isinstance(source, list | tuple) else [cast(File, source)]
-        sources = sources_of(given, chosen.encoding)
-        kind = output_format_of(output, chosen.output_format)
-        files = [each.file for each in sources]
-        # A table of documents would lose its other rows and fields by being replaced.
-        is_alone = len(files) == 1 and not sources[0].name
-        in_place = (
-            files.pop() if is_alone and chosen.format_of(files[0]) not in DOCUMENT_FORMATS else None
-        )
-        models = [self._source.name] if self._source else packaged_names()
-        protect_inputs(output, [*map(model_path, models), *files], in_place)
+        files = source if isinstance(source, list | tuple) else [cast(File, source)]
+        sources = sources_of(files, chosen.encoding)
+        output_format = output_format_of(output, chosen.output_format)
+        self._protect_inputs(output, sources, chosen)
+
+        reader = Reader(chosen.for_reading(self._has_splitter))
         chooser = self._chooser(chosen)
-
-        def may_end(text: str) -> bool:
-            return surely_ends(
-                opened(chooser.latest or model_for("en", self._runtime)), chosen, text
-            )
-
-        reader = Reader(chosen, self._has_splitter, may_end)
-        name = source_name(sources[0].file) if len(sources) == 1 else f"{len(sources)} files"
-        windows = cut_windows(chooser(reader.files(sources)), name, is_file=True)
+        step = pipeline.step_for(output_format)
         with Cores(jobs) as cores:
-            step = partial(write_window, chosen, kind != "conll")
-            summary = write_parts(output, results_of(cores, step, windows), kind, chosen)
+            parsed = pipeline.parse(reader.files(sources), chooser, cores, step)
+            summary = write_results(output, (result for _, result in parsed), output_format, chosen)
+
         summary.skipped += chooser.left_out.total()
         chooser.report()
-        warn(chosen.idle(reader.formats), self._warned)
+        warn(chosen.without_effect(reader.formats), self._warned)
+        name = source_name(sources[0].file) if len(sources) == 1 else f"{len(sources)} files"
         warn(summary.warnings(), set(), name)
         return summary
 
-    def _chooser(self, options: Options) -> Chooser:
-        warn(options.check(self._stages.model) if self._stages else (), self._warned)
-        return Chooser(self._source, self._runtime, options)
-
-    def _by_item(
+    def _parse_segments(
         self,
-        items: Iterable[Item | None],
-        source: str,
-        kind: str,
+        segments: Iterable[Segment | Pause],
+        name: str,
+        input_format: str,
         options: Options,
         jobs: int | None,
-    ) -> Iterator[tuple[Item, list[Sentence]]]:
-        chooser, total = self._chooser(options), Summary()
-        warn(options.idle({kind}), self._warned)
-        windows = cut_windows(chooser(items), source, is_file=kind == "jsonl")
+    ) -> Iterator[tuple[Segment, list[Sentence]]]:
+        """Each segment with its parsed sentences. Warnings call the input by its `name`."""
+        chooser = self._chooser(options)
+        warn(options.without_effect({input_format}), self._warned)
+        sizes = FOR_A_STREAM if input_format in DOCUMENT_FORMATS else FOR_A_LIST
+        total = Summary()
         with Cores(jobs) as cores:
-            for window, (by_item, summary) in results_of(
-                cores, partial(parse_window, options), windows
+            for window, result in pipeline.parse(
+                segments, chooser, cores, pipeline.annotate, sizes
             ):
-                total.add(summary)
-                for item, found in zip(window.items, by_item, strict=True):
-                    yield item, [] if isinstance(found, Unreadable) else found
+                total.add(result.summary)
+                yield from zip(window.segments, result.sentences, strict=True)
         chooser.report()
-        warn(total.warnings(), self._warned, source)
+        warn(total.warnings(), self._warned, name)
 
-    def _sentence(self, words: Words, number: int) -> Sentence:
+    def _chooser(self, options: Options) -> Chooser:
+        if self._model:
+            warn(options.check(self._model.stored), self._warned)
+        return Chooser(self._source, self._runtime, options)
+
+    def _protect_inputs(self, output: File, sources: list[Source], options: Options) -> None:
+        """The output may replace a single input, but no table, which would lose its fields."""
+        files = [source.file for source in sources]
+        in_place = None
+        if len(sources) == 1 and not sources[0].name:
+            input_format = options.input_format or format_by_name(files[0])
+            if input_format not in DOCUMENT_FORMATS:
+                in_place = files.pop()
+        models = [self._source.name] if self._source else packaged_names()
+        protect_inputs(output, [*map(model_path, models), *files], in_place)
+
+    def _segments_of_texts(self, texts: Iterable[str], options: Options) -> Iterator[list[Segment]]:
+        """Those of each text. Lines are counted on from text to text, so all sent_ids differ."""
+        reading = options.for_reading(self._has_splitter)
+        lines_before = 0
+        for number, text in enumerate(texts, 1):
+            if not isinstance(text, str) or NOT_IN_TEXT.search(text):
+                cause = "must be a string, without NUL or half a surrogate pair"
+                raise BistError(f"text {number} {cause}")
+            segments = without_pauses(split_text(chunks_of(text), "<text>", reading))
+            yield [segment._replace(line=lines_before + segment.line) for segment in segments]
+            if text:
+                lines_before += count_line_ends(text) + 1
+
+    def _sentence_of(self, words: Words, number: int) -> Sentence:
         if isinstance(words, Sentence):
             if "\0" in "".join(words.forms):
                 raise words.error("a word holds a NUL character")
             return words
         if isinstance(words, str):
             raise BistError(f"sentence {number} is a string; give each as a list of its words")
+        tag_column = TAG_COLUMNS[self.tags or "upos"]
         rows = []
-        for position, word in enumerate(words, 1):
-            cells = word if isinstance(word, tuple | list) else (word, "_")
+        for word_id, word in enumerate(words, 1):
+            cells = word if isinstance(word, tuple | list) else (word, EMPTY)
             if len(cells) != 2 or not all(map(_is_cell, cells)):
                 raise BistError(
                     f"sentence {number}: {quote(str(word))} is neither a word nor a (word, tag)"
                     " pair; these must be strings, not empty, without tabs, line breaks or NUL"
                 )
-            rows.append(blank_row(position, normalize("NFC", cells[0])))
-            rows[-1][TAG_COLUMNS[self.tags or "upos"]] = normalize("NFC", cells[1])
+            form, tag = cells
+            row = blank_row(word_id, normalize("NFC", form))
+            row[tag_column] = normalize("NFC", tag)
+            rows.append(row)
         return Sentence(rows, source="<sentences>", line=number)
 
 
@@ -254,19 +276,19 @@ def load(
     return Parser(model, gpu=gpu, engine=engine, contextual=contextual, device=device)
 
 
-def _for_text(options: Options, texts: object) -> Options:
+def _require_texts(texts: object, options: Options) -> None:
+    """One string would be taken for many texts of a letter each, and a mapping for its keys."""
     if isinstance(texts, str | Mapping) or options.input_format in ("conll", *DOCUMENT_FORMATS):
         raise BistError("give a list of texts, as text, lines or tokens")
-    return options
 
 
-def _documents(parsed: Iterator[tuple[Item, list[Sentence]]]) -> Iterator[Document]:
+def _documents(parsed: Iterable[tuple[Segment, list[Sentence]]]) -> Iterator[Document]:
     document = None
-    for item, sentences in parsed:
-        if isinstance(item, Passage) and item.document and item.opens == "document":
+    for segment, sentences in parsed:
+        if segment.document and segment.opens == "document":
             if document:
                 yield document
-            document = Document(item.document.id, dict(item.document.meta), [])
+            document = Document(segment.document.id, dict(segment.document.meta), [])
         if document:
             document.sentences.extend(sentences)
     if document:
@@ -274,4 +296,4 @@ def _documents(parsed: Iterator[tuple[Item, list[Sentence]]]) -> Iterator[Docume
 
 
 def _is_cell(text: object) -> bool:
-    return isinstance(text, str) and bool(text) and not _NOT_IN_A_CELL.search(text)
+    return isinstance(text, str) and text != "" and not _NOT_IN_A_CELL.search(text)

@@ -1,4 +1,4 @@
-"""The one way to run a step over windows: here, in workers or on a cluster, always in order."""
+"""The one way to run a step over tasks: here, in workers or on a cluster, always in order."""
 
 import os
 import time
@@ -12,100 +12,113 @@ from queue import SimpleQueue
 from typing import Any, Protocol, TypeVar, cast
 
 from bist.core.errors import BistError
+from bist.formats.segment import PAUSE, Pause
 from bist.parsing.options import check_jobs
 
 Task = TypeVar("Task")
-Result = TypeVar("Result")
-Work = Callable[[], Result]
+Value = TypeVar("Value")
+Work = Callable[[], Value]
 
-_PATIENCE_SECONDS = 2.0  # of work here, after which more cores pay for their start
-_SPARE_MEMORY = 1.3  # what a worker may need, against this process so far
+_PATIENCE_SECONDS = 2.0  # of work in this process, after which more cores pay for their start
+_WORKER_MEMORY = 1.3  # what a worker may need, as a multiple of what this process has so far
 
 
-class RunnerFault(BistError):
-    """Not of one file, so the whole run ends."""
+class RunnerFailure(BistError):
+    """It is no single file's fault, so the whole run ends."""
 
 
 class Runner(Protocol):
     def capacity(self) -> int:
-        """How much work may be under way beside that which is waited for."""
+        """How many tasks may be under way beside the one that is waited for."""
 
-    def submit(self, work: Work[Result]) -> Work[Result]:
-        """What is returned waits for the result."""
+    def submit(self, work: Work[Value]) -> Work[Value]:
+        """Start the work, and return a function that waits for its value."""
+
+
+def results_of(
+    runner: Runner, step: Callable[[Task], Value], tasks: Iterable[Task | Pause]
+) -> Iterator[tuple[Task, Value]]:
+    """Each task with what the step makes of it."""
+    for task, wait in in_order(runner, tasks, lambda task: runner.submit(partial(step, task))):
+        yield task, wait()
 
 
 def in_order(
-    runner: Runner, tasks: Iterable[Task], work_of: Callable[[Task], Work[Result]]
-) -> Iterator[tuple[Task, Work[Result]]]:
-    """Each task with what waits for its result. After one that is `paused`, none is read ahead.
+    runner: Runner, tasks: Iterable[Task | Pause], submit: Callable[[Task], Work[Value]]
+) -> Iterator[tuple[Task, Work[Value]]]:
+    """Each task with the function that waits for its value.
 
-    `work_of` submits a task, or knows its result already.
+    Tasks are submitted ahead, as far as the runner has room, but never past a pause.
     """
-    pending = deque[tuple[Task, Work[Result]]]()
+    pending = deque[tuple[Task, Work[Value]]]()
     for task in tasks:
-        pending.append((task, work_of(task)))
-        while pending and (getattr(task, "paused", False) or len(pending) > runner.capacity()):
+        if task is not PAUSE:
+            pending.append((task, submit(task)))
+        while pending and (task is PAUSE or len(pending) > runner.capacity()):
             yield pending.popleft()
     yield from pending
 
 
-def results_of(
-    runner: Runner, step: Callable[[Task], Result], tasks: Iterable[Task]
-) -> Iterator[tuple[Task, Result]]:
-    for task, result in in_order(runner, tasks, lambda task: runner.submit(partial(step, task))):
-        yield task, result()
-
-
 class Cores(ExitStack):
-    """This process, or `jobs` workers. Without a number, workers start once the input is long."""
+    """A runner on this machine: this process, or `jobs` workers.
+
+    Without a number of jobs, it works here until the input proves long, and then starts workers.
+    """
 
     def __init__(self, jobs: int | None) -> None:
         super().__init__()
         check_jobs(jobs)
-        self._jobs, self._started, self._seconds = jobs, 0, 0.0
-        self._idle: SimpleQueue[Any] = SimpleQueue()
+        self._jobs = jobs
+        self._seconds_here = 0.0
+        self._worker_count = 0
+        self._idle_workers: SimpleQueue[Any] = SimpleQueue()
 
     def capacity(self) -> int:
-        return 2 * self._started
+        return 2 * self._worker_count
 
-    def submit(self, work: Work[Result]) -> Work[Result]:
-        if self._jobs is None and self._seconds > _PATIENCE_SECONDS:
+    def submit(self, work: Work[Value]) -> Work[Value]:
+        if self._jobs is None and self._seconds_here > _PATIENCE_SECONDS:
             self._jobs = _affordable_jobs()
-        if not self._started and self._jobs and self._jobs > 1:
-            from bist.parsing.workers import Worker  # multiprocessing would slow every start
+        if self._jobs is None or self._jobs == 1:
+            return partial(self._run_here, work)
+        if not self._worker_count:
+            self._start_workers(self._jobs)
+        return self._threads.submit(self._run_in_worker, work).result
 
-            self._threads = ThreadPoolExecutor(self._jobs)
-            self.callback(self._threads.shutdown, cancel_futures=True)
-            self._started = self._jobs
-            for _ in range(self._jobs):
-                self._idle.put(self.enter_context(closing(Worker())))
-        if self._started:
-            return self._threads.submit(self._in_worker, work).result
-        return partial(self._here, work)
+    def _start_workers(self, count: int) -> None:
+        """A thread for each worker hands it work and waits for the value."""
+        from bist.parsing.workers import Worker  # multiprocessing would slow every start
 
-    def _here(self, work: Work[Result]) -> Result:
-        started, result = time.perf_counter(), work()
-        self._seconds += time.perf_counter() - started
-        return result
+        self._threads = ThreadPoolExecutor(count)
+        self.callback(self._threads.shutdown, cancel_futures=True)
+        self._worker_count = count
+        for _ in range(count):
+            self._idle_workers.put(self.enter_context(closing(Worker())))
 
-    def _in_worker(self, work: Work[Result]) -> Result:
-        worker = self._idle.get()
+    def _run_here(self, work: Work[Value]) -> Value:
+        started = time.perf_counter()
+        value = work()
+        self._seconds_here += time.perf_counter() - started
+        return value
+
+    def _run_in_worker(self, work: Work[Value]) -> Value:
+        worker = self._idle_workers.get()
         try:
-            return cast(Result, worker(work))
+            return cast(Value, worker(work))
         finally:
-            self._idle.put(worker)
+            self._idle_workers.put(worker)
 
 
 def _affordable_jobs() -> int:
+    """One for each core that this process may use, as far as the free memory allows."""
     import psutil
 
-    cores = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
+    has_affinity = hasattr(os, "sched_getaffinity")  # macOS lacks it
+    cores = len(os.sched_getaffinity(0)) if has_affinity else os.cpu_count() or 1
     free = psutil.virtual_memory().available
-    with suppress(OSError, ValueError):  # a container's limit
-        limit, used = (
-            int(Path("/sys/fs/cgroup", f"memory.{n}").read_text()) for n in ("max", "current")
-        )
+    with suppress(OSError, ValueError):  # a container may have a limit of its own
+        limit = int(Path("/sys/fs/cgroup/memory.max").read_text())
+        used = int(Path("/sys/fs/cgroup/memory.current").read_text())
         free = min(free, limit - used)
-    return max(1, min(cores, int(free / (_SPARE_MEMORY * psutil.Process().memory_info().rss))))
+    worker_memory = _WORKER_MEMORY * psutil.Process().memory_info().rss
+    return max(1, min(cores, int(free / worker_memory)))

@@ -1,186 +1,150 @@
-"""An open model's stages: split, tag and parse. A process opens each model once."""
+"""The second step on a window: the stages that fill its sentences' columns.
 
-import os
-import re
-import threading
-from collections import deque
-from collections.abc import Callable, Container, Sequence
+The tagger and the parser share one pass through the network. Each then writes its own columns.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
-from weakref import WeakValueDictionary
 
-from bist.analysis.engine import Engine, SplitterEngine
-from bist.analysis.given import arcs_to_keep
-from bist.contextual.record import TransformerRecord
-from bist.core.example import Example
-from bist.core.sentence import COLUMNS, DEPS, FORM, LEMMA, MISC, UPOS, Sentence, check_length
-from bist.core.word import CONFIDENCE, EMPTY, is_empty, with_misc
-from bist.formats.stored import StoredModel, malformed_model_errors
-from bist.formats.text import given_tokens
-from bist.languages.identifier import Identifier
-from bist.languages.model_languages import UNKNOWN_LANGUAGE, languages_of, stated_language
-from bist.morphology.columns import clear_predicted, predicted
-from bist.parsing.analyser import Analyser
-from bist.parsing.models import ModelSource, Runtime
+from bist.analysis.given import require_tags
+from bist.core.errors import BistError
+from bist.core.sentence import COLUMNS, DEPREL, FORM, HEAD, LEMMA, TAG_COLUMNS, Sentence
+from bist.core.word import EMPTY, is_empty
+from bist.formats.conll_blocks import OPTIONAL_COLUMNS, filled_columns
+from bist.formats.stored import StoredModel
+from bist.morphology.columns import predicted
+from bist.parsing.analyser import Analysis
+from bist.parsing.open_model import OpenModel, opened
 from bist.parsing.options import Options
-from bist.splitting import spacy_rules
-from bist.splitting.markup import annotate_markup, split_around_markup, without_markup
-from bist.splitting.splitter import Split, Splitter
+from bist.parsing.preparing import Prepared, prepare
+from bist.parsing.summary import Summary, summarise
+from bist.parsing.windows import Window
+from bist.splitting.markup import annotate_markup
 
-_KEPT_OPEN = 12  # of the models that nothing else holds
-_EMPTY_NODE = re.compile(r"[0-9]+\.[0-9]+\t")
-
-
-class Prepared(NamedTuple):
-    """A sentence that is checked, and what the network reads of it."""
-
-    sentence: Sentence
-    example: Example
-    read: Sequence[int] = ()  # the places of the words in `example`, unless it has all
-    settled: Container[int] = ()  # the columns in which an empty cell beside a UPOS is an answer
+TAGGER = "tagger"
+PARSER = "parser"
 
 
-class Stages:
-    def __init__(self, model: StoredModel, runtime: Runtime) -> None:
-        network, splitter = _engines(runtime)
-        add_context = None
-        if model.has(TransformerRecord):
-            from bist.contextual.transformer import Transformer
-
-            add_context = Transformer.of(model, runtime.contextual, runtime.device).with_context
-        with malformed_model_errors(model.source):
-            self.languages = languages_of(model)
-            self._identify = Identifier(model) if self.languages[1:] else None
-            self._analyser = Analyser(model, network(model), add_context)
-            has_splitter = model.settings.get("splitter")
-            self.splitter = (
-                Splitter(model, splitter(model), self._identify) if has_splitter else None
-            )
-        self.model, self._columns = replace(model, arrays={}), predicted(model.settings)
-
-    def split(self, texts: list[str], options: Options) -> list[list[Split]]:
-        """The sentences of each text."""
-        language = options.language or "".join(self.languages[:1])
-        is_running = options.text_format == "text"
-        if options.text_format == "tokens":
-            own = "" if self._identify else language
-            return [
-                [Split(tokens, own)] if (tokens := given_tokens(text)) else [] for text in texts
-            ]
-
-        def split(texts: list[str]) -> list[list[Split]]:
-            if self.splitter:
-                return self.splitter(texts, is_running, options.language)
-            found = (spacy_rules.split(text, language or "en", is_running) for text in texts)
-            own = "" if self._identify else language
-            return [[Split(tokens, own) for tokens in sentences if tokens] for sentences in found]
-
-        return split_around_markup(texts, split, is_running)
-
-    def prepare(self, sentence: Sentence, options: Options, used: Container[int] = ()) -> Prepared:
-        """This raises all that can be wrong with one sentence. `used` are the input's columns."""
-        model, agree = self.model, self.model.settings.get("agreement")
-        check_length(sentence, options.max_words)
-        needed = ["HEAD", "DEPREL", "MISC"] if options.confidence else ["HEAD", "DEPREL"]
-        if sentence.layout and (
-            missing := [name for name in needed if name not in sentence.layout]
-        ):
-            raise sentence.error(f"global.columns must name {' and '.join(missing)}, for the parse")
-        example = Example.of(sentence, model.shape)._replace(
-            language=self._language(sentence, options)
-        )
-        if sentence.provenance:  # of text, so nothing is given
-            return Prepared(sentence, *without_markup(example))
-        if options.keep_arcs:
-            kept = arcs_to_keep(sentence, model.vocabulary, not model.shape.nonprojective)
-            example = example._replace(heads=kept.heads, labels=kept.labels)
-        if options.retag:
-            clear_predicted(sentence, model.settings)
-            _drop_graph(sentence)
-        for row in sentence.rows:
-            if len(row) > MISC and CONFIDENCE in row[MISC]:  # it was of another parse
-                row[MISC] = with_misc(row[MISC], CONFIDENCE, None)
-        if agree and any(row[UPOS] != EMPTY for row in sentence.rows):
-            example = example._replace(cells={c.name: c.read(sentence) for c in self._columns})
-        # Without agreement, a cell might not fit the given tag.
-        return Prepared(sentence, example, settled=used if agree else range(len(COLUMNS)))
-
-    def _language(self, sentence: Sentence, options: Options) -> str:
-        """That of the options, of the sentence's own comment, or else of its words."""
-        if not self._identify:
-            return "".join(self.languages)
-        stated = sentence.comment("lang")
-        language = options.language or (None if options.retag else stated)
-        language = language or self._identify([[token.form for token in sentence.tokens()]])[0]
-        if language != stated:
-            sentence.set_comment("lang", language)
-        return own if (own := stated_language(language)) in self.languages else UNKNOWN_LANGUAGE
-
-    def analyse(
-        self, prepared: Sequence[Prepared], options: Options, tag: bool = True, parse: bool = True
-    ) -> None:
-        """Tag and parse the sentences in place. The two share the network's one pass."""
-        rows = (row for each in prepared for row in each.sentence.rows)
-        tag = tag and any(is_empty(row[column.place]) for row in rows for column in self._columns)
-        examples = [each.example for each in prepared]
-        analyses = self._analyser(examples, options.confidence, tag, options.constraints)
-        for (sentence, _, read, settled), analysis in zip(prepared, analyses, strict=True):
-            own = [sentence.rows[place] for place in read] or sentence.rows
-            analysis.write_columns(own, settled)
-            if parse:
-                analysis.write_tree(own)
-            if read:
-                annotate_markup(sentence, read, tag, parse)
-        if not options.encoding.lower().startswith("utf"):
-            for row in (row for each in prepared for row in each.sentence.rows):
-                if (
-                    row[LEMMA].encode(options.encoding, "ignore").decode(options.encoding)
-                    != row[LEMMA]
-                ):
-                    row[LEMMA] = row[FORM]  # which the encoding is known to hold
+class Stage(NamedTuple):
+    name: str
+    needs: Collection[int]  # columns that the input or an earlier stage must have filled
+    fills: Collection[int]
+    write: Callable[[Prepared, Analysis, Options], None]  # into one sentence
 
 
-def _drop_graph(sentence: Sentence) -> None:
-    for row in sentence.rows if len(sentence.rows[0]) > DEPS else ():
-        row[DEPS] = EMPTY
-    sentence.other_lines[:] = [
-        line for line in sentence.other_lines if not _EMPTY_NODE.match(line[1])
+def stages_of(model: StoredModel) -> list[Stage]:
+    """The model's stages, in the order in which they run."""
+    inputs = [FORM]
+    if model.shape.tags in TAG_COLUMNS:
+        inputs.append(TAG_COLUMNS[model.shape.tags])
+    tag_columns = [column.place for column in predicted(model.settings)]
+    stages = [
+        Stage(TAGGER, needs=inputs, fills=tag_columns, write=_write_tags),
+        Stage(PARSER, needs=inputs, fills=[HEAD, DEPREL], write=_write_tree),
     ]
+    return [stage for stage in stages if stage.fills]
 
 
-def _engines(
-    runtime: Runtime,
-) -> tuple[Callable[[StoredModel], Engine], Callable[[StoredModel], SplitterEngine]]:
-    """Only the engine that is asked for is imported."""
-    if runtime.engine == "dynet":
-        from bist.nn import backend, network, splitter
+def analyse_window(
+    window: Window,
+    by_segment: list[list[Sentence]],
+    options: Options,
+    summary: Summary,
+    only: Collection[str] | None,
+) -> None:
+    """Analyse each segment's sentences in place, with its model. `only` is as in `annotate`."""
+    if only is not None and not only:
+        return
+    annotated = _annotated_columns(window, by_segment)
+    for (source, language), indices in window.groups().items():
+        if not source:
+            continue
+        model = opened(source)
+        model_options = replace(options, language=language)
+        stages = [stage for stage in stages_of(model.stored) if only is None or stage.name in only]
+        overwritten = {column for stage in stages for column in stage.fills} if only else set()
 
-        backend.start(runtime.gpu)
-        return network.Network, splitter.SplitterNetwork
-    from bist.onnx.network import OnnxNetwork, OnnxSplitter
-
-    quantised = runtime.engine == "onnx-int8"
-    return partial(OnnxNetwork, quantised=quantised), partial(OnnxSplitter, quantised=quantised)
-
-
-opened_models = WeakValueDictionary[ModelSource, Stages]()
-_recent = deque[Stages](maxlen=_KEPT_OPEN)
-_opening = threading.RLock()
-
-
-def opened(source: ModelSource) -> Stages:
-    """Identical files share their weights, whatever they are called."""
-    with _opening:
-        if not (stages := opened_models.get(key := source._replace(name=""))):
-            opened_models[key] = stages = Stages(source.read(), source.runtime)
-            _recent.append(stages)
-        return stages
+        prepared = []
+        for index in indices:
+            segment = window.segments[index]
+            kept = annotated[segment.source] - overwritten
+            for sentence in filter(None, by_segment[index]):
+                _clear(sentence, overwritten)
+                try:
+                    prepared.append(prepare(sentence, model, model_options, segment.is_text, kept))
+                except BistError as error:
+                    summary.skip(error, options.skip_invalid)
+        # Later in a CoNLL file, a few sentences without tags are no reason to stop.
+        if window.is_first or any(segment.is_text for segment in window.segments):
+            check_needs(stages, [item.sentence for item in prepared])
+        run_stages(model, stages, prepared, model_options)
+        summary.add(summarise(prepared, model, language))
 
 
-def _unlock_in_child() -> None:
-    global _opening
-    _opening = threading.RLock()
+def check_needs(stages: Sequence[Stage], sentences: Sequence[Sentence]) -> None:
+    """Refuse sentences that lack a column which a stage needs and no earlier one fills."""
+    filled = {FORM}
+    for stage in stages:
+        for column in set(stage.needs) - filled:
+            require_tags(sentences, COLUMNS[column].lower())
+        filled.update(stage.needs, stage.fills)
 
 
-os.register_at_fork(after_in_child=_unlock_in_child)
+def run_stages(
+    model: OpenModel, stages: Sequence[Stage], prepared: Sequence[Prepared], options: Options
+) -> None:
+    """Run the network on the sentences, and let each stage write into them."""
+    # The tagger only fills empty cells, so in a tagged treebank its time is saved.
+    stages = [stage for stage in stages if stage.name != TAGGER or _has_gaps(prepared, stage.fills)]
+    needs_tags = any(stage.name == TAGGER for stage in stages)
+    examples = [item.example for item in prepared]
+    analyses = model.analyser(examples, options.confidence, needs_tags, options.constraints)
+    for stage in stages:
+        for item, analysis in zip(prepared, analyses, strict=True):
+            stage.write(item, analysis, options)
+
+
+def _write_tags(item: Prepared, analysis: Analysis, options: Options) -> None:
+    analysis.write_columns(item.analysed_rows(), item.annotated_columns)
+    if item.analysed_words:
+        annotate_markup(item.sentence, item.analysed_words, tag=True, parse=False)
+    if not options.encoding.lower().startswith("utf"):
+        for row in item.sentence.rows:
+            if not _can_encode(row[LEMMA], options.encoding):
+                row[LEMMA] = row[FORM]  # which was read in that encoding
+
+
+def _write_tree(item: Prepared, analysis: Analysis, options: Options) -> None:
+    analysis.write_tree(item.analysed_rows())
+    if item.analysed_words:
+        annotate_markup(item.sentence, item.analysed_words, tag=False, parse=True)
+
+
+def _annotated_columns(window: Window, by_segment: list[list[Sentence]]) -> dict[str, set[int]]:
+    """For each file, the columns that it fills anywhere in this window or near its start."""
+    annotated: dict[str, set[int]] = defaultdict(set)
+    for segment, sentences in zip(window.segments, by_segment, strict=True):
+        if segment.is_text:
+            continue
+        columns = annotated[segment.source]
+        columns |= segment.annotated_columns
+        for sentence in sentences:
+            columns |= filled_columns(sentence.rows, OPTIONAL_COLUMNS - columns)
+    return annotated
+
+
+def _clear(sentence: Sentence, columns: Collection[int]) -> None:
+    for column in columns:
+        for row in sentence.rows:
+            row[column] = EMPTY
+
+
+def _has_gaps(prepared: Sequence[Prepared], columns: Collection[int]) -> bool:
+    rows = (row for item in prepared for row in item.sentence.rows)
+    return any(is_empty(row[column]) for row in rows for column in columns)
+
+
+def _can_encode(text: str, encoding: str) -> bool:
+    return text.encode(encoding, "ignore").decode(encoding) == text

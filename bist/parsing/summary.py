@@ -5,22 +5,32 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import compress
+from typing import Any, NamedTuple
 
-from bist.core.errors import quote
+from bist.core.errors import BistError, quote
 from bist.core.sentence import DEPS, TAG_COLUMNS, Sentence
 from bist.core.word import is_empty
 from bist.languages.detection import sure_language
 from bist.languages.model_languages import UNKNOWN_LANGUAGE, Languages, stated_language
 from bist.languages.names import NAMES, language_name
-from bist.parsing.stages import Prepared, Stages
+from bist.parsing.open_model import OpenModel
+from bist.parsing.preparing import Prepared
 
 logger = logging.getLogger(__name__)
 
-_SAMPLED_SENTENCES = 100  # of each window
-_FEWEST_BYTES = 24  # of a sentence's letters
-_FEWEST_WORDS = 50  # words of a window, if the model's language has no name
-_FOREIGN_SHARE = 0.1  # of the words; odd sentences of a known language stay below it
+_NOTABLE_SHARE = 0.1  # of all words; a smaller share in another language gets no warning
+_SAMPLED_SENTENCES = 100  # of a document, whose words are looked up in the vocabulary
+_FEWEST_SAMPLED_WORDS = 50  # for calling the share of unknown words too high
+_MOST_LISTED_TAGS = 100  # a wrong column can have as many distinct values as the corpus has words
+_MOST_LISTED_LABELS = 10
+
+
+class Concern(NamedTuple):
+    """A warning about the input as a whole."""
+
+    message: str
+    # If this is set, the message goes on from "30% of the words", and a lower share is not told.
+    min_share: float | None = None
 
 
 @dataclass
@@ -32,111 +42,191 @@ class Summary:
     skipped: int = 0
     unknown_tags: Counter[str] = field(default_factory=Counter)
     empty_documents: int = 0
-    # Internal: warnings, each with the number of words that it is about; and what was skipped.
-    concerns: Counter[str] = field(default_factory=Counter, compare=False, repr=False)
-    faults: list[str] = field(default_factory=list, compare=False, repr=False)
+    # The rest is internal. Each concern is counted by the words that it is about.
+    concerns: Counter[Concern] = field(default_factory=Counter, compare=False, repr=False)
+    # A worker cannot log, so its reports on what it skipped wait here.
+    skip_reports: list[str] = field(default_factory=list, compare=False, repr=False)
 
-    def skip(self, fault: str) -> None:
+    def skip(
+        self, error: BistError, is_allowed: bool, outcome: str = "passed through unparsed"
+    ) -> None:
+        """Count a bad sentence or row; or, if skipping is not allowed, raise its error."""
+        if not is_allowed:
+            raise error from None
         self.skipped += 1
-        self.faults.append(fault)
+        self.skip_reports.append(f"{error}; {outcome}")
 
     def add(self, other: "Summary") -> None:
-        """Its faults are reported, and not kept."""
-        for fault in other.faults:
-            logger.warning("%s", fault)
+        """Add its counts to these, and log what it has skipped."""
+        for report in other.skip_reports:
+            logger.warning("%s", report)
         self.sentences += other.sentences
         self.words += other.words
         self.skipped += other.skipped
         self.empty_documents += other.empty_documents
         self.concerns.update(other.concerns)
         for tag, count in other.unknown_tags.items():
-            # A wrong column can have as many distinct values as the corpus has words.
-            is_listed = tag in self.unknown_tags or len(self.unknown_tags) < 100
+            is_listed = tag in self.unknown_tags or len(self.unknown_tags) < _MOST_LISTED_TAGS
             self.unknown_tags[tag if is_listed else "..."] += count
 
     def warnings(self) -> list[str]:
-        """Of trouble with the input as a whole. A concern with {} is said only of many words."""
-        found = [
-            concern.replace("{}", f"{min(words / self.words, 1):.0%}")
-            for concern, words in self.concerns.items()
-            if not concern.startswith("{}") or words > _FOREIGN_SHARE * self.words
-        ]
-        if unknown := self.unknown_tags.total():
-            examples = ", ".join(quote(tag) for tag, _ in self.unknown_tags.most_common(3))
-            found.append(f"{unknown} of {self.words} tags are unknown to the model ({examples})")
-            if 2 * unknown > self.words:
-                found[-1] += ": the column or the tag set is probably wrong, which ruins a parse"
+        warnings = []
+        for (message, min_share), words in self.concerns.items():
+            if min_share is None:
+                warnings.append(message)
+            elif words > min_share * self.words:
+                warnings.append(f"{min(words / self.words, 1):.0%} of the words {message}")
+        if self.unknown_tags:
+            warnings.append(self._warning_of_unknown_tags())
         if self.empty_documents:
-            found.append(f"{self.empty_documents} document(s) have no text")
-        return found
+            warnings.append(f"{self.empty_documents} document(s) have no text")
+        return warnings
 
+    def _warning_of_unknown_tags(self) -> str:
+        count = self.unknown_tags.total()
+        examples = ", ".join(quote(tag) for tag, _ in self.unknown_tags.most_common(3))
+        warning = f"{count} of {self.words} tags are unknown to the model ({examples})"
+        if count > self.words / 2:
+            warning += ": the column or the tag set is probably wrong, which ruins a parse"
+        return warning
 
-def summarise(prepared: Sequence[Prepared], stages: Stages, stated: str | None) -> Summary:
-    model, sentences = stages.model, [each.sentence for each in prepared]
-    summary, languages = Summary(len(sentences), sum(map(len, sentences))), Counter[str]()
-    concerns = summary.concerns
-    if column := TAG_COLUMNS.get(model.shape.tags):
-        known = model.vocabulary.tag_ids
-        if {row[column] for sentence in sentences for row in sentence.rows} - known.keys():
-            tags = (tag for sentence in sentences for tag in sentence.column(column))
-            summary.unknown_tags.update(tag for tag in tags if tag not in known)
-    if any(len(s.rows[0]) > DEPS and not is_empty(s.rows[0][DEPS]) for s in sentences):
-        concerns["DEPS still holds the input's graph, not this parse's; --retag empties it"] = 1
-    given = {label for each in prepared for label in each.example.labels if label}
-    for label in sorted(given.difference(model.vocabulary.labels))[:10]:
-        concerns[f"the given label {quote(label)}, which the model does not know, was kept"] = 1
-    for each in prepared:
-        languages[each.example.language] += len(each.sentence)
-    if words := languages[UNKNOWN_LANGUAGE]:
-        cause = "{} of the words are in a language that the model does not know"
-        concerns[f"{cause} (# lang = {UNKNOWN_LANGUAGE}); it does its best"] = words
-    for code in model.section(Languages).weak:
-        if words := languages[code]:
-            name = language_name(code)
-            concerns[f"{{}} of the words are {name}, in which the model is weak; see its card"] = (
-                words
-            )
-    if not stages.languages[1:] and sentences:
-        concerns.update(_foreign_words(sentences, stages, stated))
-    return summary
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"concerns": list(self.concerns.items())}
 
-
-def _foreign_words(sentences: list[Sentence], stages: Stages, stated: str | None) -> Counter[str]:
-    """For a model of one language. Only sentences of mostly unknown words are looked into."""
-    own, model, found = "".join(stages.languages), stages.model, Counter[str]()
-    step, sampled, unknown = 1 + len(sentences) // _SAMPLED_SENTENCES, 0, 0
-    can_tell = own in NAMES and (stages.splitter or model.settings.get("lemmas"))
-    sample, odd = sentences[::step], list[bool]()
-    for sentence in sample:
-        forms = [form for form in sentence.forms if form[0].isalpha()]
-        missing = sum(not model.vocabulary.word_id(form) for form in forms)
-        sampled, unknown = sampled + len(forms), unknown + missing
-        odd.append(2 * missing > len(forms) and len("".join(forms).encode()) > _FEWEST_BYTES)
-    # A few odd sentences could give no warning, and the identifier takes 70 MB.
-    are_many = sum(map(len, compress(sample, odd))) > _FOREIGN_SHARE * sum(map(len, sample))
-    for sentence, is_odd in zip(sample, odd, strict=True):
-        language = stated or (
-            "" if sentence.provenance else stated_language(sentence.comment("lang"))
-        )
-        if not language and can_tell and is_odd and are_many:
-            language = sure_language(" ".join(f for f in sentence.forms if f[0].isalpha()), [own])
-        if own and language and language != own:
-            names = f"{language_name(language)}, but the model is for {language_name(own)}"
-            concern = f"{{}} of the words seem to be {names}; --model auto chooses by the language"
-            found[concern] += step * len(sentence)
-    is_judged = sampled >= _FEWEST_WORDS and not (
-        can_tell or found or model.settings.get("word_limit")
-    )
-    if is_judged and model.vocabulary.is_foreign(unknown / sampled):
-        found["{} of the words are unknown to the model: is it for another language?"] = (
-            step * unknown
-        )
-    return found
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Summary":
+        summary = cls(**stored)
+        summary.unknown_tags = Counter(stored["unknown_tags"])
+        summary.concerns = Counter({Concern(*key): words for key, words in stored["concerns"]})
+        return summary
 
 
 def warn(warnings: Iterable[str], warned: set[str], source: str = "") -> None:
-    """But not again of those in `warned`, whatever their figures."""
+    """Log those that are not in `warned`, and add them. Another percentage makes no new warning."""
     for warning in warnings:
-        if (kind := re.sub("^[0-9]+%", "", warning)) not in warned:
-            warned.add(kind)
+        without_share = re.sub("^[0-9]+%", "", warning)
+        if without_share not in warned:
+            warned.add(without_share)
             logger.warning("%s", f"{source}: {warning}" if source else warning)
+
+
+def summarise(prepared: Sequence[Prepared], model: OpenModel, stated: str | None) -> Summary:
+    """The summary of sentences that one model has parsed. `stated` is their language, if known."""
+    sentences = [item.sentence for item in prepared]
+    summary = Summary(sentences=len(sentences), words=sum(map(len, sentences)))
+    summary.unknown_tags = _unknown_tags(sentences, model)
+    summary.concerns.update(_given_annotation(prepared, model))
+    summary.concerns.update(_weak_languages(prepared, model))
+    if not model.is_multilingual:
+        summary.concerns.update(_other_languages(prepared, model, stated))
+    return summary
+
+
+def _unknown_tags(sentences: list[Sentence], model: OpenModel) -> Counter[str]:
+    column = TAG_COLUMNS.get(model.stored.shape.tags)
+    if column is None:
+        return Counter()
+    model_tags = model.stored.vocabulary.tag_ids
+    if all(row[column] in model_tags for sentence in sentences for row in sentence.rows):
+        return Counter()  # which saves tidying every cell
+    tags = (tag for sentence in sentences for tag in sentence.column(column))
+    return Counter(tag for tag in tags if tag not in model_tags)
+
+
+def _given_annotation(prepared: Sequence[Prepared], model: OpenModel) -> Counter[Concern]:
+    """Annotation of the input that stays in the output, though the model would not give it."""
+    concerns = Counter[Concern]()
+    first_rows = (item.sentence.rows[0] for item in prepared)
+    if any(len(row) > DEPS and not is_empty(row[DEPS]) for row in first_rows):
+        message = "DEPS still holds the input's graph, not this parse's; --retag empties it"
+        concerns[Concern(message)] = 1
+    kept_labels = {label for item in prepared for label in item.example.labels if label}
+    unknown_labels = sorted(kept_labels.difference(model.stored.vocabulary.labels))
+    for label in unknown_labels[:_MOST_LISTED_LABELS]:
+        message = f"the given label {quote(label)}, which the model does not know, was kept"
+        concerns[Concern(message)] = 1
+    return concerns
+
+
+def _weak_languages(prepared: Sequence[Prepared], model: OpenModel) -> Counter[Concern]:
+    """The words in languages that a model of several knows badly, or not at all."""
+    words = Counter[str]()
+    for item in prepared:
+        words[item.example.language] += len(item.sentence)
+    messages = {
+        UNKNOWN_LANGUAGE: "are in a language that the model does not know"
+        f" (# lang = {UNKNOWN_LANGUAGE}); it does its best"
+    }
+    for code in model.stored.section(Languages).weak:
+        messages[code] = f"are {language_name(code)}, in which the model is weak; see its card"
+    return Counter(
+        {Concern(messages[code], _NOTABLE_SHARE): words[code] for code in messages if words[code]}
+    )
+
+
+def _other_languages(
+    prepared: Sequence[Prepared], model: OpenModel, stated: str | None
+) -> Counter[Concern]:
+    """The words that are not in the one language of the model."""
+    concerns = Counter[Concern]()
+    unstated = []
+    for item in prepared:
+        language = stated
+        if not language and not item.is_from_text:
+            language = stated_language(item.sentence.comment("lang"))
+        if not language or not model.default_language:
+            unstated.append(item.sentence)
+        elif language != model.default_language:
+            concerns[_wrong_model(language, model)] += len(item.sentence)
+    # The paper's models do without the library that tells languages apart.
+    is_full_model = model.splitter or model.stored.settings.get("lemmas")
+    if is_full_model and model.default_language in NAMES:
+        return concerns + _foreign_documents(unstated, model)
+    return concerns + _too_many_unknown_words(unstated, model)
+
+
+def _foreign_documents(sentences: list[Sentence], model: OpenModel) -> Counter[Concern]:
+    """The documents for which `--model auto` would be sure of another language."""
+    documents: list[list[Sentence]] = []
+    for sentence in sentences:
+        if not documents or sentence.starts_document:
+            documents.append([])
+        documents[-1].append(sentence)
+
+    concerns = Counter[Concern]()
+    for document in documents:
+        forms = _sample_of_forms(document)
+        # Asking takes time and 70 MB, and is needless if the model knows most of the words.
+        if _unknown_share(forms, model) > 0.5:
+            language = sure_language(" ".join(forms), [model.default_language])
+            if language and language != model.default_language:
+                concerns[_wrong_model(language, model)] += sum(map(len, document))
+    return concerns
+
+
+def _too_many_unknown_words(sentences: list[Sentence], model: OpenModel) -> Counter[Concern]:
+    """A vocabulary tells how many to expect, unless it was cut to the commonest words."""
+    forms = _sample_of_forms(sentences)
+    share = _unknown_share(forms, model)
+    can_tell = len(forms) >= _FEWEST_SAMPLED_WORDS and not model.stored.settings.get("word_limit")
+    if not (can_tell and model.stored.vocabulary.is_foreign(share)):
+        return Counter()
+    concern = Concern("are unknown to the model: is it for another language?", _NOTABLE_SHARE)
+    return Counter({concern: round(share * sum(map(len, sentences)))})
+
+
+def _sample_of_forms(sentences: list[Sentence]) -> list[str]:
+    """The words of evenly spread sentences, without numbers and punctuation."""
+    step = 1 + len(sentences) // _SAMPLED_SENTENCES
+    return [form for sentence in sentences[::step] for form in sentence.forms if form[0].isalpha()]
+
+
+def _unknown_share(forms: list[str], model: OpenModel) -> float:
+    unknown = sum(not model.stored.vocabulary.word_id(form) for form in forms)
+    return unknown / max(len(forms), 1)
+
+
+def _wrong_model(language: str, model: OpenModel) -> Concern:
+    model_language = language_name(model.default_language)
+    message = f"seem to be {language_name(language)}, but the model is for {model_language}"
+    return Concern(f"{message}; --model auto chooses by the language", _NOTABLE_SHARE)

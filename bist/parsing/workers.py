@@ -15,55 +15,56 @@ from typing import TypeVar
 
 from bist.core.errors import BistError
 
-Result = TypeVar("Result")
+Value = TypeVar("Value")
 
 
 class WorkerDied(BistError):
-    pass
+    """Most often the system has killed it for lack of memory."""
 
 
 class Worker:
     """A process that runs the work that it is called with. One caller at a time."""
 
     def __init__(self, blocked: Iterable[int] = ()) -> None:
-        """It inherits Ctrl-C and these signals blocked, and so leaves them to us from its start."""
+        """The worker never hears Ctrl-C or the `blocked` signals: this process deals with them.
+
+        They are blocked here while it starts, and it inherits that.
+        """
         resource_tracker.ensure_running()  # starting it later would undo the block
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, *blocked])
         try:
-            self._connection, theirs = multiprocessing.Pipe()
+            self._connection, other_end = multiprocessing.Pipe()
             self._process = multiprocessing.get_context("spawn").Process(
-                target=_serve, args=(theirs, gc.get_threshold()), daemon=True
+                target=_serve, args=(other_end, gc.get_threshold()), daemon=True
             )
             self._process.start()
-            theirs.close()
+            other_end.close()
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
-    def __call__(self, work: Callable[[], Result]) -> Result:
+    def __call__(self, work: Callable[[], Value]) -> Value:
         try:
             self._connection.send(work)
-            result: Result = self._connection.recv()
+            value: Value = self._connection.recv()
         except (EOFError, OSError):
             raise WorkerDied("a worker process died; was it short of memory?") from None
-        if isinstance(result, Exception):
-            raise result
-        return result
+        if isinstance(value, Exception):
+            raise value
+        return value
 
     def close(self) -> None:
         self._process.kill()
         self._process.join()
 
 
-def _serve(
-    connection: Connection,
-    thresholds: tuple[int, ...],
-) -> None:
-    gc.set_threshold(*thresholds)
+def _serve(connection: Connection, gc_thresholds: tuple[int, ...]) -> None:
+    """The worker's whole life: receive work, and send back its value or its error."""
+    gc.set_threshold(*gc_thresholds)
     with suppress(EOFError, OSError):  # the parent has gone
         while True:
             work = connection.recv()
             try:
-                result = work()
+                value = work()
             except Exception as error:  # raised again in the parent
-                result = error
-            connection.send(result)
+                value = error
+            connection.send(value)

@@ -13,18 +13,18 @@ from unicodedata import normalize
 from bist.core.document import DocumentTracker
 from bist.core.errors import BistError, error_at, quote
 from bist.core.sentence import Sentence
-from bist.formats.conll import (
+from bist.formats.conll import sentences_of, standing_alone, with_documents
+from bist.formats.conll_blocks import (
     ENDLESS_SENTENCE_CHARACTERS,
-    Block,
     parse_block,
-    sentences_of,
     split_blocks,
-    standing_alone,
     starts_like_conll,
-    with_documents,
 )
-from bist.formats.files import File, is_named, read_text, source_name
-from bist.formats.sources import Source, sources_of
+from bist.formats.decoding import read_text
+from bist.formats.files import File, is_named, source_name
+from bist.formats.readers import Source
+from bist.formats.segment import Segment, without_pauses
+from bist.formats.sources import sources_of
 from bist.querying.match import Match, word_feature
 from bist.querying.matching import ROOT_FORM, Matcher, SearchedSentence
 from bist.querying.request import Request, Test
@@ -67,7 +67,7 @@ class Piece(NamedTuple):
             line, own, done = line + text.count("\n", done, start), text[start:end], end
             if all(any(clue in own for clue in each) for each in by_rarity[1:]):
                 for block in self._blocks(own, line):
-                    plain = parse_block(block, self.source)
+                    plain = parse_block(block)
                     provenance = documents.provenance(plain.comment("lang"))
                     place = (
                         self.source,
@@ -80,11 +80,12 @@ class Piece(NamedTuple):
                     yield Sentence(plain.rows, plain.other_lines, *place)
             line += own.count("\n")
 
-    def _blocks(self, sentence: str, line: int) -> Iterable[Block]:
+    def _blocks(self, sentence: str, line: int) -> Iterable[Segment]:
         lines = sentence.lstrip("\n").split("\n")
         if not self.layout and lines[-1][:1] != "#":
-            return [Block(line + sentence.count("\n") - len(lines), lines)]
-        blocks = filter(None, split_blocks([[self.layout, *sentence.split("\n")]], self.source))
+            first = line + sentence.count("\n") - len(lines)
+            return [Segment(lines=lines, source=self.source, line=first)]
+        blocks = without_pauses(split_blocks([[self.layout, *sentence.split("\n")]], self.source))
         return (block._replace(line=block.line + line - 3) for block in blocks)
 
     def read_documents(self, documents: DocumentTracker, start: int, end: int) -> None:

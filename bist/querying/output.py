@@ -16,9 +16,11 @@ from bist.core.errors import printable
 from bist.core.sentence import COLUMNS, MISC, Sentence
 from bist.core.word import EMPTY, with_misc
 from bist.evaluation.comparison import Compared
-from bist.formats.conll import Block, parse_block, standing_alone, write_conll
+from bist.formats.conll import standing_alone, write_conll
+from bist.formats.conll_blocks import parse_block
 from bist.formats.files import File
 from bist.formats.output import write_text
+from bist.formats.segment import Segment
 from bist.formats.table import DocumentFields, model_name
 from bist.formats.table_files import TABLE_FORMATS, TableRow, write_table
 from bist.querying.counts import sort_key
@@ -134,7 +136,8 @@ class _PackedSentence(NamedTuple):
 
     def unpack(self) -> Sentence:
         lines = self.text.removesuffix("\n\n").split("\n")
-        sentence = parse_block(Block(self.line, lines, tuple(self.layout)), self.source)
+        block = Segment(lines=lines, source=self.source, line=self.line, layout=tuple(self.layout))
+        sentence = parse_block(block)
         return replace(sentence, provenance=self.provenance)
 
 

@@ -6,65 +6,84 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
 from bist.parsing.models import ModelSource
-from bist.parsing.stages import opened
+from bist.parsing.open_model import opened
+from bist.parsing.results import Result
 from bist.parsing.workers import Worker, WorkerDied
-from bist.server.formats import Answer, Chunk
-from bist.server.steps import answer
-
-_BATCH_WORDS = 1500
+from bist.server.answers import answer
+from bist.server.chunks import CHUNK_WORDS, Chunk
 
 
 class PendingRequest:
-    """One request. Several workers may each have a chunk of it."""
+    """A request that is being parsed. Several workers may each have a chunk of it."""
 
     def __init__(self, chunks: Iterator[Chunk]) -> None:
-        self._chunks, self._answers, self._taken = chunks, dict[int, Answer](), 0
+        self._chunks = chunks
+        self._chunks_taken = 0
+        self._answers: dict[int, Result] = {}  # by the number of their chunk
+        self.next_chunk: Chunk | None = next(chunks)
         self.words_done = 0
-        self.next: Chunk | None = next(chunks)
-        self.done: asyncio.Future[list[Answer]] = asyncio.get_running_loop().create_future()
+        self.done: asyncio.Future[list[Result]] = asyncio.get_running_loop().create_future()
 
-    def take(self) -> tuple["PendingRequest", int, Chunk]:
-        chunk = self.next
-        assert chunk
-        self._taken += 1
+    def take(self) -> "_Turn":
+        """Hand out the next chunk, and read the one after it."""
+        assert self.next_chunk
+        turn = _Turn(self, self._chunks_taken, self.next_chunk)
+        self._chunks_taken += 1
         try:
-            self.next = next(self._chunks, None)
+            self.next_chunk = next(self._chunks, None)
         except Exception as error:  # it is this request's alone
-            self.finish(0, error)
-        return self, self._taken - 1, chunk
+            self.fail(error)
+        return turn
 
-    def finish(self, number: int, result: Answer | Exception) -> None:
-        if self.done.done():
+    def finish(self, number: int, result: Result) -> None:
+        if self.done.done():  # it has failed or was cancelled
             return
-        if isinstance(result, Exception):
-            return self.done.set_exception(result)
         self._answers[number] = result
         self.words_done += result.summary.words
-        if not self.next and len(self._answers) == self._taken:
-            self.done.set_result([self._answers[number] for number in range(self._taken)])
+        if not self.next_chunk and len(self._answers) == self._chunks_taken:
+            self.done.set_result([self._answers[number] for number in range(self._chunks_taken)])
+
+    def fail(self, error: Exception) -> None:
+        if not self.done.done():
+            self.done.set_exception(error)
+
+
+class _Turn(NamedTuple):
+    """One request's share of a batch."""
+
+    request: PendingRequest
+    number: int  # of the chunk within its request
+    chunk: Chunk
 
 
 class Batcher:
-    def __init__(self, jobs: int, first: Sequence[ModelSource]) -> None:
-        """Each worker opens the models in `first` at once, and others when they are needed."""
-        self._short, self._long = self._queues = [deque[PendingRequest](), deque[PendingRequest]()]
-        self._has_work, self._workers = asyncio.Event(), [_new_worker() for _ in range(jobs)]
+    def __init__(self, jobs: int, first_models: Sequence[ModelSource]) -> None:
+        """Each worker opens the `first_models` at once, and others when they are needed."""
+        self._short_requests = deque[PendingRequest]()
+        self._long_requests = deque[PendingRequest]()
+        self._is_turn_of_long = False
+        self._has_work = asyncio.Event()
+        self._workers = [_new_worker() for _ in range(jobs)]
         try:
             for worker in self._workers:
-                for model in first:
+                for model in first_models:
                     worker(partial(_open, model))
         except BaseException:
             self.close()
             raise
 
     def submit(self, chunks: Iterator[Chunk]) -> PendingRequest:
-        """Cancelling its future drops the chunks that still wait."""
-        job = PendingRequest(chunks)
-        (self._long if job.next and job.next.words >= _BATCH_WORDS else self._short).append(job)
+        """Cancelling its future `done` drops the chunks that still wait."""
+        request = PendingRequest(chunks)
+        if request.next_chunk and request.next_chunk.words >= CHUNK_WORDS:
+            self._long_requests.append(request)
+        else:
+            self._short_requests.append(request)
         self._has_work.set()
-        return job
+        return request
 
     async def run(self) -> None:
         await asyncio.gather(*map(self._keep_busy, range(len(self._workers))))
@@ -75,57 +94,65 @@ class Batcher:
 
     async def _keep_busy(self, worker: int) -> None:
         while True:
-            if batch := self._next_batch():
+            batch = self._next_batch()
+            if batch:
                 await self._answer(worker, batch)
-            elif not any(self._queues):
+            elif not self._short_requests and not self._long_requests:
                 self._has_work.clear()
                 await self._has_work.wait()
 
-    def _next_batch(self) -> list[tuple[PendingRequest, int, Chunk]]:
-        """The two queues take turns. A batch has at most one chunk of each job."""
-        self._queues.reverse()
-        queue, batch, words = self._queues[0], list[tuple[PendingRequest, int, Chunk]](), 0
-        for job in list(queue):
-            if job.done.done() or not job.next:
-                queue.remove(job)
-            elif not batch or (words < _BATCH_WORDS and _kind(job.next) == _kind(batch[0][2])):
-                queue.remove(job)
-                words += job.next.words
-                batch.append(job.take())
-                if job.next:
-                    self._long.append(job)
+    def _next_batch(self) -> list[_Turn]:
+        """The two queues take turns. A batch has at most one chunk of each request."""
+        self._is_turn_of_long = not self._is_turn_of_long
+        queue = self._long_requests if self._is_turn_of_long else self._short_requests
+        batch: list[_Turn] = []
+        words = 0
+        for request in list(queue):
+            chunk = request.next_chunk
+            if request.done.done() or not chunk:
+                queue.remove(request)
+            elif not batch or (words < CHUNK_WORDS and _can_share(chunk, batch[0].chunk)):
+                queue.remove(request)
+                batch.append(request.take())
+                words += chunk.words
+                if request.next_chunk:
+                    self._long_requests.append(request)
         return batch
 
-    async def _answer(
-        self, worker: int, batch: list[tuple[PendingRequest, int, Chunk]], may_retry: bool = True
-    ) -> None:
-        """A batch that fails is halved, until the fault is one request's alone."""
-        results: Sequence[Answer | Exception]
+    async def _answer(self, worker: int, batch: list[_Turn], may_retry: bool = True) -> None:
+        """A batch that fails is halved, until the error is one request's alone."""
+        work = partial(answer, [turn.chunk for turn in batch])
         try:
-            results = await asyncio.to_thread(
-                self._workers[worker], partial(answer, [part[2] for part in batch])
-            )
+            results = await asyncio.to_thread(self._workers[worker], work)
         except Exception as error:
             if isinstance(error, WorkerDied):
-                with suppress(OSError):
-                    self._workers[worker].close()
-                    self._workers[worker] = _new_worker()
-                if may_retry and len(batch) == 1:  # it may have died while it was idle
-                    return await self._answer(worker, batch, may_retry=False)
-            if half := len(batch) // 2:
+                self._replace(worker)
+            if len(batch) > 1:
+                half = len(batch) // 2
                 await self._answer(worker, batch[:half])
-                return await self._answer(worker, batch[half:])
-            results = [error]
-        for (job, number, _), result in zip(batch, results, strict=True):
-            job.finish(number, result)
+                await self._answer(worker, batch[half:])
+            elif isinstance(error, WorkerDied) and may_retry:  # it may have died while it was idle
+                await self._answer(worker, batch, may_retry=False)
+            else:
+                batch[0].request.fail(error)
+            return
+        for turn, result in zip(batch, results, strict=True):
+            turn.request.finish(turn.number, result)
+
+    def _replace(self, worker: int) -> None:
+        with suppress(OSError):  # if none can be started now, the next batch tries again
+            self._workers[worker].close()
+            self._workers[worker] = _new_worker()
 
 
-def _kind(chunk: Chunk) -> object:
-    task = chunk.task
-    return id(task) if task.is_for_page else (task.options, task.tagger, task.parser)
+def _can_share(one: Chunk, other: Chunk) -> bool:
+    if one.task.is_for_page or other.task.is_for_page:
+        return False
+    return one.task.options == other.task.options and one.task.stages == other.task.stages
 
 
 def _open(model: ModelSource) -> None:
+    """Open it in a worker, without sending it back."""
     opened(model)
 
 

@@ -2,22 +2,31 @@
 let running = null; // the controller of the parse under way
 let shown = null; // the result on the page, with the text that it is of
 
-function report(status, fault = "") {
+const grouped = (number) => number.toLocaleString("en");
+const lineLabel = (figure) => figure.querySelector(".line");
+
+function report(status, error = "") {
   control("status").textContent = status;
-  control("fault").textContent = fault;
+  control("fault").textContent = error;
 }
 
 function checkSize(blob) {
-  const [size, limit] = [blob.size, MAX_BYTES].map((bytes) => bytes.toLocaleString("en"));
-  if (blob.size > MAX_BYTES) throw new Error(`This has ${size} bytes, and the server takes ${limit} at most.`);
+  if (blob.size <= MAX_BYTES) return;
+  throw new Error(`This has ${grouped(blob.size)} bytes, and the server takes ${grouped(MAX_BYTES)} at most.`);
+}
+
+// UTF-8, unless a byte-order mark says UTF-16.
+function encodingOf(bytes) {
+  if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
+  if (bytes[0] === 0xfe && bytes[1] === 0xff) return "utf-16be";
+  return "utf-8";
 }
 
 async function textIn(file) {
   checkSize(file);
   const bytes = new Uint8Array(await file.arrayBuffer());
-  const encoding = { "255,254": "utf-16le", "254,255": "utf-16be" }[bytes.slice(0, 2)] ?? "utf-8";
   try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
   } catch {
     throw new Error(`${file.name} is not plain text in UTF-8. Save it as such, or paste its text.`);
   }
@@ -25,12 +34,15 @@ async function textIn(file) {
 
 async function post(path, data, fields, signal) {
   const body = new FormData();
-  body.set("data", new Blob([data]));
+  body.set("data", new Blob([data])); // as a string, its line ends would be changed
   checkSize(body.get("data"));
   for (const [name, value] of Object.entries(fields)) body.set(name, value);
-  const response = await fetch(path, { method: "POST", body, signal }).catch((error) => {
+  let response;
+  try {
+    response = await fetch(path, { method: "POST", body, signal });
+  } catch (error) {
     throw signal?.aborted ? error : new Error("The server does not answer. Is it still running?");
-  });
+  }
   if (!response.ok) throw new Error(await response.text());
   return response;
 }
@@ -38,75 +50,99 @@ async function post(path, data, fields, signal) {
 // The answer is lines of JSON. All but the last say how many words are done.
 async function analysed(text, fields, signal) {
   if (!text.trim()) throw new Error("There is no text yet.");
-  const reader = (await post("analyse", text, fields, signal)).body.pipeThrough(new TextDecoderStream()).getReader();
-  let rest = "";
-  for (let part; !(part = await reader.read()).done; ) {
-    rest += part.value;
-    if (!part.value.includes("\n")) continue;
-    const lines = rest.split("\n");
-    rest = lines.pop();
-    report(`Parsing\u2026 ${JSON.parse(lines.at(-1)).done.toLocaleString("en")} words so far`);
+  const response = await post("analyse", text, fields, signal);
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+  let lastLine = "";
+  while (true) {
+    const { done, value } = await reader.read();
+    if (done) break;
+    lastLine += value;
+    if (!value.includes("\n")) continue;
+    const lines = lastLine.split("\n");
+    lastLine = lines.pop();
+    const progress = JSON.parse(lines.at(-1));
+    report(`Parsing\u2026 ${grouped(progress.done)} words so far`);
   }
-  const answer = JSON.parse(rest);
-  if (answer.fault) throw new Error(answer.fault);
+  const answer = JSON.parse(lastLine);
+  if (answer.error) throw new Error(answer.error);
   return answer;
 }
 
-function showFigures(markup, arrange = () => {}) {
+// `prepare` sees the figures before the viewer takes them over.
+function showFigures(markup, prepare = () => {}) {
   main.innerHTML = markup; // the server has escaped all text in it
-  arrange([...main.children]);
+  prepare([...main.children]);
   history.replaceState({ search: "", doubt: false }, "", location.pathname);
   load();
 }
 
+// Show the answer for this text, or for null no result at all.
 function show(answer, text) {
   shown = answer && { ...answer, text };
   control("result").hidden = !answer;
   control("stale").hidden = true;
   control("matches").textContent = "";
-  showFigures(answer?.figures ?? "", (all) => shown && (shown.lines = all.map((f) => f.querySelector(".line").textContent)));
-  if (!answer) return;
+  if (!answer) {
+    showFigures("");
+    return;
+  }
+  showFigures(answer.figures, (figures) => {
+    shown.lines = figures.map((figure) => lineLabel(figure).textContent);
+  });
   control("made").textContent = answer.made;
   control("warnings").replaceChildren(...answer.warnings.map((warning) => element("li", warning)));
   control("again").hidden = !answer.isGiven;
 }
 
+function setBusy(isBusy) {
+  control("parse").disabled = isBusy;
+  control("again").disabled = isBusy;
+  control("cancel").hidden = !isBusy;
+  control("progress").hidden = !isBusy;
+}
+
 async function parse(fields = {}) {
   const text = control("text").value;
-  const busy = (isBusy) => {
-    control("parse").disabled = control("again").disabled = isBusy;
-    control("cancel").hidden = control("progress").hidden = !isBusy;
-  };
-  busy(true);
+  setBusy(true);
   show(null);
   report("Parsing\u2026");
   running = new AbortController();
   try {
-    show(await analysed(text, { model: control("model").value, ...fields }, running.signal), text);
+    const answer = await analysed(text, { model: control("model").value, ...fields }, running.signal);
+    show(answer, text);
     report("");
   } catch (error) {
-    running.signal.aborted ? report("Cancelled.") : report("", error.message);
+    if (running.signal.aborted) report("Cancelled.");
+    else report("", error.message);
   }
-  busy(false);
+  setBusy(false);
 }
 
 async function find() {
   const request = control("request").value;
+  if (!request.trim()) {
+    show(shown, shown.text);
+    report("");
+    return;
+  }
   try {
-    if (!request.trim()) return show(shown, shown.text), report("");
-    const { figures, places, count, warnings } = await (await post("query", shown.drawn, { request })).json();
-    showFigures(figures, (all) => all.forEach((f, n) => (f.querySelector(".line").textContent = shown.lines[places[n]])));
-    control("matches").textContent = [`${count} match(es)`, ...warnings].join("; ");
+    const response = await post("query", shown.drawn, { request });
+    const answer = await response.json();
+    // The server counted the lines of the CoNLL-U, and the user knows those of the text.
+    showFigures(answer.figures, (figures) => {
+      figures.forEach((figure, index) => {
+        lineLabel(figure).textContent = shown.lines[answer.places[index]];
+      });
+    });
+    control("matches").textContent = [`${answer.count} match(es)`, ...answer.warnings].join("; ");
     report("");
   } catch (error) {
     control("matches").textContent = error.message;
   }
 }
 
-const markStale = () => (control("stale").hidden = !shown || shown.text === control("text").value);
-
-control("file").addEventListener("change", async ({ target }) => {
-  const [file] = target.files;
+async function takeFile() {
+  const [file] = control("file").files;
   if (!file) return;
   show(null);
   try {
@@ -115,14 +151,27 @@ control("file").addEventListener("change", async ({ target }) => {
   } catch (error) {
     report("", error.message);
   }
-  target.value = ""; // or the same file, once edited, could not be chosen again
-});
+  control("file").value = ""; // or the same file, once edited, could not be chosen again
+}
 
-control("text").addEventListener("input", markStale);
-control("input").onsubmit = (event) => (event.preventDefault(), parse());
-control("querying").onsubmit = (event) => (event.preventDefault(), find());
+function onSubmit(formId, action) {
+  control(formId).onsubmit = (event) => {
+    event.preventDefault();
+    action();
+  };
+}
+
+onSubmit("input", parse);
+onSubmit("querying", find);
+control("file").addEventListener("change", takeFile);
+control("text").addEventListener("input", () => {
+  control("stale").hidden = !shown || shown.text === control("text").value;
+});
 control("again").onclick = () => parse({ again: "" });
 control("cancel").onclick = () => running.abort();
-control("example").onclick = () => ((control("request").value = control("request").placeholder), find());
+control("example").onclick = () => {
+  control("request").value = control("request").placeholder;
+  find();
+};
 control("conllu").onclick = () => download("parse.conllu", "text/plain", shown.result);
 control("csv").onclick = () => download("parse.csv", "text/csv", "\ufeff" + shown.csv);

@@ -1,36 +1,30 @@
 """The page at /, and what it shows of a result."""
 
 import io
-import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from typing import Any
 
 from bist.core.errors import BistError
 from bist.core.sentence import Sentence
 from bist.evaluation.comparison import Compared
-from bist.formats.conll import (
-    parse_block,
-    split_blocks,
-    standing_alone,
-    starts_like_conll,
-    with_documents,
-    write_conll,
-)
-from bist.formats.files import line_chunks
+from bist.formats.conll import sentences_of, standing_alone, with_documents, write_conll
+from bist.formats.conll_blocks import starts_like_conll
+from bist.formats.lines import numbered_lines
+from bist.formats.segment import without_pauses
 from bist.formats.table import write_as
 from bist.languages.names import NAMES, language_name
 from bist.parsing.models import ModelSource, is_packaged
 from bist.parsing.options import Options
-from bist.parsing.pipeline import sentences_in
+from bist.parsing.results import Result
 from bist.parsing.summary import Summary
 from bist.querying.corpus import matches_in, mentions_of, unseen
 from bist.querying.match import marked
 from bist.querying.syntax import parse_request
-from bist.server.formats import Answer, Chunk
-from bist.server.protocol import Served, Task, chosen_model
+from bist.server.chunks import Chunk
+from bist.server.protocol import TOKENIZER, Served, Task, chosen_model
 from bist.viz import page
 from bist.viz.svg import escape
 
@@ -59,117 +53,139 @@ depend on each other, in Universal Dependencies. Your text goes only to the serv
 <span id="matches" class="faint" role="status"></span></p></form>{controls}<main></main></section>
 """
 
-Shown = dict[str, Any]
+Shown = dict[str, Any]  # what form.js gets, as JSON
 
 
 def front_page(models: Sequence[Served], max_bytes: int) -> str:
-    """A language is offered under the model that a request for it gets."""
-    options = {m.name: _title(m) for m in models[:1]}
-    codes = sorted({code for model in models for code in model.languages}, key=language_name)
-    chosen = {code: chosen_model(code, models)[0] for code in codes}
-    for code, model in chosen.items():
-        options.setdefault(
-            code if model.languages[1:] else model.name, f"{language_name(code)} ({model.name})"
-        )
-    options |= {model.name: _title(model) for model in models if model.name not in options}
-    listed = "".join(
-        f'<option value="{escape(v)}">{escape(t)}</option>' for v, t in options.items()
+    options = "".join(
+        f'<option value="{escape(value)}">{escape(title)}</option>'
+        for value, title in _menu(models).items()
     )
-    form = _FORM.format(
-        models=listed, example=escape(_EXAMPLE), controls=page.controls(has_gold=False)
-    )
+    controls = page.controls(has_gold=False)
+    form = _FORM.format(models=options, example=escape(_EXAMPLE), controls=controls)
     script = f"const MAX_BYTES = {max_bytes};\n{page.resource('form.js', 'bist.server')}"
     return page.page_start("BIST") + form + page.page_end(script)
 
 
+def _menu(models: Sequence[Served]) -> dict[str, str]:
+    """The title of each choice, by the name that a request gives for it.
+
+    The default comes first, then each language with the model that it gets, then other models.
+    """
+    menu = {models[0].name: _title(models[0])}
+    codes = {code for model in models for code in model.languages}
+    for code in sorted(codes, key=language_name):
+        model, _ = chosen_model(code, models)
+        name = code if len(model.languages) > 1 else model.name
+        menu.setdefault(name, f"{language_name(code)} ({model.name})")
+    for model in models:
+        menu.setdefault(model.name, _title(model))
+    return menu
+
+
 def _title(model: Served) -> str:
-    if not model.source or model.languages[1:]:
+    if not model.source or len(model.languages) > 1:
         return f"As the text shows ({model.name})"
     return f"{language_name(model.languages[0])} ({model.name})" if model.languages else model.name
 
 
 def task_for(data: str, model: Served, language: str | None, again: bool) -> Task | None:
-    """None for CoNLL-U that has its trees, unless it is to be parsed `again`."""
+    """How to parse the data. None for CoNLL-U that has trees, unless it is to be parsed `again`."""
     options = Options(language=language, confidence=True)
     if not starts_like_conll(data):
-        if "tokenizer" not in model.components:
+        if TOKENIZER not in model.steps:
             raise BistError(f"the model {model.name} cannot split text; give it CoNLL-U")
         return Task(options, "text", is_for_page=True)
-    has_trees = any(word.head is not None for sentence in _given(data) for word in sentence)
-    return (
-        None
-        if has_trees and not again
-        else Task(replace(options, retag=again), "conllu", is_for_page=True)
-    )
+    has_trees = any(word.head is not None for sentence in _sentences_in(data) for word in sentence)
+    if has_trees and not again:
+        return None
+    return Task(replace(options, retag=again), "conllu", is_for_page=True)
 
 
-def _given(conllu: str) -> Iterator[Sentence]:
-    blocks = filter(None, split_blocks(line_chunks([conllu], _SOURCE), _SOURCE))
-    return filter(None, (parse_block(block, _SOURCE) for block in blocks))
+def _sentences_in(conllu: str) -> Iterator[Sentence]:
+    file = io.StringIO(conllu, newline="")
+    file.name = _SOURCE  # for messages
+    return sentences_of(file)
 
 
 def shown_as_given(data: str) -> Shown:
-    made = "These are the file's own trees: nothing was parsed."
-    return _shown(list(_given(data)), data, made, []) | {"isGiven": True}
+    note = "These are the file's own trees: nothing was parsed."
+    return _shown(list(_sentences_in(data)), data, note, []) | {"isGiven": True}
 
 
-def shown_parse(data: str, chunks: Iterable[Chunk], answers: Sequence[Answer]) -> Shown:
-    line_ends = [end.end() for end in re.finditer(r"\r\n?|\n", data)]
-    sentences = list[Sentence]()
+def shown_parse(data: str, chunks: Iterable[Chunk], answers: Sequence[Result]) -> Shown:
     total = Summary()
-    made = dict[ModelSource, None]()
-    warnings = list[str]()
-    for chunk, (texts, summary) in zip(chunks, answers, strict=True):
-        total.add(summary)
-        for sentence in filter(None, sentences_in(chunk.window, texts)):
-            line = (
-                1 + bisect_right(line_ends, sentence.spans[0][0])
-                if sentence.spans
-                else sentence.line
-            )
-            sentences.append(replace(sentence, line=line))
-        made |= {model: None for model, _ in chunk.window.choices if model}
-    for model in made:
-        warnings += [] if is_packaged(model.name) else chunk.task.options.check(model.read())
-    titles = [model.title for model in made]
-    codes = dict.fromkeys(filter(None, (sentence.comment("lang") for sentence in sentences)))
-    languages = ", ".join(map(language_name, codes or [name for name in titles if name in NAMES]))
-    note = f"Parsed{languages and ' as ' + languages} by the model {', '.join(titles)}."
-    write_conll(conllu := io.StringIO(), sentences)
+    sentences: list[Sentence] = []
+    models: dict[ModelSource, None] = {}  # in the order of their first use
+    for chunk, answer in zip(chunks, answers, strict=True):
+        total.add(answer.summary)
+        sentences += filter(None, chain.from_iterable(answer.sentences))
+        models |= {model: None for model, _ in chunk.window.choices if model}
+    sentences = _with_exact_lines(sentences, data)
+
+    warnings = []
+    for model in models:
+        if not is_packaged(model.name):  # those have nothing to warn of, and need not be read
+            warnings += chunk.task.options.check(model.read())
+    conllu = io.StringIO()
+    write_conll(conllu, sentences)
+    note = _note_on_models([model.title for model in models], sentences)
     return _shown(sentences, conllu.getvalue(), note, warnings + total.warnings())
 
 
-def _shown(sentences: list[Sentence], conllu: str, made: str, warnings: list[str]) -> Shown:
-    drawn = list(page.within(map(Compared, sentences), _DRAWN_WORDS, left_out := list[str]()))
-    write_as(csv := io.StringIO(), sentences, "csv")
+def _with_exact_lines(sentences: list[Sentence], data: str) -> list[Sentence]:
+    """A sentence of running text gets the line of its first word, not that of its paragraph."""
+    line_starts = [line.offset for line in without_pauses(numbered_lines([data], len(data)))]
+    return [
+        replace(sentence, line=bisect_right(line_starts, sentence.spans[0][0]))
+        if sentence.spans
+        else sentence
+        for sentence in sentences
+    ]
+
+
+def _note_on_models(titles: list[str], sentences: list[Sentence]) -> str:
+    codes = [sentence.comment("lang") or "" for sentence in sentences]
+    if not any(codes):
+        codes = [title for title in titles if title in NAMES]
+    names = [language_name(code) for code in dict.fromkeys(codes) if code]
+    as_languages = f" as {', '.join(names)}" if names else ""
+    return f"Parsed{as_languages} by the model {', '.join(titles)}."
+
+
+def _shown(sentences: list[Sentence], conllu: str, note: str, warnings: list[str]) -> Shown:
+    left_out: list[str] = []  # gets a note if not all are drawn
+    drawn = list(page.within(map(Compared, sentences), _DRAWN_WORDS, left_out))
+    drawn_sentences = with_documents(compared.sentence for compared in drawn)
+    csv = io.StringIO()
+    write_as(csv, sentences, "csv")
+    advice = "A query searches those, and the downloads have all."
     return {
         "result": conllu,
         "csv": csv.getvalue(),
         "figures": "".join(page.figures(drawn)),
-        "drawn": "".join(
-            standing_alone(s).to_conll() for s in with_documents(c.sentence for c in drawn)
-        ),
-        "made": made,
-        "warnings": [
-            *warnings,
-            *(f"{note} A query searches those, and the downloads have all." for note in left_out),
-        ],
+        "drawn": "".join(standing_alone(sentence).to_conll() for sentence in drawn_sentences),
+        "made": note,
+        "warnings": warnings + [f"{warning} {advice}" for warning in left_out],
     }
 
 
-def found(request: str, conllu: str) -> Shown:
-    """The sentences that match, marked, each with its place among all."""
-    parsed, sentences = parse_request(request), list(with_documents(_given(conllu)))
-    matches = islice(matches_in(parsed, sentences), _DRAWN_WORDS)
-    by_line = {line: list(own) for line, own in groupby(matches, lambda match: match.sentence.line)}
-    places = [place for place, sentence in enumerate(sentences) if sentence.line in by_line]
-    figures = (
-        marked(own[0].sentence, ((m.ids, m.arcs) for m in own))._replace(number=place + 1)
-        for place, own in zip(places, by_line.values(), strict=True)
-    )
+def shown_matches(request_text: str, conllu: str) -> Shown:
+    """The sentences that match, with the matches marked, and their places among all sentences."""
+    request = parse_request(request_text)
+    sentences = list(with_documents(_sentences_in(conllu)))
+    place_by_line = {sentence.line: place for place, sentence in enumerate(sentences)}
+    matches = list(islice(matches_in(request, sentences), _DRAWN_WORDS))
+    places = []
+    figures = []
+    for line, of_sentence in groupby(matches, lambda match: match.sentence.line):
+        place = place_by_line[line]
+        figure = marked(sentences[place], ((match.ids, match.arcs) for match in of_sentence))
+        places.append(place)
+        figures.append(figure._replace(number=place + 1))
     return {
         "figures": "".join(page.figures(figures)),
         "places": places,
-        "count": sum(map(len, by_line.values())),
-        "warnings": [mention.warning for mention in unseen(mentions_of(parsed), "\n" + conllu)],
+        "count": len(matches),
+        "warnings": [mention.warning for mention in unseen(mentions_of(request), "\n" + conllu)],
     }

@@ -1,35 +1,39 @@
-"""What a request asks for: its parameters, its model, and its steps."""
+"""What a request of UDPipe's protocol asks for: its parameters, its model, and its steps."""
 
 import email.policy
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from email.parser import BytesParser
-from itertools import compress
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl
 
 from bist.core.errors import BistError, quote
 from bist.languages.model_languages import languages_of, stated_language
 from bist.languages.names import NAMES
-from bist.morphology.columns import predicted
 from bist.parsing.models import AUTO, ModelSource, Runtime, is_packaged
 from bist.parsing.options import Options
+from bist.parsing.stages import PARSER, TAGGER, stages_of
 
-_INPUTS = "conllu", "horizontal", "vertical"
-_OUTPUTS = "conllu", "horizontal", "vertical", "plaintext"
-_STEPS = "tokenizer", "tagger", "parser"
+TOKENIZER = "tokenizer"
+
+_STEPS = TOKENIZER, TAGGER, PARSER
+_FORMATS = {  # the first is the default
+    "input": ("conllu", "horizontal", "vertical"),
+    "output": ("conllu", "horizontal", "vertical", "plaintext"),
+}
 _OPTIONS = {
-    "tokenizer": ("presegmented", "ranges", "normalized_spaces"),
+    TOKENIZER: ("presegmented", "ranges", "normalized_spaces"),
     "input": ("v1", "v2"),
     "output": ("v2", "paragraphs", "normalized_spaces"),
 }
 _YES = {"", "1", "yes", "true", "on"}  # what clients send to ask for a step
 _MOST_PARAMETERS = 100
+_TOO_MANY_PARAMETERS = f"there are over {_MOST_PARAMETERS} parameters"
 _LICENCE = "https://creativecommons.org/licenses/by-sa/4.0/"
 
 
 class Refusal(BistError):
-    """With another status than 400."""
+    """An error with another HTTP status than 400."""
 
     def __init__(self, status: int, cause: str) -> None:
         super().__init__(cause)
@@ -37,19 +41,23 @@ class Refusal(BistError):
 
 
 class Served(NamedTuple):
+    """A model that the server offers."""
+
     name: str
-    source: ModelSource | None  # None goes by the language
+    source: ModelSource | None  # None chooses by the language
     runtime: Runtime
-    components: list[str]
+    steps: list[str]  # that it can do
     languages: list[str]
 
     @classmethod
     def of(cls, name: str, runtime: Runtime) -> "Served":
         if name == AUTO:
             return cls(name, None, runtime, list(_STEPS), [])
-        model = (source := ModelSource.of(name, runtime)).read()
-        has = model.settings.get("splitter"), predicted(model.settings), True
-        return cls(source.title, source, runtime, list(compress(_STEPS, has)), languages_of(model))
+        source = ModelSource.of(name, runtime)
+        model = source.read()
+        steps = [TOKENIZER] if model.settings.get("splitter") else []
+        steps += [stage.name for stage in stages_of(model)]
+        return cls(source.title, source, runtime, steps, languages_of(model))
 
     @property
     def acknowledgements(self) -> list[str]:
@@ -59,53 +67,53 @@ class Served(NamedTuple):
 
 @dataclass(frozen=True)
 class Task:
-    """All of a request but its text and its model."""
+    """All of a request but its data and its model."""
 
     options: Options
     input: str  # one of UDPipe's formats, or "text" for the tokenizer
-    tagger: bool = True
-    parser: bool = True
+    stages: frozenset[str] = frozenset()  # the names of those that it asks for
     output: str = "conllu"
-    ranges: bool = False
-    keeps_spaces: bool = True
     output_options: frozenset[str] = frozenset()
+    ranges: bool = False  # MISC gets each token's place in the text
+    keeps_spaces: bool = True  # MISC gets all white space
     is_for_page: bool = False  # then it is parsed as the command would, and shares no batch
 
 
 def parameters_of(query: bytes, content_type: str, body: bytes) -> dict[str, str]:
-    """Those of the body win. A key without a value counts."""
-    kind = content_type.partition(";")[0].strip().lower()
+    """Those of the address and of the body, which win. A key without a value counts."""
+    media_type = content_type.partition(";")[0].strip().lower()
     try:
-        found = _url_encoded(query)
-        if kind == "multipart/form-data":
-            return found | _multipart(content_type, body)
-        if body and kind not in ("", "application/x-www-form-urlencoded"):
-            raise BistError(f"a body of {quote(kind)} is not offered; send a form")
-        return found | _url_encoded(body)
+        parameters = _url_encoded(query)
+        if media_type == "multipart/form-data":
+            return parameters | _multipart(content_type, body)
+        if body and media_type not in ("", "application/x-www-form-urlencoded"):
+            raise BistError(f"a body of {quote(media_type)} is not offered; send a form")
+        return parameters | _url_encoded(body)
     except UnicodeError:
         raise BistError("the request is not UTF-8") from None
     except ValueError:
-        raise BistError(f"there are over {_MOST_PARAMETERS} parameters") from None
+        raise BistError(_TOO_MANY_PARAMETERS) from None
 
 
 def _url_encoded(form: bytes) -> dict[str, str]:
-    limits: dict[str, Any] = {"errors": "strict", "max_num_fields": _MOST_PARAMETERS}
-    return dict(parse_qsl(form.decode(), keep_blank_values=True, **limits))
+    pairs = parse_qsl(
+        form.decode(), keep_blank_values=True, errors="strict", max_num_fields=_MOST_PARAMETERS
+    )
+    return dict(pairs)
 
 
 def _multipart(content_type: str, body: bytes) -> dict[str, str]:
-    if body.count(b"form-data;") > 10 * _MOST_PARAMETERS:  # each costs a millisecond
-        raise ValueError
+    if body.count(b"form-data;") > 10 * _MOST_PARAMETERS:  # each part costs a millisecond
+        raise BistError(_TOO_MANY_PARAMETERS)
     header = f"Content-Type: {content_type}\r\n\r\n".encode("latin-1")
     message: Any = BytesParser(policy=email.policy.HTTP).parsebytes(header + body)
     if message.defects or any(part.is_multipart() for part in message.iter_parts()):
         raise BistError("the multipart body is malformed, or cut short")
-    return {
-        str(part.get_param("name", header="content-disposition")): part.get_payload(
-            decode=True
-        ).decode()
-        for part in message.iter_parts()
-    }
+    parameters = {}
+    for part in message.iter_parts():
+        name = part.get_param("name", header="content-disposition")
+        parameters[str(name)] = part.get_payload(decode=True).decode()
+    return parameters
 
 
 def data_of(parameters: Mapping[str, str]) -> str:
@@ -117,41 +125,53 @@ def data_of(parameters: Mapping[str, str]) -> str:
 
 
 def chosen_model(name: str, models: Sequence[Served]) -> tuple[Served, str | None]:
-    """By its name, by the start of that up to a hyphen, or by a language, which that then fixes."""
-    by_name = [m for m in models if name in (m.name, "")]
-    if found := by_name or [m for m in models if m.name.startswith(name + "-")]:
-        return found[0], None
+    """The model that a request names; and the text's language, if the name is that of one."""
+    if not name:
+        return models[0], None
+    by_name = [model for model in models if model.name == name]
+    by_start = [model for model in models if model.name.startswith(name + "-")]
+    if by_name or by_start:
+        return (by_name or by_start)[0], None
+
     language = stated_language(name)  # also of english-ewt-ud-2.15, eng or en_ewt
-    by_size = sorted((m for m in models if language in m.languages), key=lambda m: len(m.languages))
-    if found := by_size or [m for m in models if not m.source and language in NAMES]:
-        return found[0], language
-    raise BistError(
-        f"there is no model {quote(name)}; there are {', '.join(m.name for m in models)}"
-    )
+    by_language = [model for model in models if language in model.languages]
+    if by_language:
+        return min(by_language, key=lambda model: len(model.languages)), language
+    for model in models:
+        if not model.source and language in NAMES:
+            return model, language
+    offered = ", ".join(model.name for model in models)
+    raise BistError(f"there is no model {quote(name)}; there are {offered}")
 
 
 def task_of(parameters: Mapping[str, str], model: Served, language: str | None) -> Task:
-    steps = {s for s in _STEPS if parameters.get(s, "none") != "none"}
-    if missing := sorted(steps.difference(model.components)):
+    steps = [step for step in _STEPS if parameters.get(step, "none") != "none"]
+    missing = sorted(set(steps).difference(model.steps))
+    if missing:
         raise BistError(f"the model {model.name} has no {missing[0]}")
-    output, output_options = _format("output", parameters, _OUTPUTS)
-    chosen = frozenset().union(*(_options(step, parameters[step]) for step in steps))
-    options = Options(language=language, confidence="confidence" in parameters)
-    task = Task(options, "text", "tagger" in steps, "parser" in steps, output)
-    task = replace(task, output_options=output_options)
-    if "tokenizer" not in steps:
-        return replace(task, input=_format("input", parameters, _INPUTS)[0])
-    return replace(
-        task,
-        options=replace(options, input_format="lines" if "presegmented" in chosen else "text"),
-        ranges="ranges" in chosen,
-        keeps_spaces="normalized_spaces" not in chosen,
+    output, output_options = _format("output", parameters)
+    step_options = {option for step in steps for option in _options(step, parameters[step])}
+
+    if TOKENIZER in steps:
+        input_format = "text"
+        text_format = "lines" if "presegmented" in step_options else "text"
+    else:
+        input_format, _ = _format("input", parameters)
+        text_format = None
+    return Task(
+        Options(text_format, language=language, confidence="confidence" in parameters),
+        input_format,
+        stages=frozenset(steps) - {TOKENIZER},
+        output=output,
+        output_options=output_options,
+        ranges="ranges" in step_options,
+        keeps_spaces="normalized_spaces" not in step_options,
     )
 
 
-def _format(
-    key: str, parameters: Mapping[str, str], offered: Sequence[str]
-) -> tuple[str, frozenset[str]]:
+def _format(key: str, parameters: Mapping[str, str]) -> tuple[str, frozenset[str]]:
+    """The name and the options of a format such as "vertical=paragraphs"."""
+    offered = _FORMATS[key]
     name, _, options = (parameters.get(key) or offered[0]).partition("=")
     if name not in offered:
         raise BistError(f"the {key} format {quote(name)} is not offered; use {', '.join(offered)}")
@@ -159,13 +179,11 @@ def _format(
 
 
 def _options(key: str, text: str) -> frozenset[str]:
-    found = {option.partition("=")[0].strip() for option in text.split(";")}
+    """The names of options such as "ranges;presegmented=1"."""
+    names = frozenset(option.partition("=")[0].strip() for option in text.split(";"))
     offered = _OPTIONS.get(key, ())
-    if unknown := sorted(
-        option for option in found.difference(offered) if option.lower() not in _YES
-    ):
-        advice = (
-            f"it takes {', '.join(offered)}, joined by semicolons" if offered else "it takes none"
-        )
-        raise BistError(f"the {key}'s option {quote(unknown[0])} is not offered; {advice}")
-    return frozenset(found)
+    unknown = sorted(name for name in names if name not in offered and name.lower() not in _YES)
+    if unknown:
+        takes = f"{', '.join(offered)}, joined by semicolons" if offered else "none"
+        raise BistError(f"the {key}'s option {quote(unknown[0])} is not offered; it takes {takes}")
+    return names

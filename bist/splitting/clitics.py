@@ -14,7 +14,7 @@ from unicodedata import normalize
 
 from bist.core.arrays import union
 from bist.core.sentence import FORM, LEMMA, UPOS, Sentence
-from bist.formats.text import TextToken, with_words
+from bist.formats.tokens import TextToken, with_words
 from bist.languages.lexicon import Lexicon, lexicon_of
 from bist.splitting.learned import Tokenisation, plain_form
 

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from bist.core.example import Example
 from bist.core.folding import fold
 from bist.core.sentence import DEPREL, FORM, HEAD, ID, LEMMA, UPOS, Sentence
-from bist.formats.text import TextToken, tidy
+from bist.formats.tokens import TextToken, tidy
 from bist.splitting.splitter import Split
 
 _ATTRIBUTE = r"""\s+[\w:-]+=(?:"[^"<>]*"|'[^'<>]*'|[^\s"'<>]+)"""

@@ -11,7 +11,7 @@ from itertools import pairwise
 
 from bist.core.arrays import Floats, union
 from bist.core.edits import Edit, best_fitting
-from bist.formats.text import TextToken, with_words
+from bist.formats.tokens import TextToken, with_words
 from bist.languages.lexicon import lexicon_of
 from bist.splitting.clitics import Clitics
 from bist.splitting.learned import SEPARATOR, Tokenisation, plain_form

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from bist.core.errors import BistError, missing_extra
-from bist.formats.text import TextToken, tidy
+from bist.formats.tokens import TextToken, tidy
 
 # A spaCy tokeniser never forgets a word, so it is replaced once it remembers this many.
 _MAX_REMEMBERED_WORDS = 100_000

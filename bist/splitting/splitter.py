@@ -20,7 +20,7 @@ from bist.analysis.engine import FORBIDDEN, PretokenScores, SplitterEngine
 from bist.analysis.packing import batches_by_length
 from bist.core.arrays import Floats
 from bist.formats.stored import StoredModel
-from bist.formats.text import TextToken
+from bist.formats.tokens import TextToken
 from bist.languages.identifier import Identifier
 from bist.languages.model_languages import languages_of
 from bist.languages.rules import RULES

@@ -19,8 +19,9 @@ from bist.core.sentence import DEPREL, HEAD, LEMMA, Sentence
 from bist.evaluation.alignment import Part, Segmentation, align
 from bist.evaluation.full import segmentation_counts
 from bist.evaluation.scores import Scores, evaluate, label_scores, percent
+from bist.formats.segment import Segment
 from bist.formats.stored import StoredModel
-from bist.formats.text import Passage, sentence_of
+from bist.formats.tokens import sentence_of
 from bist.languages.model_languages import languages_of
 from bist.languages.names import language_name
 from bist.morphology.columns import clear_predicted, predicted
@@ -184,7 +185,7 @@ def score_splitter(splitter: Splitter, files: list[list[Sentence]]) -> dict[str,
         text_of(paragraph) for text in scored for paragraph in paragraphs_of(text.sentences)
     ]
     system = Segmentation.of(
-        sentence_of(sentence.tokens, Passage(""), "", [], None, False)
+        sentence_of(sentence.tokens, Segment(""))
         for paragraph in splitter(paragraphs)
         for sentence in paragraph
     )

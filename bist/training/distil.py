@@ -29,7 +29,7 @@ from bist.formats.output import protect_inputs
 from bist.languages.model_languages import stated_language
 from bist.parsing.models import ModelSource, Runtime, model_path, read_model
 from bist.parsing.options import FileOptions, Options, check_jobs
-from bist.parsing.parts import digest_of, recipe_of
+from bist.parsing.store import digest_of, recipe_of
 from bist.parsing.summary import warn
 from bist.splitting.learned import with_commonest_features
 from bist.training.choices import chosen_settings

@@ -2,120 +2,138 @@
 
 import hashlib
 import logging
+import math
 import time
 from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from bist.core.errors import BistError
 from bist.core.sentence import HEAD, Sentence
 from bist.core.word import EMPTY
-from bist.formats.conll import Block
-from bist.formats.documents import BadRow
 from bist.formats.files import STANDARD_STREAM, Digest, FilePath
 from bist.formats.output import locked_folder
+from bist.formats.readers import Reader, Source
+from bist.formats.segment import Segment, without_pauses
 from bist.formats.sources import sources_of
-from bist.formats.text import Passage
 from bist.parsing.choosing import Choice
-from bist.parsing.items import Unreadable
 from bist.parsing.models import ModelSource
 from bist.parsing.options import Options
-from bist.parsing.parts import Parts
-from bist.parsing.pipeline import sentences_in, split_window
-from bist.parsing.reading import Item, Reader
+from bist.parsing.pipeline import annotate
 from bist.parsing.running import Cores, in_order
+from bist.parsing.store import ResultStore
+from bist.parsing.summary import Summary
+from bist.parsing.tokenising import tokenise_window
 from bist.parsing.windows import Window
 from bist.training.history import duration
 from bist.training.sources import GOLDEN_RATIO
 
 logger = logging.getLogger(__name__)
 
-_PART_CHARACTERS = 60_000  # a kill loses no more than this for each job
-_PARTS_A_PASS = 200  # whose text is in memory
+_SHARD_CHARACTERS = 60_000  # a killed run loses no more than this for each job
+_SHARDS_IN_MEMORY = 200  # the files are read again for the next so many
 _LONGEST_SENTENCE = 80  # words; longer ones are mostly lists, or sentences that were run together
-_CHARACTERS_A_WORD = 6
+_CHARACTERS_PER_WORD = 6
 
 
 class Texts:
-    """The passages of all files, dealt into parts of which each is a sample of the whole."""
+    """The paragraphs of all files, dealt into shards of which each is a sample of the whole."""
 
     def __init__(self, files: Sequence[FilePath], options: Options, outdir: FilePath) -> None:
-        """What lies within `outdir` is the run's own, even if a folder of text holds that."""
-        self._options, own = options, Path(outdir).resolve()
-        found = (
-            s
-            for s in sources_of(files, options.encoding)
-            if s.file in files or own not in Path(str(s.file)).resolve().parents
-        )
-        self._sources = [source._replace(name="") for source in found]
-        for path in (Path(str(source.file)) for source in self._sources):
-            if str(path) == STANDARD_STREAM or (path.exists() and not path.is_file()):
-                raise BistError(f"{path}: --text is read several times, so it cannot be a pipe")
+        """This reads the files once, to check them and to measure them."""
+        self._options = options
+        self._sources = _sources(files, options.encoding, outdir)
         digest = hashlib.sha256()
-        self.characters = sum(len(passage.text) for passage in self._passages(digest))
+        self.characters = sum(map(len, self._paragraphs(digest, report_errors=True)))
         if not self.characters:
             raise BistError(f"{files[0]}: there is no text")
-        self.parts, self.checksum = -(-self.characters // _PART_CHARACTERS), digest.hexdigest()
-
-    def _passages(self, digest: Digest | None = None) -> Iterator[Passage]:
-        for item in (
-            item
-            for source in self._sources
-            for item in Reader(self._options).files([source], digest)
-        ):
-            if isinstance(item, Block):
-                raise BistError("--text takes text; give labelled CoNLL-U to train --silver")
-            if isinstance(item, BadRow) and not self._options.skip_invalid:
-                raise BistError(item.message)
-            if isinstance(item, BadRow) and digest:  # the first pass
-                logger.warning("%s; left out", item.message)
-            elif isinstance(item, Passage) and item.text:
-                yield item
+        self.checksum = digest.hexdigest()
+        self._shard_count = math.ceil(self.characters / _SHARD_CHARACTERS)
 
     def windows(self, teacher: ModelSource) -> Iterator[Window]:
-        for start in range(0, self.parts, _PARTS_A_PASS):
-            parts: dict[int, list[str]] = {
-                n: [] for n in range(self.parts)[start : start + _PARTS_A_PASS]
-            }
-            for number, passage in enumerate(self._passages()):
-                parts.get(int(number * GOLDEN_RATIO % 1 * self.parts), []).append(passage.text)
-            for texts in parts.values():
-                items: list[Item] = [
-                    Passage(t, n, opens="paragraph") for n, t in enumerate(dict.fromkeys(texts), 1)
-                ]
-                yield Window(
-                    items, [Choice(teacher, self._options.language)] * len(items), "--text"
-                )
+        """A window for each shard, without the paragraphs that it has twice."""
+        choice = Choice(teacher, self._options.language)
+        for shard in self._shards():
+            segments = [
+                Segment(text, source="--text", line=line, opens="paragraph")
+                for line, text in enumerate(dict.fromkeys(shard), 1)
+            ]
+            yield Window(segments, [choice] * len(segments))
+
+    def _shards(self) -> Iterator[list[str]]:
+        for first in range(0, self._shard_count, _SHARDS_IN_MEMORY):
+            end = min(first + _SHARDS_IN_MEMORY, self._shard_count)
+            shards: dict[int, list[str]] = {number: [] for number in range(first, end)}
+            for index, text in enumerate(self._paragraphs()):
+                number = int(index * GOLDEN_RATIO % 1 * self._shard_count)  # spread evenly
+                if number in shards:
+                    shards[number].append(text)
+            yield from shards.values()
+
+    def _paragraphs(
+        self, digest: Digest | None = None, report_errors: bool = False
+    ) -> Iterator[str]:
+        reader = Reader(self._options.for_reading())
+        for source in self._sources:  # one by one, since their documents' ids may be the same
+            for segment in without_pauses(reader.files([source], digest)):
+                if segment.lines:
+                    raise BistError("--text takes text; give labelled CoNLL-U to train --silver")
+                if segment.error and not self._options.skip_invalid:
+                    raise BistError(segment.error)
+                if segment.error and report_errors:
+                    logger.warning("%s; left out", segment.error)
+                if segment.text:
+                    yield segment.text
+
+
+def _sources(files: Sequence[FilePath], encoding: str, outdir: FilePath) -> list[Source]:
+    """What lies in `outdir` is the run's own and no text, even if a folder of text holds that."""
+    sources = []
+    for source in sources_of(files, encoding):
+        path = Path(str(source.file))
+        if source.file not in files and Path(outdir).resolve() in path.resolve().parents:
+            continue
+        if str(path) == STANDARD_STREAM or (path.exists() and not path.is_file()):
+            raise BistError(f"{path}: --text is read several times, so it cannot be a pipe")
+        sources.append(Source(source.file))
+    return sources
 
 
 def label(
     teacher: ModelSource, texts: Texts, options: Options, words: int, folder: Path, jobs: int
 ) -> Generator[Sentence, None, None]:
-    """About so many words. Those that the folder holds are not labelled again."""
+    """Yield labelled sentences of about so many words. The folder keeps them for a later call."""
     options = replace(options, skip_invalid=True, max_words=_LONGEST_SENTENCE)
-    parts, found, started = Parts(folder, options, with_spans=True), 0, time.monotonic()
-    total = min(words, texts.characters // _CHARACTERS_A_WORD)
+    store = ResultStore(folder, options, annotate)
+    expected_words = min(words, texts.characters // _CHARACTERS_PER_WORD)
+    labelled_words = 0
+    started = time.monotonic()
     with locked_folder(folder), Cores(jobs) as cores:
-        for window, result in in_order(cores, texts.windows(teacher), partial(parts.work, cores)):
-            for sentence in sentences_in(window, result()[0]):
-                if sentence.rows[0][HEAD] != EMPTY:
-                    found += len(sentence)
+        for _, wait in in_order(cores, texts.windows(teacher), partial(store.submit, cores)):
+            for sentence in chain.from_iterable(wait().sentences):
+                if sentence.rows[0][HEAD] != EMPTY:  # or it was too long, and was skipped
+                    labelled_words += len(sentence)
+                    # The student records its teacher. The data's checksum should not depend on
+                    # what the teacher's file is called, or a run could not resume after a move.
                     yield replace(sentence, provenance="")
-                if found >= words:
+                if labelled_words >= words:
                     return
-            left = (time.monotonic() - started) * max(0, total - found) / max(found, 1)
-            logger.info("labelled %d of about %d words; %s left", found, total, duration(left))
+            seconds_per_word = (time.monotonic() - started) / max(labelled_words, 1)
+            left = duration(seconds_per_word * max(0, expected_words - labelled_words))
+            logger.info(
+                "labelled %d of about %d words; %s left", labelled_words, expected_words, left
+            )
 
 
 def count_forms(teacher: ModelSource, texts: Texts, options: Options, words: int) -> Counter[str]:
-    """In about so many words, as the teacher cuts them, which is far quicker than labelling."""
+    """The forms of about so many words, as the teacher splits them. That is far quicker."""
     counts = Counter[str]()
     for window in texts.windows(teacher):
-        for found in split_window(options, window):
-            for sentence in () if isinstance(found, Unreadable) else found:
-                counts.update(sentence.forms)
+        for sentence in chain.from_iterable(tokenise_window(window, options, Summary())):
+            counts.update(sentence.forms)
         if counts.total() >= words:
             break
     return counts

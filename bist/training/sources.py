@@ -16,7 +16,7 @@ from bist.contextual.transformer import Transformer
 from bist.core.errors import BistError
 from bist.core.example import Example, balanced_shares, count_words
 from bist.core.vocab import Vocabulary, normalise
-from bist.formats.conll import parse_block, read_blocks
+from bist.formats.conll_blocks import parse_block, read_blocks
 from bist.formats.files import FilePath, source_name
 from bist.training.files import TrainingFiles
 from bist.training.settings import Settings
@@ -164,7 +164,7 @@ class GoldAndSilver:
             for number, block in enumerate(read_blocks(path, self._files.encoding), index):
                 if (number * GOLDEN_RATIO - arc_start) % 1 >= self._share:
                     continue
-                sentence = parse_block(block, source_name(path))
+                sentence = parse_block(block)
                 if sentence:
                     sentence.tree(partial=True)  # the file may have changed since it was checked
                     yield from gold_examples([sentence], self._settings)

@@ -16,7 +16,7 @@ from bist.core.example import Example
 from bist.core.sentence import TAG_COLUMNS, Sentence, check_length
 from bist.core.trees import NO_HEAD, Tree
 from bist.core.word import EMPTY
-from bist.formats.conll import parse_block, read_blocks
+from bist.formats.conll_blocks import parse_block, read_blocks
 from bist.formats.files import FilePath, source_name
 from bist.morphology.columns import COLUMNS
 from bist.training.files import TrainingFiles
@@ -41,7 +41,7 @@ def read_treebank(
     digest = hashlib.sha256()
     is_first = True
     for block in read_blocks(path, files.encoding, digest):
-        sentence = parse_block(block, source)
+        sentence = parse_block(block)
         if not sentence:  # only comments
             continue
         check_length(sentence, files.max_words)

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from bist.core.errors import BistError, error_at
-from bist.formats.files import read_line_chunks
+from bist.formats.lines import read_line_chunks
 from bist.viz import charts, svg
 
 _TITLES = {"dev_uas": "Dev UAS", "dev_las": "Dev LAS", "loss": "Training loss a word"}

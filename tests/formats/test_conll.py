@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import bist
 from bist import BistError
-from bist.formats import files, output
+from bist.formats import lines, output
 from tests.helpers import INPUTS, arcs_of
 
 CLEAN = (INPUTS / "clean.conllu").read_text("utf-8")
@@ -111,7 +111,7 @@ def test_loose_comments_are_kept_and_lines_still_counted(read):
         (CLEAN.encode("utf-16"), ":1: not UTF-8 .*--encoding"),
         (CLEAN.replace("é", "e").encode("utf-16-le"), ":1: .*UTF-16.*--encoding"),
         ((CLEAN * 500).encode() + b"\xff", ":6001: not UTF-8"),
-        ("\n" + "x" * (files.MAX_LINE_CHARACTERS + 1), ":2: a line over 1,000,000 characters"),
+        ("\n" + "x" * (lines.MAX_LINE_CHARACTERS + 1), ":2: a line over 1,000,000 characters"),
     ],
     ids=lambda value: value if isinstance(value, str) and value[0] == ":" else "",
 )

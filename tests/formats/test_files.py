@@ -10,7 +10,7 @@ import pytest
 
 import bist
 from bist import BistError
-from bist.formats import files
+from bist.formats import decoding
 from bist.formats.output import atomic_output, clear_leftovers, locked_folder, write_text
 from experiments.report import markdown_table
 from tests.helpers import INPUTS, fail, run, sentence_of, stored_model, succeed, train_tiny
@@ -21,12 +21,12 @@ COMPRESS = {".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress}
 @pytest.mark.parametrize("chunk", [7, 1 << 16])
 @pytest.mark.parametrize("suffix", COMPRESS)
 def test_every_stream_of_a_compressed_file_is_read_or_refused(tmp_path, monkeypatch, suffix, chunk):
-    monkeypatch.setattr(files, "_CHUNK_BYTES", chunk)
+    monkeypatch.setattr(decoding, "CHUNK_SIZE", chunk)
     first, second = (COMPRESS[suffix](text) for text in (b"one\n" * 999, b"two\n"))
 
     def read(content):
         (tmp_path / f"a{suffix}").write_bytes(content)
-        return "".join(files.read_text(tmp_path / f"a{suffix}", "utf-8"))
+        return "".join(decoding.read_text(tmp_path / f"a{suffix}", "utf-8"))
 
     for padding in b"", b"\0" * 16:
         assert read(first + padding + second + padding) == "one\n" * 999 + "two\n"

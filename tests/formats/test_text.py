@@ -9,23 +9,23 @@ TEXTS = st.lists(st.sampled_from(["word", ". ", " ", "\n", "\r", "\r\n", "\ufeff
 
 
 @given(TEXTS, st.integers(1, 9))
-def test_passages_are_the_text_itself_however_it_arrives(text, size):
-    whole = list(split_paragraphs([text] if text else [], 12))
+def test_segments_are_the_text_itself_however_it_arrives(text, size):
+    whole = list(split_paragraphs([text] if text else [], "", 12))
     assert whole == list(
-        split_paragraphs([text[i : i + size] for i in range(0, len(text), size)], 12)
+        split_paragraphs([text[i : i + size] for i in range(0, len(text), size)], "", 12)
     )
-    assert all(text.startswith(passage.text, passage.offset) for passage in whole)
-    visible = [c for passage in whole for c in passage.text if c not in " \r\n\ufeff"]
+    assert all(text.startswith(segment.text, segment.offset) for segment in whole)
+    visible = [c for segment in whole for c in segment.text if c not in " \r\n\ufeff"]
     assert visible == [c for c in text if c not in " \r\n\ufeff"]
-    assert len({(passage.line, passage.part) for passage in whole}) == len(whole)
+    assert len({(segment.line, segment.part) for segment in whole}) == len(whole)
 
 
-def test_text_without_line_breaks_comes_in_bounded_passages():
+def test_text_without_line_breaks_comes_in_bounded_segments():
     def endless():
         while True:
             yield "The ferry left early. "
 
-    passages = split_paragraphs(endless(), 1000)
-    first, second = next(passages), next(passages)
+    segments = split_paragraphs(endless(), "", 1000)
+    first, second = next(segments), next(segments)
     assert len(first.text) <= 1000 and first.text.endswith("early. ")
     assert (first.opens, second.opens, second.offset) == ("document", "", len(first.text))

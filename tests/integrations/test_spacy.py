@@ -9,7 +9,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 import bist
-from bist.integrations.spacy_chunks import OURS, noun_chunks
+from bist.integrations.spacy_chunks import PARSED_BY_BIST, noun_chunks
 from tests.helpers import stored_model
 
 MODEL = stored_model("graph-modern")
@@ -115,7 +115,7 @@ def test_on_gold_trees_every_nominal_argument_heads_a_chunk(nlp, treebanks):
         heads = [(word.head or word.id) - 1 for word in sentence]
         tags = [word.upos for word in sentence]
         doc = Doc(nlp.vocab, sentence.forms, heads=heads, deps=sentence.labels, pos=tags)
-        doc.user_data[OURS] = nlp("it").user_data[OURS]
+        doc.user_data[PARSED_BY_BIST] = nlp("it").user_data[PARSED_BY_BIST]
         spans = [(start, end) for start, end, _ in noun_chunks(doc)]
         assert [bound for span in spans for bound in span] == sorted(b for s in spans for b in s)
         wanted = {

@@ -122,7 +122,7 @@ def test_workers_never_use_a_model_that_replaced_the_parsers_own(tmp_path):
 
 def test_identical_files_share_their_weights(tmp_path):
     copy = shutil.copy(stored_model("graph"), tmp_path / "model")
-    assert bist.load(copy)._stages is bist.load(stored_model("graph"))._stages
+    assert bist.load(copy)._model is bist.load(stored_model("graph"))._model
     assert pickle.loads(pickle.dumps(bist.load(copy))).parse([WORDS])[0].heads == [2, 0, 4, 2, 2]
 
 
@@ -155,6 +155,15 @@ def test_text_in_another_language_gets_one_warning(caplog):
         )
     [warning] = caplog.messages
     assert "seem to be German, but the model is for English" in warning
+
+
+def test_one_document_in_another_language_is_told_among_others(caplog):
+    english = "We missed the last ferry, so we had to sleep in the old harbour."
+    german = "Wir haben die letzte Fähre verpasst und mussten im alten Hafen schlafen."
+    documents = bist.load("en").parse_documents([english, english, german, english])
+    sizes = [sum(map(len, document.sentences)) for document in documents]
+    [warning] = caplog.messages
+    assert f"{sizes[2] / sum(sizes):.0%} of the words seem to be German" in warning
 
 
 def test_a_model_with_a_cut_word_list_does_not_take_unknown_words_for_foreign(tmp_path, caplog):

@@ -17,7 +17,7 @@ from bist.parsing.cluster import connect
 from bist.parsing.corpus import Job, output_names
 from bist.parsing.models import ModelSource, Runtime
 from bist.parsing.options import Options
-from bist.parsing.pipeline import write_window
+from bist.parsing.pipeline import annotate_as_conll
 from tests.helpers import INPUTS, run, start, stored_model, wait_until
 
 MODEL, RUNTIME = stored_model("graph-modern"), Runtime.of(None)
@@ -138,13 +138,13 @@ def test_a_pipe_and_an_input_that_changes_are_not_stamped_as_done(
     client, tmp_path, monkeypatch, caplog
 ):
     os.mkfifo(pipe := tmp_path / "pipe")
-    source, read = Path(shutil.copy(INPUTS / "clean.conllu", tmp_path)), corpus_module.cut_windows
+    source, read = Path(shutil.copy(INPUTS / "clean.conllu", tmp_path)), corpus_module.windows_of
 
     def replaced_meanwhile(*arguments, **options):
         yield from read(*arguments, **options)
         source.write_bytes((INPUTS / "odd-forms.conllu").read_bytes())
 
-    monkeypatch.setattr(corpus_module, "cut_windows", replaced_meanwhile)
+    monkeypatch.setattr(corpus_module, "windows_of", replaced_meanwhile)
     with pytest.raises(bist.BistError, match="2 of 2"):
         parse_corpus(client, [pipe, source], tmp_path / "out")
     assert "not a regular file" in caplog.text and "changed while" in caplog.text
@@ -154,15 +154,15 @@ def test_a_pipe_and_an_input_that_changes_are_not_stamped_as_done(
     assert (tmp_path / "out" / source.name).read_bytes() == parsed(source, tmp_path)
 
 
-def die_on_poison(options, with_spans, window):
-    if "poison" in window.source and window.items:
+def die_on_poison(options, window):
+    if any(segment.source.endswith("poison") for segment in window.segments):
         os._exit(1)
-    return write_window(options, with_spans, window)
+    return annotate_as_conll(options, window)
 
 
 def test_a_part_that_kills_workers_fails_its_own_file_alone(tmp_path, monkeypatch, caplog):
     sources = [shutil.copy(INPUTS / "clean.conllu", tmp_path / n) for n in ("poison", "a", "b")]
-    monkeypatch.setattr("bist.parsing.parts.write_window", die_on_poison)
+    monkeypatch.setattr("bist.parsing.pipeline.annotate_as_conll", die_on_poison)
     with (
         dask.config.set({"distributed.scheduler.allowed-failures": 0}),
         connect(None, 1) as own,

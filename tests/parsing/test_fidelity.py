@@ -11,8 +11,11 @@ import bist
 from bist import BistError
 from bist.core.edits import Edit
 from bist.formats import text
-from bist.parsing.items import surely_ends
+from bist.formats.segment import PAUSE
+from bist.parsing.choosing import Chooser
+from bist.parsing.models import Runtime
 from bist.parsing.options import Options
+from bist.parsing.pauses import rejoin_after_abbreviations
 from tests.helpers import ROOT, parsed_text, sentence_of, stored_model, succeed, validator_faults
 
 
@@ -39,13 +42,21 @@ def test_an_invisible_first_paragraph_keeps_newdoc(english):
     assert english.parse_text("\u200b\n\nIt left.")[0].comments[0] == "# newdoc"
 
 
-def test_a_pause_ends_a_sentence_only_where_it_surely_ends(english):
-    def paragraphs(first):
-        is_sure = lambda line: surely_ends(english._stages, Options("text"), line)  # noqa: E731
-        found = text.split_paragraphs([first, "", "and works there.\n"], 50_000, False, is_sure)
-        return len(list(filter(None, found)))
-
-    assert (paragraphs("Smith lives in the U.S.\n"), paragraphs("Smith lives here.\n")) == (1, 2)
+@pytest.mark.parametrize(
+    ("chunks", "expected"),
+    [
+        (["It is here.\n", PAUSE, "and there.\n"], ["It is here.\n", PAUSE, "and there.\n"]),
+        (["In the U.S.\n", PAUSE, "and there.\n"], [PAUSE, "In the U.S.\nand there.\n"]),
+        (["In the U.S.\n", PAUSE, "\n", PAUSE], [PAUSE, "In the U.S.\n", PAUSE]),
+        (["In the U.S.\n", PAUSE], [PAUSE, "In the U.S.\n"]),
+        (["It is here.\n", PAUSE, "\n", PAUSE], ["It is here.\n", PAUSE, PAUSE]),
+        (["It is\n", PAUSE, "here\n"], [PAUSE, "It is\nhere\n"]),
+    ],
+)
+def test_a_pause_ends_a_sentence_only_where_it_surely_ends(chunks, expected):
+    chooser = Chooser(None, Runtime.of(None), Options())
+    segments = rejoin_after_abbreviations(text.split_paragraphs(chunks, "", 50_000), chooser)
+    assert [PAUSE if segment is PAUSE else segment.text for segment in segments] == expected
 
 
 def test_a_cut_through_a_run_adds_no_space(english, monkeypatch):

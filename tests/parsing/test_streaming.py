@@ -12,12 +12,11 @@ import pytest
 import bist
 from bist import BistError
 from bist.core.settings import PACKAGES
-from bist.formats.sources import Source
+from bist.formats.readers import Reader, Source
 from bist.parsing.choosing import Choice
 from bist.parsing.options import Options
-from bist.parsing.reading import Reader
 from bist.parsing.running import Cores, results_of
-from bist.parsing.windows import WINDOW_WORDS, cut_windows
+from bist.parsing.windows import FOR_A_STREAM, WINDOW_WORDS, cut_windows
 from experiments.sample import sample_sentences
 from tests import helpers
 from tests.helpers import INPUTS, fail, is_tree, sentence_of, stored_model, succeed
@@ -40,8 +39,12 @@ def start(*arguments, model="graph"):
 
 
 def read_windows(path):
-    items = Reader(Options()).files([Source(path)])
-    return cut_windows(((item, Choice(None)) for item in items), "", is_file=True)
+    segments = Reader(Options().for_reading()).files([Source(path)])
+    return cut_windows(((segment, Choice(None)) for segment in segments), FOR_A_STREAM)
+
+
+def blocks_of(window):
+    return [(block.line, block.lines) for block in window.segments]
 
 
 def is_alive(process):
@@ -78,9 +81,9 @@ def test_jobs_in_python(model):
 def test_windows_are_bounded_and_ignore_how_lines_end(corpus, tmp_path):
     (tmp_path / "crlf").write_bytes(corpus.read_bytes().replace(b"\n", b"\r\n"))
     windows, others = (list(read_windows(p)) for p in (corpus, tmp_path / "crlf"))
-    assert [w.items for w in windows] == [w.items for w in others]
+    assert list(map(blocks_of, windows)) == list(map(blocks_of, others))
     assert len(windows) > 5
-    assert all(sum(len(b.lines) for b in w.items) < WINDOW_WORDS + 50 for w in windows)
+    assert all(sum(len(b.lines) for b in w.segments) < WINDOW_WORDS + 50 for w in windows)
 
 
 def test_workers_read_only_a_few_tasks_ahead():
@@ -198,7 +201,7 @@ def test_the_limit_on_words_names_the_line_or_skips(model, tmp_path):
 def test_long_cells_make_shorter_windows_and_skipping_holds_no_endless_sentence(tmp_path):
     row = "1\tit\t_\t_\tNN\t_\t_\t_\t_\t" + "x" * 500_000
     (tmp_path / "wide").write_text(f"{row}\n\n" * 30)
-    sizes = [len(w.items) for w in read_windows(tmp_path / "wide")]
+    sizes = [len(w.segments) for w in read_windows(tmp_path / "wide")]
     assert sum(sizes) == 30 and max(sizes) < 10
     with start("--skip-invalid", "--input-format", "conll") as process:
         feed_endlessly(process, f"# {row}\n".encode())

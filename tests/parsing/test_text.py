@@ -59,7 +59,7 @@ def test_the_language_chooses_the_tokeniser(parse):
 
 def test_text_without_blank_lines_is_cut_between_sentences():
     lines = ["The ferry", "left early."] * 9000
-    parts = list(text.split_paragraphs(["\n".join(lines) + "\n"], 1000))
+    parts = list(text.split_paragraphs(["\n".join(lines) + "\n"], "", 1000))
     assert len(parts) > 2 and all(part.text.endswith("left early.\n") for part in parts)
     numbers = [n for part in parts for n, _ in enumerate(part.text.splitlines(), part.line)]
     assert numbers == list(range(1, 18001))

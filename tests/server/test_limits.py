@@ -14,8 +14,9 @@ import bist
 from benchmarks.client import running_server
 from bist import BistError
 from bist.parsing.models import Runtime
+from bist.parsing.results import Result
 from bist.server import batching
-from bist.server.formats import Answer, chunks_of
+from bist.server.chunks import chunks_of_request
 from bist.server.protocol import Served, task_of
 from tests.helpers import fail, stored_model, wait_until
 
@@ -98,10 +99,10 @@ def test_short_requests_share_a_batch_and_take_turns_with_a_long_one(monkeypatch
 
     class Worker:
         def __call__(self, work):
-            batches.append(texts := [chunk.window.items[0].text[:3] for chunk in work.args[0]])
+            batches.append(texts := [chunk.window.segments[0].text[:3] for chunk in work.args[0]])
             if "bad" in texts:
                 raise BistError("bad")
-            return [Answer(text, bist.Summary()) for text in texts]
+            return [Result(bist.Summary(), conll=text) for text in texts]
 
         def close(self):
             pass
@@ -114,15 +115,15 @@ def test_short_requests_share_a_batch_and_take_turns_with_a_long_one(monkeypatch
             paragraph = "long " * 1500 + "\n\n"
             texts = paragraph * 3, paragraph.upper() * 3, "a", "bad", "b", "gone"
             long, abandoned, a, bad, b, gone = (
-                batcher.submit(chunks_of(task, model, t)).done for t in texts
+                batcher.submit(chunks_of_request(task, model, t)).done for t in texts
             )
             gone.cancel()
             working = asyncio.ensure_future(batcher.run())
-            assert [answer[0] for answer in (*await a, *await b)] == ["a", "b"]
+            assert [answer.conll for answer in (*await a, *await b)] == ["a", "b"]
             abandoned.cancel()
             with pytest.raises(BistError):
                 await bad
-            assert [answer[0] for answer in await long] == ["lon"] * 3
+            assert [answer.conll for answer in await long] == ["lon"] * 3
             working.cancel()
 
     asyncio.run(run())

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from bist.core.written import WrittenToken
-from bist.formats.text import given_tokens
+from bist.formats.tokens import given_tokens
 from bist.splitting.layout_augmentation import LayoutAugmentation
 from bist.splitting.running_text import Text, WrittenSentence, text_of
 from bist.splitting.splitter import Split

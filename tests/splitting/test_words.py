@@ -3,7 +3,7 @@
 import pytest
 
 import bist
-from bist.formats.text import given_tokens, with_words
+from bist.formats.tokens import given_tokens, with_words
 from bist.languages.identifier import Identifier
 from bist.languages.lexicon import lexicon_of
 from bist.onnx.network import OnnxSplitter

@@ -6,7 +6,7 @@ import pytest
 
 import bist
 from bist.parsing.models import read_model
-from bist.parsing.pipeline import write_window
+from bist.parsing.pipeline import annotate
 from bist.training import labelling
 from tests.helpers import TINY, TINY_FLAGS, stored_model, succeed, written_sample
 
@@ -24,7 +24,7 @@ QUICK = {
 @pytest.fixture
 def texts(tmp_path, monkeypatch):
     """Two sources; only the second has questions."""
-    monkeypatch.setattr(labelling, "_PART_CHARACTERS", 1500)
+    monkeypatch.setattr(labelling, "_SHARD_CHARACTERS", 1500)
     (folder := tmp_path / "texts").mkdir()
     lines = [sentence.text for sentence in written_sample(600)]
     (folder / "a.txt").write_text("\n\n".join(lines[:300]))
@@ -60,12 +60,12 @@ def test_it_resumes_and_a_second_student_reuses_the_labels(texts, tmp_path, monk
     calls, run = [], tmp_path / "run"
 
     def counted(*arguments):
-        calls.append(arguments[-1].items[0].text)
+        calls.append(arguments[-1].segments[0].text)
         if len(calls) == 2 and not (run / "model.bist").exists():
             raise KeyboardInterrupt
-        return write_window(*arguments)
+        return annotate(*arguments)
 
-    monkeypatch.setattr("bist.parsing.parts.write_window", counted)
+    monkeypatch.setattr(labelling, "annotate", counted)
     with pytest.raises(KeyboardInterrupt):
         bist.distil(TEACHER, texts, run, words=500, **QUICK)
     first = bist.distil(TEACHER, texts, run, words=500, **QUICK).read_bytes()

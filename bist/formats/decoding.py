@@ -1,0 +1,177 @@
+"""From a file's bytes to its text, a chunk at a time, so that memory stays flat."""
+
+import bz2
+import codecs
+import lzma
+import re
+import select
+import sys
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from typing import Any
+
+from bist.core.errors import error_at
+from bist.formats.files import (
+    STANDARD_STREAM,
+    Digest,
+    File,
+    check_encoding,
+    compression_of,
+    is_named,
+    source_name,
+)
+from bist.formats.segment import PAUSE, Pause, without_pauses
+
+CHUNK_SIZE = 1 << 16  # bytes of a file, or characters of a string
+
+_PAUSE_SECONDS = 0.1
+_DECOMPRESSORS: dict[str, Callable[[], Any]] = {
+    ".gz": partial(zlib.decompressobj, wbits=31),  # 31 asks for gzip's header
+    ".bz2": bz2.BZ2Decompressor,
+    ".xz": lzma.LZMADecompressor,
+}
+# How files that are not text begin, and what to tell the user about them.
+_NOT_TEXT = {
+    rb"%PDF-|\{\\rtf|\xd0\xcf\x11\xe0|PK\x03\x04.{26}(\[Content_|_rels|docProps|word/|mimetype)": (
+        "a PDF, RTF or office file; save it as plain text"
+    ),
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a": "a picture",
+    rb"PK\x03\x04|7z\xbc\xaf|\x28\xb5\x2f\xfd|.{257}ustar[ \0]": "an archive (zip); unpack it",
+    rb"\x1f\x8b|BZh[1-9]1AY|\xfd7zXZ": "compressed; its name must end in .gz, .bz2 or .xz",
+    rb"BISTMODL": "a BIST model",
+    rb"\xba\x16\x4f\x2f|\x93NUMPY|\x80[\x02-\x05]|\d+ \d+\n\S+ .{0,400}[\0-\x08\x0e-\x1a]": (
+        "a binary file; save vectors as text (.vec or .txt)"
+    ),
+}
+
+
+def read_text(file: File, encoding: str) -> Iterator[str]:
+    """Yield a file's text in chunks."""
+    return without_pauses(read_chunks(file, encoding))
+
+
+def chunks_of(text: str) -> Iterator[str]:
+    """A string in chunks, as if it were read from a file."""
+    return (text[start : start + CHUNK_SIZE] for start in range(0, len(text), CHUNK_SIZE))
+
+
+def read_chunks(
+    file: File, encoding: str, digest: Digest | None = None, errors: str = "strict"
+) -> Iterator[str | Pause]:
+    """Yield a file's text in chunks, exactly as it is decoded, and the pauses of a pipe.
+
+    `digest` is fed the file's bytes. `errors` is as in `bytes.decode`.
+    """
+    check_encoding(encoding)
+    source = source_name(file)
+    chunks = _raw_chunks(file, digest)
+    if compression_of(file):
+        chunks = _decompressed(chunks, compression_of(file))
+
+    line = 1  # for messages
+    last_character = ""  # a chunk may end between the two characters of \r\n
+    try:
+        for text in _decoded(chunks, encoding, errors, source):
+            if text is not PAUSE:
+                before_nul, nul, _ = text.partition("\0")
+                line += count_line_ends(last_character + before_nul)
+                line -= count_line_ends(last_character)
+                last_character = text[-1]
+                if nul:
+                    advice = "for UTF-16, name it with --encoding"
+                    raise error_at(source, line, "a NUL character", advice)
+            yield text
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):
+            line += count_line_ends(error.object[: error.start].decode("latin-1"))
+        advice = "name the file's encoding with --encoding"
+        raise error_at(source, line, f"not {encoding.upper()} text", advice) from None
+    except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+        if isinstance(error, OSError) and error.filename:  # it could not even be opened
+            raise
+        raise error_at(source, line, f"cannot be read: {error}") from None
+
+
+def count_line_ends(text: str) -> int:
+    lone_returns = text.count("\r") - text.count("\r\n") if "\r" in text else 0
+    return text.count("\n") + lone_returns
+
+
+def other_kind_of_file(start: bytes) -> str | None:
+    """What a file that starts with these bytes is, if it is known not to be text."""
+    for pattern, description in _NOT_TEXT.items():
+        if re.match(pattern, start, re.DOTALL):
+            return description
+    return None
+
+
+def _raw_chunks(file: File, digest: Digest | None) -> Iterator[Any]:
+    """Bytes, or the text of a file that is open as text; and pauses."""
+    with ExitStack() as stack:
+        stream: Any = sys.stdin.buffer if file == STANDARD_STREAM else file
+        if is_named(stream):
+            stream = stack.enter_context(open(stream, "rb"))
+        can_pause = is_named(file) and not stream.seekable()
+        read = getattr(stream, "read1", stream.read)  # `read1` does not wait for a whole chunk
+        while True:
+            if can_pause and not _has_data_soon(stream):
+                yield PAUSE
+            data = read(CHUNK_SIZE)
+            if not data:
+                return
+            if digest:
+                digest.update(data)
+            yield data
+
+
+def _has_data_soon(stream: Any) -> bool:
+    readable, _, _ = select.select([stream], [], [], _PAUSE_SECONDS)
+    return bool(readable)
+
+
+def _decompressed(chunks: Iterable[bytes | Pause], suffix: str) -> Iterator[bytes]:
+    """A compressed file may hold several streams in a row, with zeros between them.
+
+    The library's own readers would take a damaged later stream for the end of the file.
+    """
+    stream = None
+    for data in without_pauses(chunks):
+        has_more_output = False
+        while data or has_more_output:
+            if stream and stream.eof:
+                data = data.lstrip(b"\0")
+                if not data:
+                    break
+            if stream is None or stream.eof:
+                stream = _DECOMPRESSORS[suffix]()
+            plain = stream.decompress(data, CHUNK_SIZE)
+            if plain:
+                yield plain
+            # Only zlib hands back the input that it has not used; the others keep it.
+            data = stream.unused_data if stream.eof else getattr(stream, "unconsumed_tail", b"")
+            has_more_output = bool(plain) and not stream.eof
+    if stream and not stream.eof:
+        raise EOFError("the compressed file is cut short")
+
+
+def _decoded(
+    chunks: Iterable[bytes | str | Pause], encoding: str, errors: str, source: str
+) -> Iterator[str | Pause]:
+    """The text of these chunks. None that is yielded is empty."""
+    decoder = codecs.getincrementaldecoder(encoding)(errors)
+    is_first = True
+    for data in chunks:
+        if not isinstance(data, bytes):
+            yield data
+            continue
+        if is_first and other_kind_of_file(data):
+            raise error_at(source, 1, f"this is not text, but {other_kind_of_file(data)}")
+        is_first = False
+        text = decoder.decode(data)
+        if text:
+            yield text
+    rest = decoder.decode(b"", final=True)
+    if rest:
+        yield rest

@@ -1,0 +1,191 @@
+"""Reading CSV and TSV as spreadsheets and R save them: a document in each row.
+
+The delimiter is a comma, a semicolon or a tab. Between commas or semicolons, quotation marks
+enclose a cell. Between tabs they may do that too, or be text, and the file must show which.
+"""
+
+import csv
+import logging
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from bist.core.errors import error_at, quote
+from bist.formats.inputs import Input
+from bist.formats.lines import MAX_LINE_CHARACTERS
+from bist.formats.rows import (
+    MAX_TITLE_ROWS,
+    TOO_LONG,
+    Cells,
+    TableLine,
+    field_key,
+    rows_below_header,
+    segments_of_rows,
+    table_lines,
+)
+from bist.formats.segment import Pause, Segment, without_pauses
+
+logger = logging.getLogger(__name__)
+
+QUOTES = "auto", "text", "csv"
+
+_DELIMITERS = "\t;,"
+_LINES_TO_JUDGE_QUOTES = 2000
+_QUOTED_CELL = re.compile(r'"(?:[^"]|""|\\")*"')
+
+
+def read(file: Input) -> Iterator[Segment | Pause]:
+    csv.field_size_limit(max(csv.field_size_limit(), 10 * MAX_LINE_CHARACTERS))
+    return segments_of_rows(rows_below_header(_Table(file), file), file)
+
+
+class _Table:
+    """The cells of each row. Its first lines show the delimiter and the number of columns."""
+
+    def __init__(self, file: Input) -> None:
+        self._source = file.source
+        self._lines = without_pauses(table_lines(file))
+        first_lines = list(islice(self._lines, MAX_TITLE_ROWS))
+        self._read_ahead = deque(first_lines)  # these come before the rest of `_lines`
+
+        self._header, self._delimiter = _find_header(first_lines, file.options.text_field)
+        self._width = len(self._split_title(self._header.text))
+        self._quotes = file.options.quotes
+        if self._quotes == "auto" and (self._delimiter != "\t" or self._header.text[:1] == '"'):
+            self._quotes = "csv"
+
+        below_header = [line.text for line in first_lines if line.number > self._header.number]
+        self._has_row_names = self._are_rows_named(below_header)
+        if self._has_row_names:
+            self._width += 1
+
+    def _are_rows_named(self, rows: list[str]) -> bool:
+        """R's write.table starts each row with its quoted name, and has no header for those."""
+        if not (rows and rows[0].startswith('"') and self._header.text.startswith('"')):
+            return False
+        split_rows = (self._split_quoted([row]) for row in rows)
+        return {len(cells) for cells in split_rows if cells} == {self._width + 1}
+
+    def __iter__(self) -> Iterator[Cells]:
+        for line in iter(self._next_line, None):
+            if not line.text:
+                yield Cells(line.number, error=TOO_LONG)
+            elif line.number <= self._header.number:
+                yield Cells(line.number, self._split_title(line.text))
+            else:
+                yield self._row_starting_at(line)
+
+    def _next_line(self) -> TableLine | None:
+        return self._read_ahead.popleft() if self._read_ahead else next(self._lines, None)
+
+    def _row_starting_at(self, line: TableLine) -> Cells:
+        has_quotes = '"' in line.text
+        if has_quotes and self._quotes == "auto":
+            self._quotes = self._judge_quotes(line)
+        if has_quotes and self._quotes == "csv":
+            values = self._read_quoted_row(line)
+        else:
+            values = self._split_plain(line.text)
+        if values is None:
+            cause = f"a quotation mark is not closed, or not doubled: {quote(line.text.strip())}"
+            return Cells(line.number, error=f"{cause}; if they are text, use --quotes text")
+        return Cells(line.number, values[1:] if self._has_row_names else values)
+
+    def _split_plain(self, text: str) -> list[str]:
+        return text.rstrip("\r\n").split(self._delimiter)
+
+    def _split_quoted(self, lines: Iterable[str], skip_spaces: bool = False) -> list[str] | None:
+        """The cells of the first row of these lines, or None if its quotation marks are wrong."""
+        rows = csv.reader(
+            lines, delimiter=self._delimiter, strict=True, skipinitialspace=skip_spaces
+        )
+        try:
+            return next(rows, None)
+        except csv.Error:
+            return None
+
+    def _split_title(self, text: str) -> list[str]:
+        return self._split_quoted([text]) or self._split_plain(text)
+
+    def _read_quoted_row(self, first: TableLine) -> list[str] | None:
+        """Try three dialects, until one gives as many cells as the header has.
+
+        They are standard CSV; R's, with a backslash before a quotation mark; and one with spaces
+        after the delimiters. A quoted cell may take further lines, which a failed try gives back.
+        """
+        wrong_width = None  # the first reading that fails in nothing else
+        for backslashes, skip_spaces in (False, False), (True, False), (False, True):
+            taken: list[TableLine] = []
+            cells = self._split_quoted(self._lines_from(first, taken, backslashes), skip_spaces)
+            fits = cells is not None and len(cells) == self._width
+            if cells and fits and (skip_spaces or not self._has_spaced_quotes(first.text, cells)):
+                return cells
+            if not wrong_width and not taken:
+                wrong_width = cells
+            self._read_ahead.extendleft(reversed(taken))
+        return wrong_width
+
+    def _lines_from(
+        self, first: TableLine, taken: list[TableLine], backslashes: bool
+    ) -> Iterator[str]:
+        """The first line and as many more as are asked for. Those are noted in `taken`."""
+        line: TableLine | None = first
+        while line:
+            yield line.text.replace('\\"', '""') if backslashes else line.text
+            line = self._next_line()
+            if line:
+                taken.append(line)
+
+    def _has_spaced_quotes(self, text: str, cells: list[str]) -> bool:
+        """Whether a cell kept its quotation marks only because a space stands before them."""
+        if f'{self._delimiter} "' not in text or '""' in text:
+            return False
+        return any(cell.startswith(' "') and cell.endswith('"') for cell in cells)
+
+    def _judge_quotes(self, first: TableLine) -> str:
+        """Whether quotation marks are "text" or "csv", by the lines from the first with one."""
+        missing = max(0, _LINES_TO_JUDGE_QUOTES - len(self._read_ahead))
+        self._read_ahead.extend(islice(self._lines, missing))
+        lines = [line.text for line in (first, *self._read_ahead) if line.text.strip()]
+        rows = [self._split_plain(line) for line in lines]
+        whole_rows = [row for row in rows if len(row) >= self._width]
+        cells = [cell for row in whole_rows for cell in row if '"' in cell]
+
+        if not all(cell.startswith('"') for cell in cells):
+            return "text"  # a program that quotes would have enclosed these cells
+        if len(whole_rows) < len(rows):
+            return "csv"  # a short row is the rest of a quoted cell with a line break
+        if not all(_QUOTED_CELL.fullmatch(cell) for cell in cells):
+            return "text"
+        if any('"' in cell[1:-1] for cell in cells):
+            return "csv"  # they are doubled inside
+
+        if all("," in cell for cell in cells):  # Excel quotes those even between tabs
+            self._warn_of_quotes(first, taken_as="CSV's, and dropped", other="text")
+            return "csv"
+        self._warn_of_quotes(first, taken_as="text", other="csv")
+        return "text"
+
+    def _warn_of_quotes(self, line: TableLine, taken_as: str, other: str) -> None:
+        cause = "the quotation marks around cells can be read in two ways, and are taken as "
+        advice = f"else use --quotes {other}"
+        logger.warning("%s", error_at(self._source, line.number, cause + taken_as, advice))
+
+
+def _find_header(lines: list[TableLine], text_field: str) -> tuple[TableLine, str]:
+    """The first line that names the text's field, and its delimiter; or else the widest line."""
+
+    def split(line: TableLine, delimiter: str) -> list[str]:
+        return next(csv.reader([line.text.strip("\r\n")], delimiter=delimiter))
+
+    def names_text(line: TableLine, delimiter: str) -> bool:
+        return field_key(text_field) in map(field_key, split(line, delimiter))
+
+    readings = [(line, delimiter) for line in lines for delimiter in _DELIMITERS]
+    for line in lines:
+        as_header = [(line, delimiter) for delimiter in _DELIMITERS if names_text(line, delimiter)]
+        if as_header:
+            readings = as_header
+            break
+    return max(readings, key=lambda reading: len(split(*reading)), default=(TableLine(0, ""), ","))

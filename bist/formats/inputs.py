@@ -1,0 +1,74 @@
+"""What a reader is given: one file, the options for reading it, and the ids that are taken."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from bist.core.document import DocumentMetadata, one_line
+from bist.core.errors import BistError, quote
+from bist.formats.files import STANDARD_STREAM, Digest, File, checksum, is_named, source_name
+from bist.formats.segment import Pause
+
+
+@dataclass(frozen=True)
+class ReadingOptions:
+    """Those of a parse that readers need. `parsing.options.Options` explains them."""
+
+    input_format: str | None
+    text_format: str
+    encoding: str
+    line_breaks: str
+    text_field: str
+    id_field: str | None
+    quotes: str
+    skip_invalid: bool
+    has_splitter: bool  # whether the model finds sentences itself, or spaCy's rules do
+
+
+class DocumentIds:
+    """The ids of all documents so far. They are kept on disk, so that memory stays flat."""
+
+    def __init__(self) -> None:
+        self.any_row_has_one = False
+        self._database = sqlite3.connect("", check_same_thread=False)
+        self._database.execute("CREATE TABLE ids (id TEXT PRIMARY KEY, place TEXT) WITHOUT ROWID")
+
+    def claim(self, document: DocumentMetadata) -> None:
+        """Refuse an id that another document has."""
+        name = one_line(document.id)
+        place = one_line(f"{document.source}:{document.line or 1}")
+        try:
+            self._database.execute("INSERT INTO ids VALUES (?, ?)", (name, place))
+        except sqlite3.IntegrityError:
+            [first] = self._database.execute(
+                "SELECT place FROM ids WHERE id = ?", [name]
+            ).fetchone()
+            raise BistError(f"the id {quote(name)} is also that of {first}") from None
+
+    def close(self) -> None:
+        self._database.close()
+
+
+@dataclass(frozen=True)
+class Input:
+    """A reader of a text format takes `chunks`; one of a binary format asks for the `path`."""
+
+    file: File
+    name: str  # among several files; "" if it is the only one
+    chunks: Iterator[str | Pause]  # its text, which is not read until it is asked for
+    options: ReadingOptions
+    ids: DocumentIds
+    digest: Digest | None = None  # is fed all that is read
+
+    @property
+    def source(self) -> str:
+        return source_name(self.file)
+
+    def path(self, format_name: str) -> str:
+        is_stream = not is_named(self.file) or self.file == STANDARD_STREAM
+        if is_stream and not os.path.isfile(self.source):
+            raise BistError(f"{self.source}: {format_name} is read from a file, not from a pipe")
+        if self.digest:
+            self.digest.update(checksum(self.source).encode())
+        return self.source

@@ -1,0 +1,206 @@
+"""What all tables of documents share: from rows with a text, an id and other fields to segments."""
+
+import datetime
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any, NamedTuple
+
+from bist.core.document import DocumentMetadata, one_line
+from bist.core.errors import BistError, error_at, quote
+from bist.formats.decoding import chunks_of
+from bist.formats.inputs import Input
+from bist.formats.lines import BYTE_ORDER_MARK, MAX_LINE_CHARACTERS, numbered_lines
+from bist.formats.segment import PAUSE, Pause, Segment
+from bist.formats.text import split_text
+
+NOT_IN_TEXT = re.compile("[\0\ud800-\udfff]")
+MAX_TITLE_ROWS = 20  # the header must be among so many rows
+TOO_LONG = f"a row of over {MAX_LINE_CHARACTERS:,} characters; a text file may be of any length"
+
+
+class Row(NamedTuple):
+    """One document's fields by name; or the `error` that kept them from being read."""
+
+    line: int
+    fields: Mapping[str, Any] = {}
+    error: str = ""
+
+
+class Cells(NamedTuple):
+    """A row of a spreadsheet, before its header has named the cells."""
+
+    line: int
+    values: Sequence[Any] = ()
+    error: str = ""
+
+
+class TableLine(NamedTuple):
+    number: int
+    text: str  # with its end; "" if the line is too long
+
+
+def segments_of_rows(rows: Iterable[Row | Pause], file: Input) -> Iterator[Segment | Pause]:
+    """The segments of each row's text. A bad row gives an error segment, and stops no other."""
+    count = 0
+    for row in rows:
+        if row is PAUSE:
+            yield PAUSE
+            continue
+        count += 1
+        try:
+            document, text = _document_of(row, count, file)
+        except BistError as error:
+            yield Segment(error=str(error_at(file.source, row.line, str(error))))
+        else:
+            yield from in_document(split_text(chunks_of(text), file.source, file.options), document)
+
+
+def in_document(
+    segments: Iterable[Segment | Pause], document: DocumentMetadata
+) -> Iterator[Segment | Pause]:
+    """The segments as those of this document. An empty document gets one empty segment."""
+    is_first = True
+    for segment in segments:
+        if segment is PAUSE:
+            yield PAUSE
+        else:
+            opens = "document" if is_first else segment.opens
+            yield segment._replace(document=document, opens=opens)
+            is_first = False
+    if is_first:
+        yield Segment("", source=document.source, document=document, opens="document")
+
+
+def _document_of(row: Row, number: int, file: Input) -> tuple[DocumentMetadata, str]:
+    """The row's document and its text. All fields but the text and the id are metadata."""
+    if row.error:
+        raise BistError(row.error)
+    options = file.options
+    id_field = options.id_field or "id"
+    meta = dict(row.fields)
+    if _name_in(meta, id_field) is not None:
+        file.ids.any_row_has_one = True
+
+    text = _take(meta, options.text_field, required_by="--text-field")
+    name = _take(meta, id_field, required_by="--id-field" if options.id_field else None)
+    is_missing = text is None or text != text  # NaN, by which pandas means no text, equals nothing
+    if is_missing:
+        text = ""
+    if not isinstance(text, str) or NOT_IN_TEXT.search(text):
+        raise BistError("the text must be a string, without NUL or half a surrogate pair")
+    if not one_line(name):
+        # Where other rows have ids, a bare number might be one of those.
+        name = f"row-{number}" if file.ids.any_row_has_one else str(number)
+        if file.name:
+            name = f"{file.name}:{name}"
+
+    document = DocumentMetadata(name, meta, file.source, row.line)
+    file.ids.claim(document)
+    return document, text
+
+
+def field_key(name: object) -> str:
+    """Fields' names are compared without their case and padding."""
+    return str(name).strip().casefold()
+
+
+def _name_in(fields: Mapping[str, Any], wanted: str) -> str | None:
+    if wanted in fields:
+        return wanted
+    return next((name for name in fields if field_key(name) == field_key(wanted)), None)
+
+
+def _take(fields: dict[str, Any], wanted: str, required_by: str | None) -> Any:
+    """Remove a field and return its value. It may be missing unless a flag requires it."""
+    name = _name_in(fields, wanted)
+    if name is not None:
+        return fields.pop(name)
+    if required_by:
+        raise BistError(_no_such_field(wanted, fields, required_by))
+    return None
+
+
+def _no_such_field(wanted: str, names: Iterable[object], flag: str) -> str:
+    others = quote(", ".join(map(str, names)), 80)
+    return f"there is no field {quote(wanted)}, only {others}; see {flag}"
+
+
+def rows_below_header(table: Iterable[Cells], file: Input) -> Iterator[Row]:
+    """The rows of a spreadsheet, with its header's names. Empty rows and titles are skipped."""
+    table = (cells for cells in table if cells.error or _count_filled(cells.values))
+    names = _header(table, file)
+    width = max((place for place, name in enumerate(names, 1) if name), default=0)
+    for line, values, error in table:
+        if error:
+            yield Row(line, error=error)
+        elif len(values) < width or _count_filled(values[len(names) :]):
+            yield Row(line, error=f"{len(values)} cell(s), where the header has {width}")
+        else:
+            columns = enumerate(zip(names, values, strict=False), 1)
+            fields = {name or f"column{n}": value for n, (name, value) in columns if name or value}
+            yield Row(line, fields)
+
+
+def _header(table: Iterator[Cells], file: Input) -> list[str]:
+    """Read up to the first row that names the text's field, and return its names."""
+    text_field = file.options.text_field
+    titles = []
+    for cells in islice(table, MAX_TITLE_ROWS):
+        if cells.error:
+            continue
+        if field_key(text_field) not in map(field_key, cells.values):
+            titles.append(cells)
+            continue
+        names = ["" if value is None else str(value).strip() for value in cells.values]
+        for name, count in Counter(names).items():
+            if name and count > 1:
+                cause = f"the header names the column {quote(name)} twice"
+                raise error_at(file.source, cells.line, cause)
+        return names
+    if not titles:
+        return []
+    likely_header = max(titles, key=lambda cells: _count_filled(cells.values))
+    cause = _no_such_field(text_field, filter(None, likely_header.values), "--text-field")
+    raise error_at(file.source, likely_header.line, cause)
+
+
+def _count_filled(values: Sequence[Any]) -> int:
+    return sum(value is not None and str(value).strip() != "" for value in values)
+
+
+def table_lines(file: Input) -> Iterator[TableLine | Pause]:
+    """The lines of a table that is written as text. One that is too long stops no other."""
+    for line in numbered_lines(file.chunks, MAX_LINE_CHARACTERS):
+        if line is PAUSE:
+            yield PAUSE
+        elif line.continues_with and line.part == 0:
+            yield TableLine(line.number, "")
+        elif line.part == 0:
+            text = line.text.lstrip(BYTE_ORDER_MARK)  # files that were joined with cat have several
+            if text:
+                yield TableLine(line.number, text)
+
+
+def plain_value(value: Any) -> Any:
+    """A cell's value as JSON can hold it."""
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat().removesuffix("T00:00:00")
+    if isinstance(value, float) and not math.isfinite(value):
+        return None
+    return value
+
+
+@contextmanager
+def library_errors(source: str, format_name: str) -> Iterator[None]:
+    """A damaged file makes a library fail in many ways. Turn each into one line."""
+    try:
+        yield
+    except (BistError, FileNotFoundError, MemoryError):
+        raise
+    except Exception as error:
+        cause = quote(str(error), 100)
+        raise BistError(f"{source}: cannot be read as {format_name}: {cause}") from None
