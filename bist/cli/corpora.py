@@ -1,4 +1,4 @@
-"""The commands for work on a corpus: parsing much, tables, corrections, and the server."""
+"""The commands for work on a corpus: tables, corrections, parsing much, and the server."""
 
 import logging
 import os
@@ -7,7 +7,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import bist
-from bist.cli import common
+from bist.cli import flags
+from bist.cli.common import AddCommand
 from bist.core.errors import missing_extra
 from bist.evaluation.sides import refuse_stdin_twice
 from bist.formats.conll import readable_sentences
@@ -21,94 +22,73 @@ from bist.parsing.options import check_jobs
 logger = logging.getLogger(__name__)
 
 
-def _table(given: Namespace) -> None:
-    protect_inputs(given.output, [given.file])
-    kind = output_format_of(given.output, given.output_format, default="csv")
-    write_as(
-        given.output,
-        readable_sentences(given.file, given.encoding),
-        kind,
-        given.encoding,
-        given.keep_fields,
-    )
+def add_commands(add_command: AddCommand) -> None:
+    _add_table(add_command)
+    _add_least_sure(add_command)
+    _add_merge(add_command)
+    _add_parse_corpus(add_command)
+    _add_serve(add_command)
 
 
-def _least_sure(given: Namespace) -> None:
-    refuse_stdin_twice(given.file, *given.exclude)
-    protect_inputs(given.output, [given.file, *given.exclude])
-    limits = {"exclude": given.exclude, "max_words": given.max_words}
-    sentences = bist.least_sure(given.file, given.count, given.encoding, **limits)
-    write_as(given.output, sentences, output_format_of(given.output, None), given.encoding)
+def _add_table(add_command: AddCommand) -> None:
+    command = add_command("table", _table, "convert a parse to a table with a row for each word")
+    add = command.add_argument
+    add("file", nargs="?", default=STANDARD_STREAM, metavar="FILE")
+    add("--output-format", choices=TABLE_FORMATS, help="default: by --output, else csv")
+    flags.add_parsing_options(command, only=["keep_fields"])
+    flags.add_output(command)
+    flags.add_encoding(command)
 
 
-def _merge(given: Namespace) -> None:
-    from bist.evaluation.merging import merged
-
-    refuse_stdin_twice(given.parse, *given.corrected)
-    protect_inputs(given.output, given.corrected, in_place=given.parse)
-    format_for(given.output, None, ["conllu"])
-    write_text(given.output, merged(given.parse, given.corrected, given.encoding), given.encoding)
+def _table(args: Namespace) -> None:
+    protect_inputs(args.output, [args.file])
+    output_format = output_format_of(args.output, args.output_format, default="csv")
+    sentences = readable_sentences(args.file, args.encoding)
+    write_as(args.output, sentences, output_format, args.encoding, args.keep_fields)
 
 
-def _parse_corpus(given: Namespace) -> None:
-    if not find_spec("distributed"):
-        raise missing_extra("parse-corpus needs Dask", "cluster")
-    from bist.parsing.cluster import connect
-    from bist.parsing.corpus import Job, parse_corpus
-
-    check_jobs(jobs := os.cpu_count() or 1 if given.jobs is None else given.jobs)
-    if given.scheduler and given.jobs:
-        logger.warning("--jobs has no effect with --scheduler")
-    runtime, options = common.runtime_of(given), common.parsing_options(given)
-    model = None if given.model == AUTO else ModelSource.of(given.model, runtime)
-    job = Job(model, runtime, options, given.outdir.absolute(), given.suffix, given.unique_ids)
-    with connect(given.scheduler, jobs) as cluster:
-        parse_corpus(cluster, job, given.files)
-
-
-def _serve(given: Namespace) -> None:
-    if not (find_spec("starlette") and find_spec("uvicorn")):
-        raise missing_extra("serve needs Starlette and uvicorn", "server")
-    from bist.server.serving import serve
-
-    check_jobs(given.jobs)
-    serve(
-        given.models,
-        common.runtime_of(given),
-        host=given.host,
-        port=given.port,
-        jobs=given.jobs,
-        max_bytes=given.max_bytes,
-        max_requests=given.max_requests,
-        origins=given.allow_origin,
-    )
-
-
-def add_commands(command: common.AddCommand) -> None:
-    table = command("table", _table, "convert a parse to a table with a row for each word")
-    table.add_argument("file", nargs="?", default=STANDARD_STREAM, metavar="FILE")
-    meaning = "default: by --output, else csv"
-    table.add_argument("--output-format", choices=TABLE_FORMATS, help=meaning)
-    common.add_parsing_options(table, only=["keep_fields"])
-
-    doubtful = command("least-sure", _least_sure, "write the sentences most worth correcting")
-    add = doubtful.add_argument
+def _add_least_sure(add_command: AddCommand) -> None:
+    command = add_command("least-sure", _least_sure, "write the sentences most worth correcting")
+    add = command.add_argument
     add("file", nargs="?", default=STANDARD_STREAM, help="parsed with --confidence")
     add("--count", type=int, default=20, metavar="N", help="default: 20")
-    add("--exclude", **common.FILES, help="leave out the sentences that these hold")
+    add("--exclude", **flags.FILES, help="leave out the sentences that these hold")
     add("--max-words", type=int, metavar="N", help="leave out longer sentences")
+    flags.add_output(command)
+    flags.add_encoding(command)
 
-    merge = command(
-        "merge", _merge, "put corrected sentences back into a parse, by sent_id and text"
+
+def _least_sure(args: Namespace) -> None:
+    refuse_stdin_twice(args.file, *args.exclude)
+    protect_inputs(args.output, [args.file, *args.exclude])
+    sentences = bist.least_sure(
+        args.file, args.count, args.encoding, exclude=args.exclude, max_words=args.max_words
     )
-    merge.add_argument("parse", metavar="PARSE")
-    merge.add_argument("corrected", nargs="+", metavar="CORRECTED")
-    for arguments in table, doubtful, merge:
-        common.add_output(arguments)
-        common.add_encoding(arguments)
+    write_as(args.output, sentences, output_format_of(args.output, None), args.encoding)
 
-    corpus = command("parse-corpus", _parse_corpus, "parse many or large files on a Dask cluster")
-    add = corpus.add_argument
+
+def _add_merge(add_command: AddCommand) -> None:
+    purpose = "put corrected sentences back into a parse, by sent_id and text"
+    command = add_command("merge", _merge, purpose)
+    command.add_argument("parse", metavar="PARSE")
+    command.add_argument("corrected", nargs="+", metavar="CORRECTED")
+    flags.add_output(command)
+    flags.add_encoding(command)
+
+
+def _merge(args: Namespace) -> None:
+    from bist.evaluation.merging import merged
+
+    refuse_stdin_twice(args.parse, *args.corrected)
+    protect_inputs(args.output, args.corrected, in_place=args.parse)
+    format_for(args.output, None, ["conllu"])  # which refuses the name of another format
+    write_text(args.output, merged(args.parse, args.corrected, args.encoding), args.encoding)
+
+
+def _add_parse_corpus(add_command: AddCommand) -> None:
+    purpose = "parse many or large files on a Dask cluster"
+    command = add_command("parse-corpus", _parse_corpus, purpose)
+    add = command.add_argument
     add("files", nargs="+", metavar="FILE")
     add("--model", default=AUTO, help="default: auto, which goes by the language")
     add("--outdir", required=True, type=Path, metavar="DIR")
@@ -116,22 +96,57 @@ def add_commands(command: common.AddCommand) -> None:
     add("--jobs", type=int, metavar="N", help="its workers (default: one for each core)")
     add("--suffix", help="end the outputs' names so, such as .conllu (default: as the inputs')")
     add("--unique-ids", action="store_true", help="put the output's name before each sent_id")
-    common.add_parsing_options(corpus)
-    common.add_model_options(corpus)
+    flags.add_parsing_options(command)
+    flags.add_runtime(command)
 
-    server = command("serve", _serve, "answer UDPipe's clients, and show a page to paste text into")
-    add, usual = server.add_argument, " (default: %(default)s)"
-    add(
-        "models",
-        nargs="*",
-        metavar="MODEL",
-        help="the first is the default (default: auto and all packaged ones)",
-    )
-    add("--host", default="127.0.0.1", help="the address to listen on" + usual)
-    add("--port", type=int, default=8001, metavar="N", help="0 takes a free one" + usual)
-    add("--jobs", type=int, default=1, metavar="N", help="processes that parse" + usual)
-    add("--max-bytes", type=int, default=4 << 20, metavar="N", help="of a request" + usual)
-    add("--max-requests", type=int, default=256, metavar="N", help="that may wait" + usual)
+
+def _parse_corpus(args: Namespace) -> None:
+    if not find_spec("distributed"):
+        raise missing_extra("parse-corpus needs Dask", "cluster")
+    from bist.parsing.cluster import connect
+    from bist.parsing.corpus import Job, parse_corpus
+
+    check_jobs(args.jobs)
+    if args.scheduler and args.jobs:
+        logger.warning("--jobs has no effect with --scheduler")
+    runtime = flags.runtime_of(args)
+    options = flags.parsing_options(args)
+    model = None if args.model == AUTO else ModelSource.of(args.model, runtime)
+    job = Job(model, runtime, options, args.outdir.absolute(), args.suffix, args.unique_ids)
+    with connect(args.scheduler, args.jobs or os.cpu_count() or 1) as cluster:
+        parse_corpus(cluster, job, args.files)
+
+
+def _add_serve(add_command: AddCommand) -> None:
+    purpose = "answer UDPipe's clients, and show a page to paste text into"
+    command = add_command("serve", _serve, purpose)
+    add = command.add_argument
+    default = " (default: %(default)s)"
+    meaning = "the first is the default (default: auto and all packaged ones)"
+    add("models", nargs="*", metavar="MODEL", help=meaning)
+    add("--host", default="127.0.0.1", help="the address to listen on" + default)
+    add("--port", type=int, default=8001, metavar="N", help="0 takes a free one" + default)
+    add("--jobs", type=int, default=1, metavar="N", help="processes that parse" + default)
+    add("--max-bytes", type=int, default=4 << 20, metavar="N", help="of a request" + default)
+    add("--max-requests", type=int, default=256, metavar="N", help="that may wait" + default)
     meaning = "let this site's pages ask, as in https://example.org; * for any"
     add("--allow-origin", action="append", default=[], metavar="ORIGIN", help=meaning)
-    common.add_model_options(server)
+    flags.add_runtime(command)
+
+
+def _serve(args: Namespace) -> None:
+    if not (find_spec("starlette") and find_spec("uvicorn")):
+        raise missing_extra("serve needs Starlette and uvicorn", "server")
+    from bist.server.serving import serve
+
+    check_jobs(args.jobs)
+    serve(
+        args.models,
+        flags.runtime_of(args),
+        host=args.host,
+        port=args.port,
+        jobs=args.jobs,
+        max_bytes=args.max_bytes,
+        max_requests=args.max_requests,
+        origins=args.allow_origin,
+    )

@@ -1,12 +1,10 @@
 """The commands that make a model from another, or tell of one."""
 
-import json
 from argparse import Namespace
 from pathlib import Path
 
-from bist.cli import common
+from bist.cli import common, flags
 from bist.cli.info import facts_of, format_facts, format_models, packaged_models
-from bist.cli.parsers import add_word_files
 from bist.core.settings import GRAPH, PACKAGES
 from bist.formats.output import format_for, protect_inputs, write_text
 from bist.training.distil import TEXT_OPTIONS, WORDS, distil
@@ -14,49 +12,69 @@ from bist.training.folder import METRICS
 from bist.viz.curves import curves_svg
 
 
-def _models(given: Namespace) -> None:
-    facts = packaged_models()
-    common.show(json.dumps(facts) + "\n" if given.json else format_models(facts))
+def add_commands(add_command: common.AddCommand) -> None:
+    _add_models(add_command)
+    _add_info(add_command)
+    _add_curves(add_command)
+    _add_distil(add_command)
 
 
-def _info(given: Namespace) -> None:
-    facts = facts_of(given.model)
-    common.show(json.dumps(facts) + "\n" if given.json else format_facts(facts))
+def _add_models(add_command: common.AddCommand) -> None:
+    command = add_command("models", _models, "list the packaged models, with their languages")
+    flags.add_json(command)
 
 
-def _curves(given: Namespace) -> None:
-    protect_inputs(given.output, [*given.folders, *(Path(f, METRICS) for f in given.folders)])
-    format_for(given.output, None, ["svg"])
-    write_text(given.output, [curves_svg(given.folders, METRICS)])
+def _models(args: Namespace) -> None:
+    if args.json:
+        common.show_json(packaged_models())
+    else:
+        common.show(format_models(packaged_models()))
 
 
-def _distil(given: Namespace) -> None:
-    distil(**{name: value for name, value in vars(given).items() if name != "function"})
+def _add_info(add_command: common.AddCommand) -> None:
+    command = add_command("info", _info, "show a model's settings, sizes, data and scores")
+    command.add_argument("model", metavar="MODEL", help="a file, or a packaged model")
+    flags.add_json(command)
 
 
-def add_commands(command: common.AddCommand) -> None:
-    models = command("models", _models, "list the packaged models, with their languages")
-    info = command("info", _info, "show a model's settings, sizes, data and scores")
-    info.add_argument("model", metavar="MODEL", help="a file, or a packaged model")
-    for arguments in models, info:
-        arguments.add_argument("--json", action="store_true", help="print JSON")
+def _info(args: Namespace) -> None:
+    if args.json:
+        common.show_json(facts_of(args.model))
+    else:
+        common.show(format_facts(facts_of(args.model)))
 
-    curves = command("curves", _curves, "draw learning curves as SVG")
-    curves.add_argument("folders", nargs="+", metavar="DIR", help="the --outdir of a training run")
-    common.add_output(curves)
 
-    student = command("distil", _distil, "make a small, fast model from a slow one and plain text")
-    add = student.add_argument
+def _add_curves(add_command: common.AddCommand) -> None:
+    command = add_command("curves", _curves, "draw learning curves as SVG")
+    command.add_argument("folders", nargs="+", metavar="DIR", help="the --outdir of a training run")
+    flags.add_output(command)
+
+
+def _curves(args: Namespace) -> None:
+    metrics_files = [Path(folder, METRICS) for folder in args.folders]
+    protect_inputs(args.output, [*args.folders, *metrics_files])
+    format_for(args.output, None, ["svg"])  # which refuses the name of another format
+    write_text(args.output, [curves_svg(args.folders, METRICS)])
+
+
+def _add_distil(add_command: common.AddCommand) -> None:
+    purpose = "make a small, fast model from a slow one and plain text"
+    command = add_command("distil", _distil, purpose)
+    add = command.add_argument
     add("--teacher", required=True, metavar="MODEL", help="such as ud")
-    add("--text", required=True, **common.FILES, help="files or folders, of text or documents")
+    add("--text", required=True, **flags.FILES, help="files or folders, of text or documents")
     add("--outdir", required=True, metavar="DIR", help="for model.bist; the same call resumes")
     add("--words", type=int, default=WORDS, metavar="N", help="to label (default: %(default)s)")
     add("--parser", choices=PACKAGES, default=GRAPH, help="the student (default: %(default)s)")
-    add("--train", **common.FILES, help="gold data to learn from too")
-    add("--dev", **common.FILES, help="gold data to choose on (default: held-out labels)")
-    add_word_files(add)
+    add("--train", **flags.FILES, help="gold data to learn from too")
+    add("--dev", **flags.FILES, help="gold data to choose on (default: held-out labels)")
+    flags.add_further_data(add)
     add("--init", metavar="MODEL", help="for the student to go on from")
     add("--jobs", type=int, default=1, metavar="N", help="processes that label")
-    common.add_parsing_options(student, only=TEXT_OPTIONS)
-    common.add_model_options(student)
-    common.add_settings(student, None)
+    flags.add_parsing_options(command, only=TEXT_OPTIONS)
+    flags.add_runtime(command)
+    flags.add_settings(command, None)
+
+
+def _distil(args: Namespace) -> None:
+    distil(**{name: value for name, value in vars(args).items() if name != "function"})

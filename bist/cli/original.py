@@ -4,13 +4,13 @@ import logging
 from argparse import Namespace
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import bist
-from bist.cli import common
+from bist.cli import common, flags
 from bist.core.settings import GRAPH, PACKAGES, TRANSITION, flag
 from bist.evaluation.scores import format_scores
-from bist.formats.files import COMPRESSIONS
+from bist.formats.files import format_suffix
 from bist.formats.modelfile import write_model
 from bist.formats.output import locked_folder, protect_inputs, write_text
 from bist.parsing.models import Runtime
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 logger = logging.getLogger(__name__)
 
 _MODEL_NAMES = {GRAPH: "neuralfirstorder.model", TRANSITION: "barchybrid.model"}
-_IGNORED_RATE = 0.1
+_IGNORED_RATE = 0.1  # the original shows this as its default learning rate, but never uses it
 # The original's names for some settings.
 _ORIGINAL_FLAGS = {
     "word_dim": "--wembedding",
@@ -42,13 +42,37 @@ _ORIGINAL_FLAGS = {
 }
 
 
+class _Flavour(NamedTuple):
+    """The original picks its output's suffix and its scorer by the name of the gold file."""
+
+    suffix: str
+    convention: str
+
+    @classmethod
+    def of(cls, name: str) -> "_Flavour":
+        is_conllu = format_suffix(name) == ".conllu"
+        return cls(".conllu", "ud") if is_conllu else cls(".conll", "conllx")
+
+
 def main(parser: str) -> None:
+    command = _command(parser)
+    args = command.parse_args()
+    if not (args.test if args.predict else args.train):
+        command.error("give --train FILE, or --predict with --test FILE")
+    flags.start_dynet(args)
+    if args.predict:
+        _predict(args)
+    else:
+        _train(parser, args)
+
+
+def _command(parser: str) -> common.Arguments:
     package = PACKAGES[parser]
-    arguments = common.Arguments(
+    command = common.Arguments(
         prog=f"python -m {package}",
         description=f"The original's command line. See also {package}.train and {package}.parse.",
     )
-    add = arguments.add_argument
+    add = command.add_argument
     add("--train", metavar="FILE")
     add("--dev", metavar="FILE")
     add("--test", metavar="FILE", help="the file that --predict parses")
@@ -63,108 +87,99 @@ def main(parser: str) -> None:
         add("--usehead", action="store_true", help="features: the items' own vectors")
         add("--userlmost", action="store_true", help="features: their outermost children")
         add("--userl", action="store_true", help="features: their outermost descendants")
-    common.add_encoding(arguments)
-    common.add_max_words(arguments)
-    common.add_device(arguments)
-    common.add_settings(arguments, parser, _ORIGINAL_FLAGS)
-    given = arguments.parse_args()
-    if not (given.test if given.predict else given.train):
-        arguments.error("give --train FILE, or --predict with --test FILE")
-
-    common.start_dynet(given)
-    if given.predict:
-        _predict(given)
-    else:
-        _train(parser, given)
+    flags.add_encoding(command)
+    flags.add_max_words(command)
+    flags.add_dynet_flags(command)
+    flags.add_settings(command, parser, _ORIGINAL_FLAGS)
+    return command
 
 
-def _settings(given: Namespace) -> dict[str, Any]:
-    flags = vars(given)
-    settings = {f.name: flags[f.name] for f in fields(Settings) if f.name in flags}
+def _given_settings(args: Namespace) -> dict[str, Any]:
+    return {
+        field.name: getattr(args, field.name) for field in fields(Settings) if field.name in args
+    }
+
+
+def _training_settings(args: Namespace) -> dict[str, Any]:
+    settings = _given_settings(args)
     if settings.get("learning_rate") == _IGNORED_RATE:
         del settings["learning_rate"]
         logger.warning("--lr 0.1 is ignored, as in the original; using %s", Settings.learning_rate)
     if "patience" in settings:
         raise bist.BistError("--patience belongs to the .train command, which keeps the best model")
-    own, children, descendants = (flags.get(name) for name in ("usehead", "userlmost", "userl"))
-    if own or children or descendants:
-        features = "extended" if children or descendants else "simple"
-        chosen = {
-            "features": features,
-            "own_vectors": own,
-            "descendants": descendants and not children,
-        }
-        for name, value in chosen.items():
-            if settings.get(name, value) != value:
-                logger.warning(
-                    "%s has no effect with --usehead, --userlmost or --userl", flag(name)
-                )
-        if children and descendants:
-            logger.warning("--userl has no effect with --userlmost")
-        settings |= chosen
+    if "usehead" in args and (args.usehead or args.userlmost or args.userl):
+        settings |= _feature_settings(args, settings)
+    if args.dev:
+        settings.setdefault("convention", _Flavour.of(args.dev).convention)
+    return settings
+
+
+def _feature_settings(args: Namespace, given: dict[str, Any]) -> dict[str, Any]:
+    """What the original's three switches mean. They overrule the `given` settings."""
+    settings = {
+        "features": "extended" if args.userlmost or args.userl else "simple",
+        "own_vectors": args.usehead,
+        "descendants": args.userl and not args.userlmost,
+    }
+    for name, value in settings.items():
+        if given.get(name, value) != value:
+            logger.warning("%s has no effect with --usehead, --userlmost or --userl", flag(name))
+    if args.userlmost and args.userl:
+        logger.warning("--userl has no effect with --userlmost")
     return settings
 
 
 class _EpochFiles:
     """A model for every epoch, with its parse of dev and that one's scores."""
 
-    def __init__(self, given: Namespace) -> None:
-        self._given = given
+    def __init__(self, args: Namespace) -> None:
+        self._args = args
 
     def keep(self, epoch: "Epoch", about: dict[str, Any], history: list[Record]) -> None:
-        given = self._given
-        path = given.outdir / f"{Path(given.model).name}{epoch.number}"
+        args = self._args
+        path = args.outdir / f"{Path(args.model).name}{epoch.number}"
         write_model(path, described(epoch.model, about, history[-1]))
         if epoch.dev:
-            parse = given.outdir / f"dev_epoch_{epoch.number}{_flavour(given.dev)[0]}"
-            protect_inputs(parse, [given.train, given.dev])
-            bist.write_conll(parse, epoch.dev.parse, given.encoding)
+            parse = args.outdir / f"dev_epoch_{epoch.number}{_Flavour.of(args.dev).suffix}"
+            protect_inputs(parse, [args.train, args.dev])
+            bist.write_conll(parse, epoch.dev.parse, args.encoding)
             write_text(f"{parse}.txt", [format_scores(epoch.dev.scores, per_label=True)])
 
 
-def _train(parser: str, given: Namespace) -> None:
-    settings = _settings(given)
-    if given.dev:
-        settings.setdefault("convention", _flavour(given.dev)[1])
+def _train(parser: str, args: Namespace) -> None:
+    settings = _training_settings(args)
     files = TrainingFiles(
-        [given.train],
-        listed(given.dev),
-        given.extrn,
-        encoding=given.encoding,
-        max_words=given.max_words,
+        [args.train],
+        listed(args.dev),
+        args.extrn,
+        encoding=args.encoding,
+        max_words=args.max_words,
     )
-    with locked_folder(given.outdir):
+    with locked_folder(args.outdir):
         data = prepare(parser, "paper", settings, files, Runtime("dynet"))
         from bist.training.epochs import first_epoch, run_epochs  # which load DyNet
 
-        run_epochs(data, first_epoch(data, given.outdir), _EpochFiles(given))
+        run_epochs(data, first_epoch(data, args.outdir), _EpochFiles(args))
 
 
-def _predict(given: Namespace) -> None:
-    suffix, convention = _flavour(given.test)
-    if idle := [
-        flag(f.name) for f in fields(Settings) if f.name in given and f.name != "convention"
-    ]:
-        logger.warning("with --predict, the model decides: %s", ", ".join(idle))
-    model = bist.load(given.model, gpu=given.dynet_gpu, engine="dynet")
-    given.outdir.mkdir(parents=True, exist_ok=True)
-    parse = given.outdir / f"test_pred{suffix}"
-    protect_inputs(parse, [given.test])  # it is still to be scored
+def _predict(args: Namespace) -> None:
+    flavour = _Flavour.of(args.test)
+    settings = _given_settings(args)
+    convention = settings.pop("convention", flavour.convention)
+    if settings:
+        logger.warning("with --predict, the model decides: %s", ", ".join(map(flag, settings)))
+    model = bist.load(args.model, gpu=args.dynet_gpu, engine="dynet")
+    args.outdir.mkdir(parents=True, exist_ok=True)
+    parse = args.outdir / f"test_pred{flavour.suffix}"
+    protect_inputs(parse, [args.test])  # it is still to be scored
     model.parse_file(
-        given.test, parse, input_format="conll", encoding=given.encoding, max_words=given.max_words
+        args.test, parse, input_format="conll", encoding=args.encoding, max_words=args.max_words
     )
     try:
-        convention = vars(given).get("convention", convention)
-        scores = bist.evaluate(given.test, parse, convention, given.encoding)
+        scores = bist.evaluate(args.test, parse, convention, args.encoding)
     except bist.BistError as error:
         Path(f"{parse}.txt").unlink(missing_ok=True)  # it would be of an earlier parse
         logger.warning("parsed, but not scored: %s", error)
     else:
         write_text(f"{parse}.txt", [format_scores(scores, per_label=True)])
         logger.info("test UAS %.2f LAS %.2f", scores.uas, scores.las)
-
-
-def _flavour(name: str) -> tuple[str, str]:
-    """The output's suffix and the convention: the original picks its scorer by the file's name."""
-    suffixes = [suffix for suffix in Path(name.lower()).suffixes if suffix not in COMPRESSIONS]
-    return (".conllu", "ud") if suffixes[-1:] == [".conllu"] else (".conll", "conllx")

@@ -9,11 +9,12 @@ from functools import partial
 from itertools import chain, islice
 from typing import TypeVar
 
-from bist.cli import common
+from bist.cli import common, flags
 from bist.core.errors import BistError
 from bist.formats.decoding import read_text
 from bist.formats.files import STANDARD_STREAM
 from bist.formats.output import format_for, protect_inputs, write_text
+from bist.formats.readers import Source
 from bist.formats.sources import sources_of
 from bist.formats.table_files import TABLE_FORMATS, output_format_of, write_table
 from bist.parsing.running import Cores, results_of
@@ -26,106 +27,121 @@ from bist.querying.syntax import parse_request
 
 logger = logging.getLogger(__name__)
 
-Result = TypeVar("Result")
+Value = TypeVar("Value")
+Counts = Counter[tuple[KeyValue, ...]]  # of each combination of the keys' values
 
 
-def _request(given: str) -> Request:
-    if "{" in given or not os.path.isfile(given):
-        return parse_request(given)
-    return parse_request("".join(read_text(given, "utf-8")), given)
-
-
-def _count(
-    request: Request, keys: list[str], piece: Piece
-) -> tuple[Counter[tuple[KeyValue, ...]], int]:
-    functions = [key_function(key, request) for key in keys]
-    matches = matches_in(request, piece.sentences(clues_of(request)))
-    return Counter(tuple(own(m.graph, m.ids) for own in functions) for m in matches), piece.words()
-
-
-def _find(request: Request, hits: Hits, piece: Piece) -> list[Hit]:
-    return list(map(hits, matches_in(request, piece.sentences(clues_of(request)))))
-
-
-def _query(given: Namespace) -> None:
-    request, keys = _request(given.request), given.count
-    kind = format_for(
-        given.output, given.output_format, ["text", *TABLE_FORMATS] if keys is not None else OUTPUTS
-    )
-    if kind in TABLE_FORMATS:
-        output_format_of(given.output, kind)
-    if any(number is not None and number < 1 for number in (given.limit, given.sample)):
-        raise BistError("--limit and --sample must be at least 1")
-    if keys is not None and (given.sample or given.sort or len({*keys}) < len(keys)):
-        raise BistError("--count takes each key once, and goes with neither --sample nor --sort")
-    for key in keys or ():
-        key_function(key, request)
-    sources = sources_of(given.files, given.encoding)
-    protect_inputs(given.output, [given.request, *(source.file for source in sources)])
-    mentions = mentions_of(request, [*(keys or ()), *given.sort])
-
-    def results(step: Callable[[Piece], Result]) -> Iterator[Result]:
-        nonlocal mentions
-        for piece, result in results_of(cores, step, pieces_of(sources, given.encoding)):
-            mentions = unseen(mentions, piece.text)
-            yield result
-        for mention in mentions:
-            logger.warning("%s", mention.warning)
-
-    with Cores(given.jobs) as cores:
-        if keys is not None:
-            counts, words = Counter[tuple[KeyValue, ...]](), 0
-            for own, size in results(partial(_count, request, keys)):
-                counts.update(own)
-                words += size
-            rows = islice(count_rows(keys, counts, words), given.limit)
-            columns = count_columns(keys)
-            if kind == "text":
-                return write_text(given.output, aligned_lines(columns, rows), given.encoding)
-            return write_table(given.output, rows, columns, kind, given.encoding)
-        hits = Hits(request, kind, given.sort, given.keep_fields)
-        found: Iterable[Hit] = chain.from_iterable(results(partial(_find, request, hits)))
-        found = sampled(found, given.sample, given.seed) if given.sample else found
-        found = in_sorted_order(found) if given.sort else found
-        hits.write(
-            given.output, (hit.content for hit in islice(found, given.limit)), given.encoding
-        )
-
-
-def add_commands(command: common.AddCommand) -> None:
-    arguments = command("query", _query, "find, count and show constructions in a parse")
-    add = arguments.add_argument
-    add(
-        "request",
-        metavar="REQUEST",
-        help="in Grew's language, as 'pattern { V -[obj]-> O }'; or a file",
-    )
-    add(
-        "files",
-        nargs="*",
-        default=[STANDARD_STREAM],
-        metavar="FILE",
-        help="CoNLL-U, or folders; default: stdin",
-    )
-    add(
-        "--count",
-        nargs="*",
-        action="extend",
-        metavar="KEY",
-        help="count by keys such as V.lemma, e.label, length(V,O), O.subtree, meta.year",
-    )
-    add(
-        "--sort",
-        nargs="+",
-        default=[],
-        action="extend",
-        metavar="KEY",
-        help="by such keys, or by left, match or right",
-    )
+def add_commands(add_command: common.AddCommand) -> None:
+    command = add_command("query", _query, "find, count and show constructions in a parse")
+    add = command.add_argument
+    meaning = "in Grew's language, as 'pattern { V -[obj]-> O }'; or a file"
+    add("request", metavar="REQUEST", help=meaning)
+    meaning = "CoNLL-U, or folders; default: stdin"
+    add("files", nargs="*", default=[STANDARD_STREAM], metavar="FILE", help=meaning)
+    meaning = "count by keys such as V.lemma, e.label, length(V,O), O.subtree, meta.year"
+    add("--count", nargs="*", action="extend", metavar="KEY", help=meaning)
+    meaning = "by such keys, or by left, match or right"
+    add("--sort", nargs="+", default=[], action="extend", metavar="KEY", help=meaning)
     add("--limit", type=int, metavar="N", help="only the first N matches, or rows of counts")
     add("--sample", type=int, metavar="N", help="only N matches, drawn at random")
     add("--seed", type=int, default=1, metavar="N", help="of that draw (default: 1)")
     add("--jobs", type=int, default=1, metavar="N", help="processes; the output is the same")
-    common.add_output(arguments)
+    flags.add_output(command)
     add("--output-format", choices=OUTPUTS, help="default: by the output's name, else aligned text")
-    common.add_parsing_options(arguments, only=["encoding", "keep_fields"])
+    flags.add_parsing_options(command, only=["encoding", "keep_fields"])
+
+
+def _query(args: Namespace) -> None:
+    request = _read_request(args.request)
+    is_counting = args.count is not None  # --count without keys counts all matches together
+    offered_formats = ["text", *TABLE_FORMATS] if is_counting else OUTPUTS
+    output_format = format_for(args.output, args.output_format, offered_formats)
+    _check_flags(args, request, output_format)
+    sources = sources_of(args.files, args.encoding)
+    protect_inputs(args.output, [args.request, *(source.file for source in sources)])
+    with Cores(args.jobs) as cores:
+        search = _Search(request, sources, args, cores)
+        if is_counting:
+            _write_counts(search, args, output_format)
+        else:
+            _write_matches(search, args, output_format)
+
+
+def _read_request(text_or_path: str) -> Request:
+    if "{" in text_or_path or not os.path.isfile(text_or_path):
+        return parse_request(text_or_path)
+    return parse_request("".join(read_text(text_or_path, "utf-8")), text_or_path)
+
+
+def _check_flags(args: Namespace, request: Request, output_format: str) -> None:
+    """Refuse what is wrong with them before the corpus is read."""
+    if output_format in TABLE_FORMATS:
+        output_format_of(args.output, output_format)
+    if any(number is not None and number < 1 for number in (args.limit, args.sample)):
+        raise BistError("--limit and --sample must be at least 1")
+    if args.count is None:
+        return
+    if args.sample or args.sort or len(set(args.count)) < len(args.count):
+        raise BistError("--count takes each key once, and goes with neither --sample nor --sort")
+    for key in args.count:
+        key_function(key, request)
+
+
+class _Search:
+    """One pass over the corpus, which is shared out among the cores in pieces."""
+
+    def __init__(
+        self, request: Request, sources: list[Source], args: Namespace, cores: Cores
+    ) -> None:
+        self.request = request
+        self._pieces = pieces_of(sources, args.encoding)
+        self._mentions = mentions_of(request, [*(args.count or ()), *args.sort])
+        self._cores = cores
+
+    def results(self, step: Callable[[Piece], Value]) -> Iterator[Value]:
+        """What the step makes of each piece. At the end, warn of names that none of them holds."""
+        never_seen = self._mentions
+        for piece, result in results_of(self._cores, step, self._pieces):
+            never_seen = unseen(never_seen, piece.text)
+            yield result
+        for mention in never_seen:
+            logger.warning("%s", mention.warning)
+
+
+def _write_counts(search: _Search, args: Namespace, output_format: str) -> None:
+    keys = args.count
+    counts: Counts = Counter()
+    words = 0
+    for piece_counts, piece_words in search.results(partial(_count, search.request, keys)):
+        counts.update(piece_counts)
+        words += piece_words
+    rows = islice(count_rows(keys, counts, words), args.limit)
+    if output_format == "text":
+        write_text(args.output, aligned_lines(count_columns(keys), rows), args.encoding)
+    else:
+        write_table(args.output, rows, count_columns(keys), output_format, args.encoding)
+
+
+def _count(request: Request, keys: list[str], piece: Piece) -> tuple[Counts, int]:
+    """The piece's counts, and its number of words."""
+    functions = [key_function(key, request) for key in keys]
+    counts: Counts = Counter()
+    for match in matches_in(request, piece.sentences(clues_of(request))):
+        counts[tuple(value_of(match.graph, match.ids) for value_of in functions)] += 1
+    return counts, piece.words()
+
+
+def _write_matches(search: _Search, args: Namespace, output_format: str) -> None:
+    writer = Hits(search.request, output_format, args.sort, args.keep_fields)
+    hits: Iterable[Hit] = chain.from_iterable(
+        search.results(partial(_find, search.request, writer))
+    )
+    if args.sample:
+        hits = sampled(hits, args.sample, args.seed)
+    if args.sort:
+        hits = in_sorted_order(hits)
+    writer.write(args.output, (hit.content for hit in islice(hits, args.limit)), args.encoding)
+
+
+def _find(request: Request, hit_of: Hits, piece: Piece) -> list[Hit]:
+    return [hit_of(match) for match in matches_in(request, piece.sentences(clues_of(request)))]

@@ -11,20 +11,23 @@ def main() -> None:
 
 
 def _dispatch() -> None:
-    top = common.Arguments(
-        prog="bist", description="Lemmas, tags and dependency trees for your texts."
-    )
-    top.add_argument("--version", action="version", version=VERSION)
-    commands = top.add_subparsers(required=True, metavar="COMMAND")
+    description = "Lemmas, tags and dependency trees for your texts."
+    program = common.Arguments(prog="bist", description=description)
+    program.add_argument("--version", action="version", version=VERSION)
+    commands = program.add_subparsers(required=True, metavar="COMMAND")
 
-    def command(name: str, function: common.Command, purpose: str) -> common.Arguments:
-        arguments = commands.add_parser(name, help=purpose, description=purpose)
-        arguments.set_defaults(function=function)
-        return arguments
+    def add_command(name: str, function: common.Command, purpose: str) -> common.Arguments:
+        command = commands.add_parser(name, help=purpose, description=purpose)
+        command.set_defaults(function=function)
+        return command
 
-    for group in parsers, querying, corpora, scoring, models:
-        group.add_commands(command)
-    own = commands.choices.get(sys.argv[1] if sys.argv[1:] else "")
-    # Only a command's own parser lets files and flags take turns.
-    given = own.parse_intermixed_args(sys.argv[2:]) if own else top.parse_args()
-    given.function(given)
+    for module in parsers, querying, corpora, scoring, models:
+        module.add_commands(add_command)
+
+    name = sys.argv[1] if len(sys.argv) > 1 else ""
+    if name in commands.choices:
+        # Only a command's own parser lets files and flags take turns.
+        args = commands.choices[name].parse_intermixed_args(sys.argv[2:])
+    else:
+        args = program.parse_args()  # which prints the help, the version or an error
+    args.function(args)
