@@ -1,4 +1,4 @@
-"""Which language of the world a text is in, by the library `py3langid`."""
+"""Telling which language of the world a text is in, with the library `py3langid`."""
 
 import math
 import re
@@ -9,69 +9,98 @@ from typing import Any
 from bist.languages.names import NAMES, code_of
 from bist.languages.rules import RULES
 
-SAMPLE_CHARACTERS = 600  # that are enough to judge by
+SAMPLE_CHARACTERS = 600  # from the start of a text, which are enough to judge by
 
-# Log odds, added to the library's. It takes some Spanish for Extremaduran, and English for Pidgin.
-_COMMON = {code: 2.0 for code, rules in RULES.items() if rules.is_common}
-_UNNAMED, _EXPECTED, _ENGLISH = -7.0, 5.0, 2.0
-_SURE, _IMPOSSIBLE = 0.9, -15.0
-_FEWEST_WORDS, _FEWEST_BYTES = 5, 45  # either will do; the second is for scripts without spaces
-_WORD = re.compile(r"[^\W\d_]+")
+# A text is too short to be sure of unless it reaches one of these.
+_MIN_WORDS = 5
+_MIN_BYTES = 45  # of its letters in UTF-8, for scripts without spaces
+_MIN_PROBABILITY = 0.9  # of a language, for it to be sure
+
+# Log odds that are added to the library's. Without them it takes some Spanish for Extremaduran,
+# and some English for Nigerian Pidgin.
+_COMMON_BONUS = 2.0
+_UNNAMED_BONUS = -7.0  # for a language that is not in `NAMES`
+_EXPECTED_BONUS = 5.0
+_ENGLISH_BONUS = 2.0  # for a doubtful text, when no other text gives a hint
+
+_IMPOSSIBLE = -15.0  # the score below which a language is ruled out, as one in another script is
+_WORDS_PER_TELLTALE = 8  # at most, in a text that is plainly English
+
+_COMMON_LANGUAGES = [code for code, rules in RULES.items() if rules.is_common]
+_WORD = re.compile(r"[^\W\d_]+")  # a run of letters
 
 
 @cache
-def _identifier() -> Any:
+def _library() -> Any:
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
 def forget() -> None:
-    """Free the library's 70 MB."""
-    _identifier.cache_clear()
-
-
-def _is_plainly_english(text: str) -> bool:
-    """Then the library need not take its time to load."""
-    words = _WORD.findall(text.lower())
-    signs = [word for word in words if word in RULES["en"].telltale_words]
-    return bool(signs) and 8 * len(signs) >= len(words) and (len({*signs}) > 1 or "the" in signs)
-
-
-def _log_chances(text: str, expected: Collection[str]) -> dict[str, float]:
-    found = {code_of(code): chance for code, chance in _identifier().rank(text)}
-    return {
-        code: math.log(chance + 1e-30)
-        + (_COMMON.get(code, 0) if code in NAMES else _UNNAMED)
-        + (_EXPECTED if code in expected else 0)
-        for code, chance in found.items()
-    }
+    """Unload the library's model, which takes 70 MB."""
+    _library.cache_clear()
 
 
 def sure_language(text: str, expected: Collection[str] = ()) -> str:
-    """The text's language, or "" if it is short or doubtful. It takes less to be `expected`."""
-    words = _WORD.findall(text := text[:SAMPLE_CHARACTERS])
-    is_short = len(words) < _FEWEST_WORDS and len("".join(words).encode()) < _FEWEST_BYTES
-    if is_short:
+    """Return the text's language, or "" if the text is short or its language doubtful.
+
+    An `expected` language needs less evidence.
+    """
+    text = text[:SAMPLE_CHARACTERS]
+    words = _WORD.findall(text)
+    if len(words) < _MIN_WORDS and len("".join(words).encode()) < _MIN_BYTES:
         return ""
     if _is_plainly_english(text):
         return "en"
-    scores = _log_chances(text, expected)
+
+    scores = _scores(text, expected)
     best = max(scores, key=scores.__getitem__)
-    is_sure = sum(math.exp(score - scores[best]) for score in scores.values()) < 1 / _SURE
-    return best if is_sure and best in NAMES else ""
+    probability = 1 / sum(math.exp(score - scores[best]) for score in scores.values())
+    return best if probability > _MIN_PROBABILITY and best in NAMES else ""
 
 
 def likeliest_language(text: str, others: Mapping[str, int]) -> str:
-    """Of a doubtful text. It follows the `others` of its input, which are counted, if it can."""
+    """Guess the language of a text for which `sure_language` has no answer.
+
+    `others` counts the languages of the other texts of the same input, which are preferred.
+    """
     text = text[:SAMPLE_CHARACTERS]
     if not _WORD.search(text) or (text.isascii() and len(others) == 1):
         return max(others, key=others.__getitem__, default="en")
     if not others and _is_plainly_english(text):
         return "en"
-    scores = {code: n for code, n in _log_chances(text, ()).items() if code in NAMES}
-    priors = {code: math.log(count) for code, count in others.items()}
-    priors = priors or dict.fromkeys(_COMMON, 0.0) | {"en": _ENGLISH}
+
+    if others:
+        priors = {code: math.log(count) for code, count in others.items()}
+    else:
+        priors = dict.fromkeys(_COMMON_LANGUAGES, 0.0) | {"en": _ENGLISH_BONUS}
+    scores = {code: score for code, score in _scores(text).items() if code in NAMES}
     best = max(priors, key=lambda code: scores.get(code, _IMPOSSIBLE) + priors[code])
-    is_possible = scores.get(best, 0) > _IMPOSSIBLE  # not in another script
-    return best if is_possible else max(scores, key=scores.__getitem__)
+    if best in scores and scores[best] <= _IMPOSSIBLE:
+        return max(scores, key=scores.__getitem__)
+    return best
+
+
+def _is_plainly_english(text: str) -> bool:
+    """Recognise English by its function words, which saves the time to load the library."""
+    words = _WORD.findall(text.lower())
+    telltales = [word for word in words if word in RULES["en"].telltale_words]
+    are_frequent = _WORDS_PER_TELLTALE * len(telltales) >= len(words)
+    return are_frequent and (len(set(telltales)) > 1 or "the" in telltales)
+
+
+def _scores(text: str, expected: Collection[str] = ()) -> dict[str, float]:
+    """Return the library's log probability of each language, plus that language's bonuses."""
+    probabilities = {code_of(code): probability for code, probability in _library().rank(text)}
+    scores = {}
+    for code, probability in probabilities.items():
+        score = math.log(probability + 1e-30)
+        if code not in NAMES:
+            score += _UNNAMED_BONUS
+        elif code in _COMMON_LANGUAGES:
+            score += _COMMON_BONUS
+        if code in expected:
+            score += _EXPECTED_BONUS
+        scores[code] = score
+    return scores

@@ -1,7 +1,7 @@
-"""Which of a model's languages a sentence is in.
+"""Telling which of a model's languages a sentence is in.
 
-This is naive Bayes over the letter n-grams of the words that the model knows of each. It comes
-before the network, since multiword tokens depend on it.
+This is naive Bayes over the letter n-grams of each language's common words. It runs before the
+network, since the splitting of multiword tokens depends on the language.
 """
 
 import re
@@ -12,22 +12,35 @@ from typing import ClassVar
 
 import numpy as np
 
-from bist.core.arrays import Indices
+from bist.core.arrays import Floats, Indices
 from bist.formats.stored import StoredModel
 from bist.languages.model_languages import UNKNOWN_LANGUAGE, languages_of
 
-_SIZES = 1, 2, 3, 4, 5
-_BITS = 18  # of an n-gram's hash
-_SMOOTHING = 2e-7  # the probability of an n-gram that a language never showed
+_MAX_FORMS = 8000  # that a model stores for each language
+_SENTENCE_SAMPLE = 2000  # characters of a sentence that are read
+_TEXT_SAMPLE = 500  # characters of a text that is not split yet
+
+_LONGEST_NGRAM = 5
+_TRIGRAMS = 2  # their index in what `_hashed_ngrams` returns
+_HASH_BITS = 18
+_HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # 2**64 divided by the golden ratio
+
+_UNSEEN_PROBABILITY = 2e-7  # of an n-gram that a language never showed
 _PARAGRAPH_WEIGHT = 25  # in n-grams: about one word's worth, which decides for a short sentence
-# Text is of no known language if its best one lacks this many times the usual share of trigrams.
-_FOREIGN, _FEWEST_TO_JUDGE = 3.0, 40
-_NO_LETTERS = re.compile(r"[\s\d!-/:-@\[-`{-~]+")
-_MOST_FORMS = 8000  # of each language
+
+# A sentence is in none of the model's languages if it has enough trigrams, and the share that its
+# best language lacks exceeds the usual share times the factor, plus the margin.
+_MIN_TRIGRAMS = 40
+_FOREIGN_FACTOR = 3.0
+_FOREIGN_MARGIN = 0.1
+
+_NON_LETTERS = re.compile(r"[\s\d!-/:-@\[-`{-~]+")  # spaces, digits and ASCII punctuation
 
 
 @dataclass(frozen=True)
 class CommonWords:
+    """The section of a model with the commonest forms of one language, in lower case."""
+
     SECTION: ClassVar[str] = "languages/"
     counts: dict[str, int] = field(default_factory=dict)
 
@@ -36,61 +49,77 @@ class CommonWords:
             raise ValueError("a word's count is out of range")
 
     def grown(self, forms: Iterable[str]) -> "CommonWords":
-        counts = Counter(self.counts) + Counter(
-            f.lower() for f in forms if not _NO_LETTERS.match(f)
-        )
-        return CommonWords(dict(sorted(counts.most_common(_MOST_FORMS))))
+        """Return a copy in which these forms are counted too."""
+        counts = Counter(self.counts)
+        counts.update(form.lower() for form in forms if not _NON_LETTERS.match(form))
+        return CommonWords(dict(sorted(counts.most_common(_MAX_FORMS))))
 
 
-def _ngrams(text: str) -> list[Indices]:
-    """Their hashes, for each size."""
-    codes = np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32).astype(np.uint64)
-    hashes, found = np.zeros(len(codes), np.uint64), []
-    for size in _SIZES:
-        hashes = (hashes[: len(codes) + 1 - size] + codes[size - 1 :]) * np.uint64(
-            0x9E3779B97F4A7C15
-        )
+def _letters_of(forms: Sequence[str]) -> str:
+    """Join words in lower case. Two spaces keep one word's n-grams apart from the next one's."""
+    text = f" {' '.join(forms)} ".lower()
+    return _NON_LETTERS.sub("  ", text).ljust(_LONGEST_NGRAM)
+
+
+def _hashed_ngrams(text: str) -> list[Indices]:
+    """Return the hashes of the text's unigrams, those of its bigrams, and so on."""
+    characters = np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32).astype(np.uint64)
+    hashes = np.zeros(len(characters), np.uint64)
+    by_size = []
+    for size in range(1, _LONGEST_NGRAM + 1):
+        # An n-gram's hash follows from that of the shorter n-gram and from its last character.
+        last_characters = characters[size - 1 :]
+        hashes = (hashes[: len(last_characters)] + last_characters) * _HASH_MULTIPLIER
         hashes ^= hashes >> np.uint64(29)
-        found.append((hashes >> np.uint64(64 - _BITS)).astype(np.intp))
-    return found
-
-
-def _spelled(forms: Sequence[str]) -> str:
-    """Two spaces keep one word's n-grams apart from the next one's."""
-    return _NO_LETTERS.sub("  ", f" {' '.join(forms)} ".lower()).ljust(max(_SIZES))
+        by_size.append((hashes >> np.uint64(64 - _HASH_BITS)).astype(np.intp))
+    return by_size
 
 
 class Identifier:
     def __init__(self, model: StoredModel) -> None:
-        self._languages = languages = languages_of(model)
-        self._scores = np.zeros((1 << _BITS, len(languages)), np.float16)  # 0 for one never seen
-        self._usual_gaps = []
-        for column, language in enumerate(languages):
-            known = model.section(CommonWords, language).counts.items()
-            # A frequent word counts more, but not in proportion.
-            ngrams = _ngrams(_spelled([f for f, n in known for _ in range(round(n**0.5))]))
-            counts = np.bincount(np.concatenate(ngrams), minlength=1 << _BITS)
+        self._languages = languages_of(model)
+        # (hashes, languages): the log of how much likelier an n-gram is than an unseen one.
+        self._weights = np.zeros((1 << _HASH_BITS, len(self._languages)), np.float16)
+        self._usual_unseen_shares = []  # of the trigrams of a new text in each language
+
+        for index, language in enumerate(self._languages):
+            forms = []
+            for form, count in model.section(CommonWords, language).counts.items():
+                forms += [form] * round(count**0.5)  # frequency counts, but not in proportion
+            ngrams = _hashed_ngrams(_letters_of(forms))
+            counts = np.bincount(np.concatenate(ngrams), minlength=1 << _HASH_BITS)
             seen = np.flatnonzero(counts)
-            self._scores[seen, column] = np.log1p(counts[seen] / counts.sum() / _SMOOTHING)
-            self._usual_gaps.append(np.mean(counts[ngrams[2]] == 1))  # Good (1953)
+            self._weights[seen, index] = np.log1p(counts[seen] / counts.sum() / _UNSEEN_PROBABILITY)
+            # The share of those seen once estimates the share of unseen ones (Good, 1953).
+            self._usual_unseen_shares.append(np.mean(counts[ngrams[_TRIGRAMS]] == 1))
 
     def __call__(self, paragraph: Sequence[Sequence[str]]) -> list[str]:
-        """The language of each sentence, given as its tokens."""
+        """Return the language of each sentence of a paragraph. A sentence is its tokens."""
         if not paragraph:
             return []
-        ngrams = [_ngrams(_spelled(forms)[:2000]) for forms in paragraph]
-        rows = [np.concatenate(sizes) for sizes in ngrams]
-        scores = np.array([self._scores[own].sum(axis=0, dtype=np.float32) for own in rows])
-        scores += _PARAGRAPH_WEIGHT * scores.sum(axis=0) / sum(map(len, rows))
-        found = zip(ngrams, scores.argmax(axis=1).tolist(), strict=True)
-        return [self._unless_foreign(sizes[2], best) for sizes, best in found]
+        sentences = [_hashed_ngrams(_letters_of(forms)[:_SENTENCE_SAMPLE]) for forms in paragraph]
+        hashes = [np.concatenate(ngrams) for ngrams in sentences]
+        scores = np.array(list(map(self._scores, hashes)))  # (sentences, languages)
+        scores += _PARAGRAPH_WEIGHT * scores.sum(axis=0) / sum(map(len, hashes))
+
+        languages = []
+        for ngrams, best in zip(sentences, scores.argmax(axis=1).tolist(), strict=True):
+            is_foreign = self._is_foreign(ngrams[_TRIGRAMS], best)
+            languages.append(UNKNOWN_LANGUAGE if is_foreign else self._languages[best])
+        return languages
 
     def likeliest(self, text: str) -> str:
-        """Of a text that is not split yet."""
-        rows = np.concatenate(_ngrams(_spelled([text[:500]])))
-        return self._languages[int(self._scores[rows].sum(axis=0, dtype=np.float32).argmax())]
+        """Return the likeliest language of a text that is not split yet."""
+        hashes = np.concatenate(_hashed_ngrams(_letters_of([text[:_TEXT_SAMPLE]])))
+        return self._languages[int(self._scores(hashes).argmax())]
 
-    def _unless_foreign(self, trigrams: Indices, best: int) -> str:
-        gaps, usual = np.mean(self._scores[trigrams, best] == 0), self._usual_gaps[best]
-        is_foreign = len(trigrams) >= _FEWEST_TO_JUDGE and gaps > _FOREIGN * usual + 0.1
-        return UNKNOWN_LANGUAGE if is_foreign else self._languages[best]
+    def _scores(self, hashes: Indices) -> Floats:
+        scores: Floats = self._weights[hashes].sum(axis=0, dtype=np.float32)
+        return scores
+
+    def _is_foreign(self, trigrams: Indices, language_index: int) -> bool:
+        if len(trigrams) < _MIN_TRIGRAMS:
+            return False
+        unseen_share = np.mean(self._weights[trigrams, language_index] == 0)
+        usual_share = self._usual_unseen_shares[language_index]
+        return bool(unseen_share > _FOREIGN_FACTOR * usual_share + _FOREIGN_MARGIN)

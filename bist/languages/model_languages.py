@@ -1,4 +1,4 @@
-"""The languages that a model reads, and how a treebank says its own."""
+"""The languages that a model reads, and how a treebank states its language."""
 
 import re
 from dataclasses import dataclass, field
@@ -10,10 +10,10 @@ from bist.formats.files import FilePath
 from bist.formats.stored import StoredModel
 from bist.languages.names import code_of
 
-UNKNOWN_LANGUAGE = "und"  # ISO 639's code for it
+UNKNOWN_LANGUAGE = "und"  # ISO 639's code for "undetermined"
 
 _CODE = re.compile(r"[a-z]{2,3}")
-_UD_NAME = re.compile(r"(?!my_(?!.*-ud-))([a-z]{2,3})_[a-z0-9]+-")  # my_data-... is not Burmese
+_UD_FILE_NAME = re.compile(r"([a-z]{2,3})_[a-z0-9]+-")
 
 
 @dataclass(frozen=True)
@@ -25,11 +25,15 @@ class LanguageSettings(Group):
 
 @dataclass(frozen=True)
 class Languages:
-    """Other parts keep a section for each code. If the one language has no name, that is ""."""
+    """The section of a model that lists its languages.
+
+    Other components store a section for each code. A model of one unnamed language lists none,
+    and its sections have the code "".
+    """
 
     SECTION: ClassVar[str] = "languages"
     codes: list[str] = field(default_factory=list)
-    weak: list[str] = field(default_factory=list)  # whose parses are often wrong
+    weak: list[str] = field(default_factory=list)  # those in which parses are often wrong
 
     def check(self) -> None:
         if not all(map(is_code, self.codes)):
@@ -45,11 +49,16 @@ def is_code(text: str) -> bool:
 
 
 def language_in_name(path: FilePath) -> str:
-    """By UD's names for files: de_gsd-ud-train.conllu is German. "" for any other name."""
-    return found[1] if (found := _UD_NAME.match(Path(path).name)) else ""
+    """Return "de" for a file named in UD's way, as de_gsd-ud-train.conllu; or else ""."""
+    name = Path(path).name
+    if name.startswith("my_") and "-ud-" not in name:  # my_data-1.conllu is not Burmese
+        return ""
+    match = _UD_FILE_NAME.match(name)
+    return match[1] if match else ""
 
 
 def stated_language(value: str | None) -> str:
-    """That of a `# lang`, which may be a whole tag such as pt-BR; or ""."""
-    code = code_of(re.split("[-_]", (value or "").strip().lower())[0])
+    """Return the code in the value of a `# lang`, as "pt" for "pt-BR"; or "" if it has none."""
+    tag = (value or "").strip().lower()
+    code = code_of(re.split("[-_]", tag)[0])
     return code if is_code(code) and code != UNKNOWN_LANGUAGE else ""
