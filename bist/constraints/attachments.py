@@ -1,7 +1,7 @@
-"""How often one tag depends on another at each distance, in a small treebank.
+"""Priors on arcs for a small treebank: how often one tag depends on another, at each distance.
 
-The graph parser adds these log chances to its arcs' scores. They are crude, but err otherwise than
-a network that has seen only a few thousand arcs.
+The graph parser adds these log probabilities to its arc scores. They are crude, but their errors
+differ from those of a network that has seen only a few thousand arcs.
 """
 
 from collections import Counter
@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bist.core.arrays import Floats, Indices, numbered
 from bist.core.example import Example, by_language
@@ -17,27 +18,35 @@ from bist.core.trees import NO_HEAD
 from bist.formats.stored import StoredModel
 from bist.morphology.paradigms import Morphology
 
-_ENOUGH_WORDS = 30_000  # for the network to need no help
+_ENOUGH_WORDS = 30_000  # of training data, from which the network needs no priors
+_FEW_WORDS = 3000  # of training data, up to which the priors weigh as much as the network
 
-_FEW_WORDS = 3000  # up to here they count as much as the network
-_LENGTHS = 1, 2, 3, 4, 7, 12  # the shortest of each group
-_ROOT = len(_LENGTHS)  # the group between those to the left and those to the right
-_GROUPS = 2 * _ROOT + 1
-_SMOOTHING = 3  # in pairs of words, towards the coarser count
+# Distances fall into groups: those of heads to the left, farthest first; then one group for ROOT;
+# then those of heads to the right, nearest first.
+_GROUP_STARTS = (1, 2, 3, 4, 7, 12)  # the shortest distance of each group on one side
+_ROOT_GROUP = len(_GROUP_STARTS)
+_GROUPS = 2 * len(_GROUP_STARTS) + 1
+
+_ROOT_TAG = ""
+_BASE_RATE = 0.05  # the probability of an arc between two words of which nothing is known
+_SMOOTHING = 3  # how many pairs of words the next coarser estimate is worth
+_MIN_PROBABILITY = 1e-4
 
 
 class Pair(NamedTuple):
-    """A kind of pair of words."""
+    """A class of pairs of a word and a possible head."""
 
     tag: str
     head_tag: str
-    group: int
-    is_between: int
+    group: int  # of their distance
+    is_between: int  # 1 if another word with the head's tag stands between them, or else 0
     is_arc: bool
 
 
 @dataclass(frozen=True)
 class PairCounts:
+    """The section of a model that says how often each class of pairs occurs in one language."""
+
     SECTION: ClassVar[str] = "attachments/"
     pairs: list[Pair] = field(default_factory=list)
     counts: list[int] = field(default_factory=list)
@@ -46,73 +55,120 @@ class PairCounts:
         if len(self.pairs) != len(self.counts) or not all(0 < n < 1e15 for n in self.counts):
             raise ValueError("the counts of attachments are malformed")
 
+    def counter(self) -> Counter[Pair]:
+        return Counter(dict(zip(self.pairs, self.counts, strict=True)))
+
+
+class _PairFeatures(NamedTuple):
+    """The features of all of a sentence's pairs. They broadcast to (words, words + 1)."""
+
+    tags: Indices
+    head_tags: Indices
+    groups: Indices
+    is_between: Indices
+
+
+def _pair_features(tags: Indices) -> _PairFeatures:
+    """Describe each word with each possible head. `tags` are numbers, of which 0 is ROOT's."""
+    head_tags = np.append(0, tags)
+    positions = np.arange(len(head_tags))
+    distances = positions - positions[1:, None]  # positive if the head is to the right
+    steps_from_root_group = np.searchsorted(_GROUP_STARTS, abs(distances), "right")
+    groups = _ROOT_GROUP + np.sign(distances) * steps_from_root_group
+    groups[:, 0] = _ROOT_GROUP
+
+    # same_tag[p, h] counts the positions up to and including p that have the tag of position h.
+    same_tag = np.cumsum(head_tags[:, None] == head_tags, axis=0)
+    up_to_head = same_tag.diagonal()
+    up_to_word = same_tag[1:]
+    before_word = same_tag[:-1]
+    between = np.where(distances > 0, up_to_head - 1 - up_to_word, before_word - up_to_head)
+    return _PairFeatures(tags[:, None], head_tags, groups, (between > 0).astype(np.intp))
+
 
 def with_attachments(model: StoredModel, gold: Sequence[Example]) -> StoredModel:
+    """Add the pairs of these sentences to the model's counts, or drop them if it has much data."""
     for language, examples in by_language(gold).items():
-        known, counts = model.section(PairCounts, language), Counter[Pair]()
+        counts = Counter[Pair]()
         if model.section(Morphology, language).size < _ENOUGH_WORDS:
-            counts = Counter(dict(zip(known.pairs, known.counts, strict=True))) + _pairs_of(
-                examples
-            )
+            counts = model.section(PairCounts, language).counter() + _count_pairs(examples)
         model = model.with_section(PairCounts(list(counts), list(counts.values())), language)
     return model
 
 
-def _cells(tags: Indices) -> tuple[Indices, ...]:
-    """Four (words, words + 1) indices: the word's tag, the head's, the distance's group, and
-    whether a word with the head's tag stands nearer. ROOT's tag is 0."""
-    places, heads = np.arange(len(tags) + 1), np.append(0, tags)
-    distances = places - places[1:, None]
-    groups = _ROOT + np.sign(distances) * np.searchsorted(_LENGTHS, abs(distances), "right")
-    groups[:, 0] = _ROOT
-    alike = np.cumsum(heads[:, None] == heads, axis=0)  # [p, h]: words up to p with h's tag
-    own = alike.diagonal()
-    between = np.where(distances > 0, own - 1 - alike[1:], alike[:-1] - own)
-    return tags[:, None], heads, groups, (between > 0).astype(np.intp)
-
-
-def _pairs_of(examples: Iterable[Example]) -> Counter[Pair]:
+def _count_pairs(examples: Iterable[Example]) -> Counter[Pair]:
     counts = Counter[Pair]()
     for example in examples:
-        names = ["", *example.given("upos")]
-        if "" in names[1:]:
+        if "" in example.given("upos"):
             continue
-        _, _, groups, between = _cells(np.array([names.index(name) for name in names[1:]]))
-        for word, head in enumerate(example.heads):
-            pairs = enumerate(
-                zip(names, groups[word].tolist(), between[word].tolist(), strict=True)
-            )
+        tags = [_ROOT_TAG, *example.given("upos")]
+        features = _pair_features(np.array([tags.index(tag) for tag in tags[1:]]))
+        for word, gold_head in enumerate(example.heads, 1):
+            if gold_head == NO_HEAD:
+                continue
+            groups = features.groups[word - 1].tolist()
+            is_between = features.is_between[word - 1].tolist()
             counts.update(
-                Pair(names[word + 1], name, group, is_between, other == head)
-                for other, (name, group, is_between) in pairs
-                if head != NO_HEAD and other != word + 1
+                Pair(tags[word], tags[head], groups[head], is_between[head], head == gold_head)
+                for head in range(len(tags))
+                if head != word
             )
     return counts
 
 
 class Attachments:
-    def __init__(self, known: PairCounts) -> None:
-        keys = known.pairs
-        self._ids = ids = numbered(dict.fromkeys(["", *(tag for key in keys for tag in key[:2])]))
-        # The last tag stands for any that was never seen.
-        table = np.zeros((len(ids) + 1, len(ids) + 1, _GROUPS, 2, 2))
-        for (word, head, group, between, is_arc), count in zip(keys, known.counts, strict=True):
-            table[ids[word], ids[head], group % _GROUPS, between % 2, int(is_arc)] = count
-        sides = np.sign(np.arange(_GROUPS) - _ROOT)
-        by_side = np.einsum("whgba,gs->whsa", table, sides[:, None] == sides)[:, :, :, None]
-        chances = np.array(0.05)
-        for seen in table.sum(axis=(0, 1, 3))[:, None], by_side, table:
-            chances = (seen[..., 1] + _SMOOTHING * chances) / (seen.sum(axis=-1) + _SMOOTHING)
-        weight = min(1.0, (_FEW_WORDS / max(1, table[..., 1].sum())) ** 0.5)
-        self._scores: Floats = (weight * np.log(chances + 1e-4)).astype(np.float32)
+    """The priors of one language."""
+
+    def __init__(self, counts: PairCounts) -> None:
+        tags = [_ROOT_TAG]
+        for pair in counts.pairs:
+            tags += [pair.tag, pair.head_tag]
+        self._tag_ids = numbered(dict.fromkeys(tags))
+        self._unseen_tag_id = len(self._tag_ids)
+
+        table = self._count_table(counts)
+        arcs = table[..., 1].sum()
+        weight = min(1.0, (_FEW_WORDS / max(1, arcs)) ** 0.5)
+        log_probabilities = np.log(_arc_probabilities(table) + _MIN_PROBABILITY)
+        self._scores: Floats = (weight * log_probabilities).astype(np.float32)
+
+    def _count_table(self, counts: PairCounts) -> NDArray[np.float64]:
+        """Return the counts as an array with one axis for each field of `Pair`."""
+        size = self._unseen_tag_id + 1
+        table = np.zeros((size, size, _GROUPS, 2, 2))
+        for pair, count in zip(counts.pairs, counts.counts, strict=True):
+            of_tags = table[self._tag_ids[pair.tag], self._tag_ids[pair.head_tag]]
+            # The remainders keep a damaged model's numbers within the table.
+            of_tags[pair.group % _GROUPS, pair.is_between % 2, int(pair.is_arc)] = count
+        return table
 
     def __call__(self, tags: Sequence[str]) -> Floats:
-        """(words, words + 1)"""
-        known = np.array([self._ids.get(tag, len(self._ids)) for tag in tags])
-        scores: Floats = self._scores[_cells(known)]
+        """Return the (words, words + 1) priors of a sentence. Column 0 is for ROOT as the head."""
+        tag_ids = np.array([self._tag_ids.get(tag, self._unseen_tag_id) for tag in tags])
+        scores: Floats = self._scores[_pair_features(tag_ids)]
         return scores
 
 
+def _arc_probabilities(table: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Estimate for each (tag, head tag, group, is_between) how likely an arc is.
+
+    The estimate is refined in three steps, each smoothed towards the one before: by the distance
+    alone, by the two tags and the head's side, and by all features.
+    """
+    by_distance = table.sum(axis=(0, 1, 3))[:, None]
+    sides = np.sign(np.arange(_GROUPS) - _ROOT_GROUP)
+    same_side = sides[:, None] == sides  # (groups, groups)
+    # The axes are word tag, head tag, group, between and arc. Each group s sums its whole side.
+    by_tags_and_side = np.einsum("whgba,gs->whsa", table, same_side)[:, :, :, None]
+
+    probabilities = np.array(_BASE_RATE)
+    for counts in (by_distance, by_tags_and_side, table):
+        arcs = counts[..., 1]
+        pairs = counts.sum(axis=-1)
+        probabilities = (arcs + _SMOOTHING * probabilities) / (pairs + _SMOOTHING)
+    return probabilities
+
+
 def attachments_of(model: StoredModel, language: str) -> Attachments | None:
-    known = model.section(PairCounts, language)
-    return Attachments(known) if known.pairs else None
+    counts = model.section(PairCounts, language)
+    return Attachments(counts) if counts.pairs else None

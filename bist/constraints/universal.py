@@ -2,36 +2,47 @@
 
 from bist.core.word import UPOS_TAGS
 
-_CONNECTING = "ADP ADV CCONJ PART SCONJ SYM X"
-_TAGS = {
+_CONNECTIVE_TAGS = "ADP ADV CCONJ PART SCONJ SYM X"
+# The tags that a word with each relation may have.
+_ALLOWED_TAGS = {
     "advmod": "ADJ ADV CCONJ DET PART SYM",
     "aux": "AUX",
-    "case": f"{_CONNECTING} INTJ NOUN VERB",
-    "cc": _CONNECTING,
+    "case": f"{_CONNECTIVE_TAGS} INTJ NOUN VERB",
+    "cc": _CONNECTIVE_TAGS,
     "cop": "AUX DET PRON SYM",
     "det": "DET PRON",
     "expl": "DET PART PRON",
-    "mark": f"{_CONNECTING} VERB",
+    "mark": f"{_CONNECTIVE_TAGS} VERB",
     "nummod": "NOUN NUM SYM",
     "punct": "PUNCT",
 }
-_ALWAYS = "conj goeswith punct reparandum"
-_CHILDREN = {
-    "aux": f"{_ALWAYS} cc fixed",
-    "case": f"{_ALWAYS} advmod cc fixed obl",
-    "cc": f"{_ALWAYS} fixed",
-    "cop": f"{_ALWAYS} cc fixed",
-    "fixed": _ALWAYS,
-    "mark": f"{_ALWAYS} advmod cc fixed obl",
+
+_CHILDREN_OF_ANY_WORD = "conj goeswith punct reparandum"
+# The relations that the children of a word with each relation may have.
+_ALLOWED_CHILDREN = {
+    "aux": f"{_CHILDREN_OF_ANY_WORD} cc fixed",
+    "case": f"{_CHILDREN_OF_ANY_WORD} advmod cc fixed obl",
+    "cc": f"{_CHILDREN_OF_ANY_WORD} fixed",
+    "cop": f"{_CHILDREN_OF_ANY_WORD} cc fixed",
+    "fixed": _CHILDREN_OF_ANY_WORD,
+    "mark": f"{_CHILDREN_OF_ANY_WORD} advmod cc fixed obl",
     "punct": "punct",
 }
 
 
-def barred_tags() -> set[tuple[str, str]]:
-    """Each is a tag and a relation."""
-    return {(tag, own) for own, fit in _TAGS.items() for tag in UPOS_TAGS if tag not in fit.split()}
+def forbidden_tags() -> set[tuple[str, str]]:
+    """Return the pairs of a tag and a relation that no word may have."""
+    return {
+        (tag, relation)
+        for relation, allowed in _ALLOWED_TAGS.items()
+        for tag in set(UPOS_TAGS).difference(allowed.split())
+    }
 
 
-def barred_children(relations: set[str]) -> set[tuple[str, str]]:
-    """Each is a word's relation and its child's."""
-    return {(own, child) for own, fit in _CHILDREN.items() for child in relations - {*fit.split()}}
+def forbidden_children(relations: set[str]) -> set[tuple[str, str]]:
+    """Return the pairs of a word's relation and one of `relations` that its child may not have."""
+    return {
+        (parent, child)
+        for parent, allowed in _ALLOWED_CHILDREN.items()
+        for child in relations.difference(allowed.split())
+    }

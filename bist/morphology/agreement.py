@@ -1,14 +1,14 @@
-"""A word's UPOS, XPOS and FEATS, chosen together among those that go together.
+"""Choosing a word's UPOS, XPOS and FEATS together, among the analyses that the treebank has.
 
-Each feature has its own log odds. An analysis scores the sum of its tags and its features, so a
-rare bundle learns from all that share a feature with it.
+The network scores each UPOS, each XPOS and each single feature; here all of these are called
+values. An analysis scores the sum of its values, so a rare bundle of features learns from every
+bundle that shares a feature with it.
 """
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,176 +18,235 @@ from bist.analysis.engine import BatchScores
 from bist.core.arrays import Floats, Indices, distinct, numbered
 from bist.core.word import EMPTY
 from bist.formats.stored import CONTEXT_SCALE, StoredModel
-from bist.morphology.columns import predicted
+from bist.morphology.columns import Cells, predicted
 from bist.morphology.guesser import Guesser
-from bist.morphology.paradigms import Morphology, Tags, morphology_of
+from bist.morphology.paradigms import Morphology, Tags, feature_name, morphology_of
 
-_NEW_BUNDLE_MARGIN = 2.0  # by which a value must win, to make a bundle that was never seen
-_OTHER_TAGS = 3
+_NEW_BUNDLE_MARGIN = 2.0  # log odds by which a feature must win, to make a bundle never seen
 _WORDS_AT_ONCE = 128  # so that their totals stay in the processor's cache
-# The guesser's weight holds for few words, falls as a treebank grows, and ends where it has enough.
-_TRUST, _TRUST_BESIDE_A_TRANSFORMER = 3.0, 1.0
-_FEW_WORDS, _ENOUGH_WORDS = 3000, 100_000
+_MAX_ALTERNATIVES = 3  # that a repair gets for one word
+_ANALYSES_SEARCHED = 30  # for those alternatives
 
-_Part = tuple[str, str]  # a column, and a tag or a feature
+# The guesser's weight against the network's 1. It is full up to _FEW_WORDS of training data, and
+# then falls with a power of the data's size. From _ENOUGH_WORDS on there is no guesser.
+_GUESSER_WEIGHT = 3.0
+_GUESSER_WEIGHT_WITH_TRANSFORMER = 1.0
+_GUESSER_DECAY = 0.33
+_FEW_WORDS = 3000
+_ENOUGH_WORDS = 100_000
 
-
-def _parts(tags: Tags) -> list[_Part]:
-    features = (("feats", feature) for feature in tags.feats.split("|"))
-    return [("upos", tags.upos), ("xpos", tags.xpos), *features]
-
-
-_NO_TAGS = Tags("", "", "")
-
-
-def _first(given: str, own: str) -> str:
-    return given or own
+_Value = tuple[str, str]  # a column's name, and a tag or a single feature
+_UNSCORED = -1  # the index of a last score that is always 0, for a value that the network lacks
+_NOT_CHOSEN = Tags("", "", "")
 
 
 @cache
-def function_of(tags: Tags) -> str:
-    """The tag that a word acts as: in UD, ExtPos overrides UPOS."""
-    return tags.feats.partition("ExtPos=")[2].partition("|")[0] or tags.upos
+def effective_upos(tags: Tags) -> str:
+    """Return the UPOS that a word acts as. In UD, the feature ExtPos overrides UPOS."""
+    external = tags.feats.partition("ExtPos=")[2].partition("|")[0]
+    return external or tags.upos
 
 
-def _keys(chosen: NDArray[np.bool_]) -> list[bytes]:
-    bits = np.packbits(chosen, axis=1)
+def _values_of(tags: Tags) -> list[_Value]:
+    features = [("feats", feature) for feature in tags.feats.split("|")]
+    return [("upos", tags.upos), ("xpos", tags.xpos), *features]
+
+
+def _packed(has_value: NDArray[np.bool_]) -> list[bytes]:
+    """Turn each row of a (rows, values) mask into bytes, which can be a dictionary's key."""
+    bits = np.packbits(has_value, axis=1)
     keys: list[bytes] = bits.view(f"V{bits.shape[1]}").ravel().tolist()
     return keys
 
 
-class _Allowed:
-    """One language's analyses. `places` has each part's column in the scores; the last is 0."""
+class _Analyses:
+    """The analyses that one language allows."""
 
-    def __init__(self, known: Morphology, places: dict[_Part, int], trust: float) -> None:
-        """`trust` weighs the guesser against the network."""
-        self.analyses = known.analyses or [Tags(EMPTY, EMPTY, EMPTY)]
-        listed = [[places.get(part, -1) for part in _parts(tags)] for tags in self.analyses]
-        most = max(map(len, listed))
-        self._parts: Indices = np.array([own + [-1] * (most - len(own)) for own in listed])
-        chosen = np.zeros((len(listed), len(places) + 1), bool)
-        np.put_along_axis(chosen, self._parts, True, axis=1)
-        self.by_key = dict(zip(_keys(chosen[:, :-1]), self.analyses, strict=True))
-        self._cells = np.array(self.analyses, object)
-        self._values: dict[tuple[str, ...], dict[str, int]] = defaultdict(dict)  # by tags and name
-        for tags in self.analyses:
-            for feature in tags.feats.split("|"):
-                key = tags.upos, tags.xpos, feature.partition("=")[0]
-                self._values[key][feature] = places.get(("feats", feature), -1)
+    def __init__(
+        self, morphology: Morphology, value_ids: dict[_Value, int], guesser_weight: float
+    ) -> None:
+        """`value_ids` gives each value's index in a word's scores."""
+        self.analyses = morphology.analyses or [Tags(EMPTY, EMPTY, EMPTY)]
+        self._cells = np.array(self.analyses, object)  # (analyses, 3)
 
-        self.guesser, self._trust = None, 0.0
-        if 0 < (words := known.size) < _ENOUGH_WORDS:
-            pairs = [(tags.upos, tags.feats) for tags in self.analyses]
-            self.guesser = Guesser(known.entries(), pairs)
-            self._trust = trust * min(1.0, (_FEW_WORDS / words) ** 0.33)
+        rows = [
+            [value_ids.get(value, _UNSCORED) for value in _values_of(tags)]
+            for tags in self.analyses
+        ]
+        width = max(map(len, rows))
+        padded = [row + [_UNSCORED] * (width - len(row)) for row in rows]
+        self._value_ids: Indices = np.array(padded)  # (analyses, width)
 
-    def totals(self, rows: Floats, forms: Sequence[str]) -> Floats:
-        """(words, analyses), from the (words, parts) scores."""
-        by_part = np.ascontiguousarray(rows.T)
-        totals: Floats = by_part[self._parts[:, 0]]
-        for parts in self._parts.T[1:]:
-            totals += by_part[parts]
+        has_value = np.zeros((len(rows), len(value_ids) + 1), bool)
+        np.put_along_axis(has_value, self._value_ids, True, axis=1)
+        keys = _packed(has_value[:, :_UNSCORED])
+        self.by_packed_values = dict(zip(keys, self.analyses, strict=True))
+
+        # For each UPOS, XPOS and name of a feature: the features seen there, with their indices.
+        self._rival_features: dict[tuple[str, str, str], dict[str, int]] = defaultdict(dict)
+        for upos, xpos, feats in self.analyses:
+            for feature in feats.split("|"):
+                rivals = self._rival_features[upos, xpos, feature_name(feature)]
+                rivals[feature] = value_ids.get(("feats", feature), _UNSCORED)
+
+        self.guesser = None
+        self._guesser_weight = 0.0
+        size = morphology.size
+        if 0 < size < _ENOUGH_WORDS:
+            self.guesser = Guesser(morphology.entries(), self.analyses)
+            self._guesser_weight = guesser_weight * min(1.0, (_FEW_WORDS / size) ** _GUESSER_DECAY)
+
+    def totals(self, scores: Floats, forms: Sequence[str]) -> Floats:
+        """Turn (words, values) scores into (words, analyses) scores."""
+        by_value = np.ascontiguousarray(scores.T)  # so that each lookup copies whole rows
+        totals: Floats = by_value[self._value_ids[:, 0]]
+        for value_ids in self._value_ids.T[1:]:
+            totals += by_value[value_ids]
         if self.guesser:
-            totals += self._trust * np.array(list(map(self.guesser.log_chances, forms))).T
+            guesses = np.array(list(map(self.guesser.log_probabilities, forms)))
+            totals += self._guesser_weight * guesses.T
         return totals.T
 
-    def fitted(self, totals: Floats, given: Sequence[str]) -> Tags:
-        """The best that fits what is given; or, if none does, at least its UPOS."""
+    def best_matching(self, totals: Floats, given: Tags) -> Tags:
+        """Return the best analysis with the given cells, leaving out any that cannot be matched.
+
+        A UPOS that no analysis has is returned by itself.
+        """
         for column, cell in enumerate(given):
-            fits = self._cells[:, column] == cell if cell else None
-            if fits is not None and np.isfinite(totals[fits]).any():
-                totals = np.where(fits, totals, -np.inf)
-            elif cell and not column:
+            if not cell:
+                continue
+            matches = self._cells[:, column] == cell
+            if np.isfinite(totals[matches]).any():
+                totals = np.where(matches, totals, -np.inf)
+            elif Tags._fields[column] == "upos":
                 return Tags(cell, EMPTY, EMPTY)
         return self.analyses[int(totals.argmax())]
 
-    def with_best_values(self, tags: Tags, row: Floats) -> Tags:
-        """Of those seen with these tags. So a bundle may be new, but not its set of names."""
-        features, scores = [], row.tolist()
+    def with_best_features(self, tags: Tags, word_scores: Floats) -> Tags:
+        """Replace each feature by one of the same name, if that scores clearly higher.
+
+        Only features seen with this UPOS and XPOS compete. So the bundle may be new, but the
+        names of its features are those of a bundle that was seen.
+        """
+        scores = word_scores.tolist()
+        features = []
         for feature in tags.feats.split("|"):
-            values = self._values[tags.upos, tags.xpos, feature.partition("=")[0]]
-            best = max(values, key=lambda value: scores[values[value]], default=feature)
-            wins = (
-                best != feature
-                and scores[values[best]] > scores[values[feature]] + _NEW_BUNDLE_MARGIN
-            )
-            features.append(best if wins else feature)
+            ids = self._rival_features[tags.upos, tags.xpos, feature_name(feature)]
+            best = max(ids, key=lambda rival: scores[ids[rival]], default=feature)
+            if best != feature and scores[ids[best]] > scores[ids[feature]] + _NEW_BUNDLE_MARGIN:
+                features.append(best)
+            else:
+                features.append(feature)
         return tags._replace(feats="|".join(features))
 
 
 class Tagger:
+    """What tagging needs of a model: its columns, and the analyses of each language."""
+
     def __init__(self, model: StoredModel) -> None:
         columns = [column for column in predicted(model.settings) if column.name in Tags._fields]
         self.columns = [column.name for column in columns]
-        places = numbered((own.name, value) for own in columns for value in own.classes(model))
-        trust = _TRUST_BESIDE_A_TRANSFORMER if CONTEXT_SCALE in model.arrays else _TRUST
-        model = replace(model, arrays={})
-        self.allowed = cache(lambda code: _Allowed(morphology_of(model, code), places, trust))
+        self._value_ids = numbered(
+            (column.name, value) for column in columns for value in column.classes(model)
+        )
+        self._guesser_weight = _GUESSER_WEIGHT
+        if CONTEXT_SCALE in model.arrays:
+            self._guesser_weight = _GUESSER_WEIGHT_WITH_TRANSFORMER
+        self._model = replace(model, arrays={})  # so that the weights can be freed
+        self.allowed = cache(self._build_analyses)
+
+    def _build_analyses(self, language: str) -> _Analyses:
+        morphology = morphology_of(self._model, language)
+        return _Analyses(morphology, self._value_ids, self._guesser_weight)
 
 
 class Tagging:
-    """The tags of a batch's words. Those that are given stay."""
+    """The analysis of each word of a batch, in `tags`. Cells that the input gives are kept."""
 
     def __init__(self, tagger: Tagger, batch: Batch, scores: BatchScores) -> None:
-        self._tagger, self._batch = tagger, batch
-        arrays = [scores.column(name, batch.words).array() for name in tagger.columns]
-        self._scores = np.hstack([*arrays, np.zeros((len(batch.words), 1), np.float32)])
-        self._given: dict[int, tuple[str, ...]] = {}
-        if any(example.cells for example in batch.examples):
-            cells = enumerate(zip(*map(batch.given, Tags._fields), strict=True))
-            self._given = {word: given for word, given in cells if any(given)}
-        # Mostly each head's own choice makes an allowed analysis, which then is the best one.
-        chosen = [
-            array > 0 if name == "feats" else np.arange(array.shape[1]) == array.argmax(1)[:, None]
-            for name, array in zip(tagger.columns, arrays, strict=True)
-        ]
-        keys, tags = _keys(np.hstack(chosen)), dict[int, Tags]()
-        languages, places = distinct(batch.languages)
-        for number, language in enumerate(languages):
-            words = np.flatnonzero(places == number).tolist()
-            tags.update(
-                zip(words, self._choose(tagger.allowed(language), words, keys), strict=True)
-            )
-        self.tags = [tags[word] for word in range(len(keys))]
+        self._tagger = tagger
+        self._batch = batch
+        self._given = _given_tags(batch)
+        by_column = {name: scores.column(name, batch.words).array() for name in tagger.columns}
+        unscored = np.zeros((len(batch.words), 1), np.float32)
+        self._scores = np.hstack([*by_column.values(), unscored])  # (words, values + 1)
 
-    def _choose(self, allowed: _Allowed, words: list[int], keys: list[bytes]) -> list[Tags]:
-        given, forms = self._given, self._batch.forms
-        found = [allowed.by_key.get(keys[word], _NO_TAGS) for word in words]
-        is_open = (
-            allowed.guesser or tags is _NO_TAGS or w in given
-            for w, tags in zip(words, found, strict=True)
-        )
-        undecided = list(compress(range(len(words)), is_open))
-        for start in range(0, len(undecided), _WORDS_AT_ONCE):
-            some = undecided[start : start + _WORDS_AT_ONCE]
-            own = [words[index] for index in some]
-            totals = allowed.totals(self._scores[own], [forms[word] for word in own])
-            for row, (index, word, best) in enumerate(
-                zip(some, own, totals.argmax(axis=1).tolist(), strict=True)
-            ):
-                tags = allowed.analyses[best]
-                if word in given and any(
-                    c not in ("", t) for c, t in zip(given[word], tags, strict=True)
-                ):
-                    tags = allowed.fitted(totals[row], given[word])
-                if found[index] is _NO_TAGS:
-                    tags = allowed.with_best_values(tags, self._scores[word])
-                found[index] = Tags(*map(_first, given[word], tags)) if word in given else tags
-        return found
+        self.tags = [_NOT_CHOSEN] * len(batch.words)
+        keys = _packed(_independent_choices(by_column))
+        languages, language_ids = distinct(batch.languages)
+        for language_id, language in enumerate(languages):
+            words = np.flatnonzero(language_ids == language_id).tolist()
+            self._tag(tagger.allowed(language), words, keys)
 
-    def others(self, word: int) -> list[tuple[float, Tags]]:
-        """The best analyses in which it acts as another tag, each with the score it gives up."""
+    def _tag(self, allowed: _Analyses, words: list[int], keys: list[bytes]) -> None:
+        """Choose the analyses of the words of one language."""
+        # The values that the network chooses independently mostly make an allowed analysis. That
+        # is then the best one, unless a guesser or the input has a say.
+        for word in words:
+            self.tags[word] = allowed.by_packed_values.get(keys[word], _NOT_CHOSEN)
+        if not allowed.guesser:
+            words = [w for w in words if self.tags[w] is _NOT_CHOSEN or w in self._given]
+        for start in range(0, len(words), _WORDS_AT_ONCE):
+            self._tag_by_totals(allowed, words[start : start + _WORDS_AT_ONCE])
+
+    def _tag_by_totals(self, allowed: _Analyses, words: list[int]) -> None:
+        forms = self._batch.forms
+        totals = allowed.totals(self._scores[words], [forms[word] for word in words])
+        best = totals.argmax(axis=1).tolist()
+        for row, word in enumerate(words):
+            tags = allowed.analyses[best[row]]
+            given = self._given.get(word)
+            if given and _overlaid(given, tags) != tags:
+                tags = allowed.best_matching(totals[row], given)
+            if self.tags[word] is _NOT_CHOSEN:  # the network wants an analysis that was never seen
+                tags = allowed.with_best_features(tags, self._scores[word])
+            self.tags[word] = _overlaid(given, tags) if given else tags
+
+    def alternatives(self, word: int) -> list[tuple[float, Tags]]:
+        """Return the best analyses in which a word acts as another UPOS, each after its cost.
+
+        The cost is the score that it gives up. A word with a given cell has no alternatives.
+        """
         if word in self._given:
             return []
         allowed = self._tagger.allowed(self._batch.languages[word])
         [totals] = allowed.totals(self._scores[[word]], [self._batch.forms[word]])
-        order, found = np.argsort(-totals)[:30].tolist(), dict[str, tuple[float, Tags]]()
-        for index in order:
-            tags = allowed.analyses[index]
-            found.setdefault(function_of(tags), (float(totals[order[0]] - totals[index]), tags))
-        found.pop(function_of(self.tags[word]), None)
-        return list(found.values())[:_OTHER_TAGS]
+        ranking = np.argsort(-totals)[:_ANALYSES_SEARCHED].tolist()
 
-    def cells(self) -> dict[str, list[str]]:
+        best_by_upos: dict[str, tuple[float, Tags]] = {}
+        for index in ranking:
+            tags = allowed.analyses[index]
+            upos = effective_upos(tags)
+            if upos not in best_by_upos:
+                best_by_upos[upos] = (float(totals[ranking[0]] - totals[index]), tags)
+        best_by_upos.pop(effective_upos(self.tags[word]), None)
+        return list(best_by_upos.values())[:_MAX_ALTERNATIVES]
+
+    def cells(self) -> Cells:
+        """Return the columns that the model predicts."""
         columns = dict(zip(Tags._fields, zip(*self.tags, strict=True), strict=True))
         return {name: list(columns[name]) for name in self._tagger.columns}
+
+
+def _independent_choices(scores_by_column: dict[str, Floats]) -> NDArray[np.bool_]:
+    """Return a (words, values) mask of the best UPOS, the best XPOS and every likely feature."""
+    masks = []
+    for name, scores in scores_by_column.items():
+        if name == "feats":
+            masks.append(scores > 0)  # these are log odds
+        else:
+            masks.append(np.arange(scores.shape[1]) == scores.argmax(axis=1)[:, None])
+    return np.hstack(masks)
+
+
+def _given_tags(batch: Batch) -> dict[int, Tags]:
+    """Return the cells of the words for which the input gives any. A missing cell is ""."""
+    if not any(example.cells for example in batch.examples):
+        return {}
+    rows = zip(*(batch.given(name) for name in Tags._fields), strict=True)
+    return {word: Tags._make(cells) for word, cells in enumerate(rows) if any(cells)}
+
+
+def _overlaid(given: Tags, tags: Tags) -> Tags:
+    """Return the given cells, and those of `tags` where none is given."""
+    return Tags(given.upos or tags.upos, given.xpos or tags.xpos, given.feats or tags.feats)

@@ -1,32 +1,32 @@
-"""The columns that a model fills beside the tree, each from a head of its own.
+"""The columns that a model fills beside the tree, each from an output layer of its own.
 
-A further column is a line in `COLUMNS`, with its switch in `MorphologySettings`.
+To add a column, add a line to `COLUMNS` and its switch to `MorphologySettings`.
 """
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from typing import Any, ClassVar
 
 from bist.analysis.batch import Batch
 from bist.analysis.engine import BatchScores
-from bist.core import sentence
 from bist.core.arrays import union
 from bist.core.edits import Edit, edit_between
 from bist.core.errors import BistError
 from bist.core.example import Example
-from bist.core.sentence import Sentence
+from bist.core.sentence import COLUMNS as CONLLU_COLUMNS
+from bist.core.sentence import FEATS, LEMMA, UPOS, XPOS, Sentence
 from bist.core.settings import Group, component
 from bist.core.word import EMPTY
 from bist.formats.stored import StoredModel
 from bist.morphology.lemmas import Lemmatiser
 
-Cells = dict[str, list[str]]  # by column, one for each word of a batch
-# From a batch's scores, and the columns that are decided already, to this one's cells.
+Cells = dict[str, list[str]]  # by a column's name, a cell for each word of a batch
+# A decoder takes a batch, its scores and the columns decoded so far, and returns one more column.
 Decoder = Callable[[Batch, BatchScores, Cells], list[str]]
 
-_LEMMA_RULES, _FEWEST_LEMMA_RULES = 1500, 50  # in all, and for each language
+_LEMMA_RULES = 1500  # that one training adds, shared among its languages
+_MIN_LEMMA_RULES = 50  # for each language, however many there are
 
 
 @dataclass(frozen=True)
@@ -47,92 +47,102 @@ class MorphologySettings(Group):
 
 @dataclass(frozen=True)
 class Classes:
-    """What each head chooses among."""
+    """The section of a model with the classes of each output layer."""
 
     SECTION: ClassVar[str] = "columns"
-    cells: dict[str, list[str]] = field(default_factory=dict)  # by column
+    cells: dict[str, list[str]] = field(default_factory=dict)  # by a column's name
     lemma_rules: list[Edit] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Column:
-    """One whose cells are its classes."""
+    """A column whose classes are the cells that the treebank has in it."""
 
-    name: str
-    switch: str  # in `MorphologySettings`; the names of its head's arrays start with it too
-    place: int  # in a row
+    name: str  # its key in `Example.cells`
+    switch: str  # in `MorphologySettings`; the names of its layer's arrays start with it too
+    place: int  # its index in a CoNLL-U row
 
     @property
     def title(self) -> str:
-        return sentence.COLUMNS[self.place]
+        """Its name in CoNLL-U, such as UPOS."""
+        return CONLLU_COLUMNS[self.place]
 
-    def read(self, given: Sentence) -> list[str]:
-        """Its cells, with "" for those that are not given."""
-        return [cell if cell != EMPTY else "" for cell in given.column(self.place)]
+    def read(self, sentence: Sentence) -> list[str]:
+        """Return a sentence's cells in this column, with "" for those that are empty."""
+        return [cell if cell != EMPTY else "" for cell in sentence.column(self.place)]
 
     def has_several(self, model: StoredModel) -> bool:
-        """Whether a word has any number of classes, joined by |, and not just one."""
+        """Tell whether a word has any number of classes, joined by |, instead of exactly one."""
         return self.name == "feats" and bool(model.settings.get("agreement"))
 
     def gold(self, example: Example) -> Sequence[Any]:
-        """Each word's class, or "" if the data does not say."""
+        """Return each word's class, or "" if the data does not give it."""
         return example.given(self.name)
 
     def classes(self, model: StoredModel) -> list[Any]:
         return model.section(Classes).cells.get(self.name, [])
 
     def learned(self, model: StoredModel, examples: Sequence[Example]) -> Classes:
-        """The model's classes, with those that these sentences teach."""
-        found = [cell for cell in union([], chain(*map(self.gold, examples))) if cell]
+        """Return the model's classes, with those of these sentences appended."""
+        cells = dict.fromkeys(cell for example in examples for cell in self.gold(example) if cell)
+        new_classes = list(cells)
         if self.has_several(model):
-            found = [feature for cell in found if cell != EMPTY for feature in cell.split("|")]
-        known = model.section(Classes)
-        return replace(known, cells=known.cells | {self.name: union(self.classes(model), found)})
+            cells.pop(EMPTY, None)
+            new_classes = [feature for cell in cells for feature in cell.split("|")]
+        old = model.section(Classes)
+        return replace(old, cells=old.cells | {self.name: union(self.classes(model), new_classes)})
 
     def decoder(self, model: StoredModel) -> Decoder:
-        names = self.classes(model)
-        return lambda batch, scores, _: [
-            names[best] for best in scores.column(self.name, batch.words).best()
-        ]
+        classes = self.classes(model)
+
+        def decode(batch: Batch, scores: BatchScores, _: Cells) -> list[str]:
+            return [classes[best] for best in scores.column(self.name, batch.words).best()]
+
+        return decode
 
 
-class _Lemmas(Column):
-    """Its classes are the commonest edit rules."""
+class _LemmaColumn(Column):
+    """The column of lemmas, whose classes are the commonest edit rules."""
 
     def gold(self, example: Example) -> Sequence[Any]:
-        pairs = zip(example.forms, example.given(self.name), strict=True)
-        return [lemma and edit_between(form, lemma) for form, lemma in pairs]
+        words = zip(example.forms, example.given(self.name), strict=True)
+        return [edit_between(form, lemma) if lemma else "" for form, lemma in words]
 
     def classes(self, model: StoredModel) -> list[Any]:
         return model.section(Classes).lemma_rules
 
     def learned(self, model: StoredModel, examples: Sequence[Example]) -> Classes:
-        counts: dict[str, Counter[Edit]] = {e.language: Counter() for e in examples}
-        for example in (example for example in examples if not example.related):
-            counts[example.language].update(filter(None, self.gold(example)))
-        each = max(_LEMMA_RULES // len(counts), _FEWEST_LEMMA_RULES)
-        common = (rule for own in counts.values() for rule, _ in own.most_common(each))
-        rules = union(self.classes(model), [Edit(), *common])
-        return replace(model.section(Classes), lemma_rules=rules)
+        counts = {example.language: Counter[Edit]() for example in examples}
+        for example in examples:
+            if not example.related:
+                counts[example.language].update(rule for rule in self.gold(example) if rule)
+
+        rules_per_language = max(_LEMMA_RULES // len(counts), _MIN_LEMMA_RULES)
+        new_rules = [Edit()]  # the rule that changes nothing, which fits every form
+        for language_counts in counts.values():
+            new_rules += [rule for rule, _ in language_counts.most_common(rules_per_language)]
+        return replace(model.section(Classes), lemma_rules=union(self.classes(model), new_rules))
 
     def decoder(self, model: StoredModel) -> Decoder:
         return Lemmatiser(model, self.classes(model))
 
 
-# Each is decoded knowing those before it.
+# They are decoded in this order, so a decoder can use the columns before its own.
 COLUMNS = [
-    Column("upos", "tagger", sentence.UPOS),
-    Column("xpos", "xpos", sentence.XPOS),
-    Column("feats", "feats", sentence.FEATS),
-    _Lemmas("lemmas", "lemmas", sentence.LEMMA),
+    Column("upos", "tagger", UPOS),
+    Column("xpos", "xpos", XPOS),
+    Column("feats", "feats", FEATS),
+    _LemmaColumn("lemmas", "lemmas", LEMMA),
 ]
 
 
 def predicted(settings: Mapping[str, Any]) -> list[Column]:
+    """Return the columns that a model with these settings predicts."""
     return [column for column in COLUMNS if settings.get(column.switch)]
 
 
-def clear_predicted(given: Sentence, settings: Mapping[str, Any]) -> None:
+def clear_predicted(sentence: Sentence, settings: Mapping[str, Any]) -> None:
+    """Empty the sentence's cells in the columns that the model predicts."""
     for column in predicted(settings):
-        for row in given.rows:
+        for row in sentence.rows:
             row[column.place] = EMPTY

@@ -1,82 +1,123 @@
-"""Searching the forms and lemmas that a model knows of one language."""
+"""Looking up the forms and lemmas that a model stores for one language."""
 
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from functools import cache, lru_cache
 from os.path import commonprefix
+from typing import NamedTuple
 
 from bist.core.edits import Edit, lower
 from bist.core.folding import fold
 from bist.morphology.paradigms import NO_LEMMA, Entry, Morphology, WordForms, backwards
 
-AS_WRITTEN = "\t"  # as a lemma: the form before it was folded. No real cell holds a tab.
+# A lemma that stands for the word's form as the input has it, before its quotation marks and
+# dashes were folded. No real cell holds a tab.
+AS_WRITTEN = "\t"
 
-# A rarer lemma of a form is taken for an annotation error, unless it has this much.
-_RIVAL_COUNT, _RIVAL_SHARE = 3, 0.02
-_NEIGHBOURS = 3  # on each side
-# How much more a neighbour counts for each further letter that it shares, and for equal features.
-_PER_LETTER, _SAME_FEATURES = 2.5, 10.0
+# A form's rarer lemma is taken for an annotation error, unless it reaches both of these.
+_MIN_RIVAL_COUNT = 3
+_MIN_RIVAL_SHARE = 0.02  # of the commonest lemma's count
+
+# In an analogy, the words with the most similar endings vote for their edit rules.
+_NEIGHBOURS = 3  # on each side of the form, in the order of `backwards`
+_LONGEST_ENDING = 12  # letters that are compared
+_WEIGHT_PER_LETTER = 2.5  # a factor for each letter of the shared ending
+_WEIGHT_OF_SAME_FEATS = 10.0  # a further factor
+
+
+class _Match(NamedTuple):
+    position: int  # where the form stands among those of its UPOS, or would stand
+    entries: list[Entry]  # those of the form, in any case, that have a lemma
 
 
 class Dictionary:
-    def __init__(self, known: Morphology) -> None:
-        self.known, self._words = known, defaultdict(WordForms, known.words)
-        self._keys = cache(lambda upos: list(map(backwards, self._words[upos].forms)))
+    def __init__(self, morphology: Morphology) -> None:
+        self._morphology = morphology
+        self._words = defaultdict(WordForms, morphology.words)
+        self._sort_keys = cache(self._build_sort_keys)
         self._find = lru_cache(1 << 11)(self._search)
 
-    def has_lexicon(self, upos: str) -> bool:
-        """Only for the tags that a lexicon file covers is it telling that a lemma is not known."""
+    def _build_sort_keys(self, upos: str) -> list[str]:
+        return list(map(backwards, self._words[upos].forms))
+
+    def _search(self, form: str, upos: str) -> _Match:
+        keys = self._sort_keys(upos)
+        key = backwards(form)
+        start = bisect_left(keys, key)
+        end = bisect_right(keys, key, start)
+        entries = (self._morphology.entry(upos, index) for index in range(start, end))
+        return _Match(start, [entry for entry in entries if entry.lemma])
+
+    def has_lexicon_file(self, upos: str) -> bool:
+        """Tell whether a lexicon file covered this UPOS, so that an unknown lemma is suspect.
+
+        Only such a file can add more lemmas than there are forms.
+        """
         return len(self._words[upos].lemmas) > len(self._words[upos].forms)
 
-    def _search(self, form: str, upos: str) -> tuple[int, list[Entry]]:
-        """Where the form stands or would stand, and its entries in any case."""
-        start = bisect_left(keys := self._keys(upos), key := backwards(form))
-        entries = (self.known.entry(upos, n) for n in range(start, bisect_right(keys, key, start)))
-        return start, [entry for entry in entries if entry.lemma]
-
-    def lemmas(self, form: str, upos: str, feats: str) -> list[str]:
-        """Those that the treebank gives this very form: with these features, or else with any."""
-        entries = [e for e in self._find(form, upos)[1] if e.form == form and e.occurrences]
+    def treebank_lemmas(self, form: str, upos: str, feats: str) -> list[str]:
+        """Return the treebank's lemmas of exactly this form: with these FEATS, or else with any."""
+        entries = [e for e in self._find(form, upos).entries if e.form == form and e.occurrences]
         if not entries:
             return []
+        with_same_feats = [entry for entry in entries if entry.feats == feats]
         counts = Counter[str]()
-        for entry in [entry for entry in entries if entry.feats == feats] or entries:
+        for entry in with_same_feats or entries:
             counts[entry.lemma] += entry.occurrences
-        most = max(counts.values())
-        enough = min(most, max(_RIVAL_COUNT, _RIVAL_SHARE * most))
-        found = [lemma for lemma, count in counts.items() if count >= enough]
-        # Quotation marks of all shapes are one form here, but each may be its own lemma.
-        return [AS_WRITTEN] if any(fold(lemma) == form != lemma for lemma in found) else found
+
+        highest = max(counts.values())
+        min_count = max(_MIN_RIVAL_COUNT, _MIN_RIVAL_SHARE * highest)
+        lemmas = [lemma for lemma, n in counts.items() if n == highest or n >= min_count]
+        # Quotation marks of all shapes are folded into one form, but each may be its own lemma.
+        if any(lemma != form and fold(lemma) == form for lemma in lemmas):
+            return [AS_WRITTEN]
+        return lemmas
+
+    def lemmas_in_any_case(self, form: str, upos: str) -> list[str]:
+        """Return the treebank's commonest lemma of the form in any case, or a lexicon file's."""
+        entries = self._find(form, upos).entries
+        if not entries:
+            return []
+        highest = max(entry.occurrences for entry in entries)
+        return [entry.lemma for entry in entries if entry.occurrences == highest]
 
     def occurrences(self, form: str, upos: str) -> int:
-        return sum(entry.occurrences for entry in self._find(form, upos)[1])
-
-    def listed(self, form: str, upos: str) -> list[str]:
-        """The commonest lemma of the form in other case; or else those that a lexicon gives."""
-        if not (entries := self._find(form, upos)[1]):
-            return []
-        most = max(entry.occurrences for entry in entries)
-        return [entry.lemma for entry in entries if entry.occurrences == most]
+        """Return how often the treebank has the form, in any case."""
+        return sum(entry.occurrences for entry in self._find(form, upos).entries)
 
     def is_lemma(self, lemma: str, upos: str) -> bool:
-        place = bisect_left(lemmas := self._words[upos].lemmas, key := lower(lemma))
-        return lemmas[place : place + 1] == [key]
+        lemmas = self._words[upos].lemmas
+        key = lower(lemma)
+        index = bisect_left(lemmas, key)
+        return index < len(lemmas) and lemmas[index] == key
 
     def analogies(self, form: str, upos: str, feats: str) -> dict[str, float]:
-        """The lemmas that the rules of words with the same ending give, each with its share."""
-        own, keys, place = self._words[upos], self._keys(upos), self._find(form, upos)[0]
-        ending, votes = backwards(form)[:12], dict[Edit, float]()
-        for other in range(max(0, place - _NEIGHBOURS), min(len(keys), place + _NEIGHBOURS)):
-            if own.counts[other] and own.edits[other] != NO_LEMMA:
-                shared = len(commonprefix([ending, keys[other]]))  # noqa: RUF071
-                is_alike = self.known.bundles[own.feats[other]] == feats
-                weight = _PER_LETTER**shared * (_SAME_FEATURES if is_alike else 1)
-                rule = self.known.edits[own.edits[other]]
-                if shared > 1 or rule.old_suffix or not rule.new_suffix:  # or it fits any word
-                    votes[rule] = votes.get(rule, 0) + weight
-        lemmas: dict[str, float] = {}
-        for rule, weight in votes.items():
-            if lemma := rule.apply(form):
-                lemmas[lemma] = lemmas.get(lemma, 0) + weight
-        total = sum(lemmas.values())
-        return {lemma: weight / total for lemma, weight in lemmas.items()}
+        """Apply the rules of words that end alike. Return each result with its share of votes."""
+        votes: dict[str, float] = {}
+        for rule, weight in self._rules_of_neighbours(form, upos, feats).items():
+            lemma = rule.apply(form)
+            if lemma:
+                votes[lemma] = votes.get(lemma, 0) + weight
+        total = sum(votes.values())
+        return {lemma: weight / total for lemma, weight in votes.items()}
+
+    def _rules_of_neighbours(self, form: str, upos: str, feats: str) -> dict[Edit, float]:
+        words = self._words[upos]
+        keys = self._sort_keys(upos)
+        position = self._find(form, upos).position
+        ending = backwards(form)[:_LONGEST_ENDING]
+
+        votes: dict[Edit, float] = {}
+        for index in range(max(0, position - _NEIGHBOURS), min(len(keys), position + _NEIGHBOURS)):
+            if not words.counts[index] or words.edits[index] == NO_LEMMA:
+                continue
+            rule = self._morphology.edits[words.edits[index]]
+            shared_letters = len(commonprefix([ending, keys[index]]))  # noqa: RUF071
+            # A rule that only appends fits any word, so its word must really end alike.
+            if rule.new_suffix and not rule.old_suffix and shared_letters < 2:
+                continue
+            weight = _WEIGHT_PER_LETTER**shared_letters
+            if self._morphology.bundles[words.feats[index]] == feats:
+                weight *= _WEIGHT_OF_SAME_FEATS
+            votes[rule] = votes.get(rule, 0) + weight
+        return votes

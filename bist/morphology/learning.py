@@ -1,4 +1,4 @@
-"""Gathering what each language's treebanks show of its words, and what a lexicon adds."""
+"""Filling a model's `Morphology` from treebanks and from lexicon files."""
 
 import logging
 from collections import Counter, defaultdict
@@ -14,127 +14,195 @@ from bist.formats.stored import StoredModel
 from bist.languages.lexicon import lexicon_of
 from bist.languages.model_languages import languages_of
 from bist.morphology.columns import MorphologySettings, predicted
-from bist.morphology.lexicon_files import Listed
-from bist.morphology.paradigms import Entry, Morphology, Tags
+from bist.morphology.lexicon_files import LexiconEntry
+from bist.morphology.paradigms import Entry, Morphology, Tags, feature_name
 
 logger = logging.getLogger(__name__)
 
-_REGULAR = 20  # forms in the treebank that share a rule, from which a lexicon need not list more
-_RARE = 2  # occurrences
-_USEFUL = 0.5  # the precision from which a lexicon is asked about a tag
+_RARE = 2  # occurrences, up to which a form or an analysis is rare
+_MIN_PRECISION = 0.5  # for the language's lexicon to be asked about words of a UPOS
+_REGULAR = 20  # forms of the treebank that must share an edit rule for it to be regular
 
 
 def with_morphology(model: StoredModel, gold: Sequence[Example]) -> StoredModel:
-    """The model with what these sentences teach. Of a language that it knew, it keeps all."""
+    """Return the model with the classes, words and analyses of these sentences added."""
     settings = MorphologySettings.of(model.settings)
     for column in predicted(model.settings):
         model = model.with_section(column.learned(model, gold))
-    for language, examples in (
-        by_language(gold).items() if settings.lemmas or settings.agreement else ()
-    ):
+    if not (settings.lemmas or settings.agreement):
+        return model
+
+    for language, examples in by_language(gold).items():
         words = Counter[tuple[str, Tags, str]]()
         for example in examples:
-            tags = tags_of(example, settings)
-            words.update(zip(example.forms, tags, example.given("lemmas"), strict=True))
-        seen = (Entry(t.upos, form, t.feats, lemma, n) for (form, t, lemma), n in words.items())
-        known = replace(model.section(Morphology, language).with_entries(seen), rules_alone=False)
+            word_tags = gold_tags(example, settings)
+            words.update(zip(example.forms, word_tags, example.given("lemmas"), strict=True))
+        entries = (
+            Entry(tags.upos, form, tags.feats, lemma, count)
+            for (form, tags, lemma), count in words.items()
+        )
+        morphology = model.section(Morphology, language).with_entries(entries)
+        morphology = replace(morphology, rules_alone=False)
+
         if settings.agreement:
-            analyses = _analyses(known.analyses, (t for _, t, _ in words))
-            related = (e for e in gold if e.related and e.language == language)
-            further = Counter(tags for e in related for tags in tags_of(e, settings))
-            known = replace(known, analyses=union(analyses, _in_terms_of(analyses, further)))
-        if settings.lemmas and (known.lexicon_precision or not model.has(Morphology, language)):
-            known = replace(known, lexicon_precision=lexicon_precision(known, language))
-        model = model.with_section(known, language)
+            analyses = _merged_analyses(morphology.analyses, (tags for _, tags, _ in words))
+            related = _related_analyses(gold, language, settings)
+            morphology = replace(morphology, analyses=union(analyses, _adapted(related, analyses)))
+
+        # A model that has learned the language without the lexicon goes on without it.
+        uses_lexicon = bool(morphology.lexicon_precision) or not model.has(Morphology, language)
+        if settings.lemmas and uses_lexicon:
+            precision = _lexicon_precision(morphology, language)
+            morphology = replace(morphology, lexicon_precision=precision)
+        model = model.with_section(morphology, language)
     return model
 
 
-def tags_of(example: Example, settings: MorphologySettings) -> list[Tags]:
-    """Those that the model learns."""
-    switches = zip(Tags._fields, (settings.tagger, settings.xpos, settings.feats), strict=True)
-    cells = (
-        example.given(name) if is_on else [""] * len(example.forms) for name, is_on in switches
-    )
-    return list(map(Tags, *cells))
+def gold_tags(example: Example, settings: MorphologySettings) -> list[Tags]:
+    """Return each word's analysis, with "" in the columns that the model does not learn."""
+    blank = [""] * len(example.forms)
+    upos = example.given("upos") if settings.tagger else blank
+    xpos = example.given("xpos") if settings.xpos else blank
+    feats = example.given("feats") if settings.feats else blank
+    return list(map(Tags, upos, xpos, feats))
 
 
-def lexicon_precision(known: Morphology, language: str) -> dict[str, float]:
-    """On the rare forms, since those are like the ones that the treebank lacks."""
-    if not (lexicon := lexicon_of(language)):
+def _lexicon_precision(morphology: Morphology, language: str) -> dict[str, float]:
+    """Measure how often the lexicon gives the treebank's lemma, for each UPOS where it is useful.
+
+    Only rare forms count, since those are like the forms that the treebank lacks.
+    """
+    lexicon = lexicon_of(language)
+    if not lexicon:
         return {}
-    offered, right = Counter[str](), Counter[str]()
-    for upos, form, _, lemma, occurrences in known.entries():
-        if lemma and 0 < occurrences <= _RARE and (own := lexicon.lemma(form)):
-            offered[upos] += 1
-            right[upos] += lower(own) == lower(lemma)
-    shares = {upos: round(right[upos] / (count + 1), 3) for upos, count in offered.items()}
-    return {upos: share for upos, share in shares.items() if share >= _USEFUL}
+    answers = Counter[str]()
+    right_answers = Counter[str]()
+    for entry in morphology.entries():
+        if entry.lemma and 0 < entry.occurrences <= _RARE:
+            answer = lexicon.lemma(entry.form)
+            if answer:
+                answers[entry.upos] += 1
+            if lower(answer) == lower(entry.lemma):
+                right_answers[entry.upos] += 1
+    # The added 1 keeps a few right answers from looking perfect.
+    shares = {upos: round(right_answers[upos] / (count + 1), 3) for upos, count in answers.items()}
+    return {upos: share for upos, share in shares.items() if share >= _MIN_PRECISION}
 
 
-def _analyses(known: list[Tags], seen: Iterable[Tags]) -> list[Tags]:
-    """One that lacks a cell counts only for a UPOS that never has that cell."""
-    found = known.copy()
-    if all(tags.xpos == EMPTY for tags in found):  # the model had no such column
-        found = [tags._replace(xpos="") for tags in found]
-    found += (tags for tags in dict.fromkeys(seen) if tags.upos)
-    with_xpos = {tags.upos for tags in found if tags.xpos}
-    found = [t._replace(xpos=t.xpos or EMPTY) for t in found if t.xpos or t.upos not in with_xpos]
-    with_feats = {tags[:2] for tags in found if tags.feats}
-    kept = (tags for tags in found if tags.feats or tags[:2] not in with_feats)
-    return union([], (tags._replace(feats=tags.feats or EMPTY) for tags in kept))
+def _merged_analyses(old: list[Tags], new: Iterable[Tags]) -> list[Tags]:
+    """Join a model's analyses with new ones, in which a cell that is not annotated is "".
+
+    An analysis without XPOS is kept only if its UPOS never has one. An analysis without FEATS is
+    kept only if its UPOS and XPOS never have any. The missing cell then becomes `_`.
+    """
+    if all(tags.xpos == EMPTY for tags in old):  # the model had no such column
+        old = [tags._replace(xpos="") for tags in old]
+    analyses = old + [tags for tags in dict.fromkeys(new) if tags.upos]
+
+    have_xpos = {tags.upos for tags in analyses if tags.xpos}
+    analyses = [tags for tags in analyses if tags.xpos or tags.upos not in have_xpos]
+    analyses = [tags._replace(xpos=tags.xpos or EMPTY) for tags in analyses]
+
+    have_feats = {(tags.upos, tags.xpos) for tags in analyses if tags.feats}
+    analyses = [tags for tags in analyses if tags.feats or (tags.upos, tags.xpos) not in have_feats]
+    analyses = [tags._replace(feats=tags.feats or EMPTY) for tags in analyses]
+    return list(dict.fromkeys(analyses))
 
 
-def _in_terms_of(own: list[Tags], related: Counter[Tags]) -> Iterator[Tags]:
-    """A related treebank's analyses, with only the features that ours gives their UPOS, and the
-    XPOS of our likest one. An encyclopedia, say, shows no verb in the second person."""
-    features: dict[str, dict[Tags, set[str]]] = defaultdict(dict)  # by UPOS
-    for tags in own:
-        features[tags.upos][tags] = set(tags.feats.split("|"))
-    for tags, count in related.items():
-        if count > _RARE and tags.feats and (alike := features[tags.upos]):
-            names = {feature.partition("=")[0] for each in alike.values() for feature in each}
-            kept = [f for f in tags.feats.split("|") if f.partition("=")[0] in names]
-            likest = min(alike, key=lambda other: len(alike[other] ^ {*kept}))
-            if kept:
-                yield likest._replace(feats="|".join(kept))
+def _related_analyses(
+    gold: Sequence[Example], language: str, settings: MorphologySettings
+) -> list[Tags]:
+    """Return the analyses in a language's related treebanks that have features and are not rare.
+
+    They fill gaps of the main treebank: an encyclopedia, say, has no verb in the second person.
+    """
+    counts = Counter[Tags]()
+    for example in gold:
+        if example.related and example.language == language:
+            counts.update(gold_tags(example, settings))
+    return [tags for tags, count in counts.items() if count > _RARE and tags.feats]
+
+
+def _adapted(related: list[Tags], main: list[Tags]) -> Iterator[Tags]:
+    """Put a related treebank's analyses into the conventions of the main treebank.
+
+    Each keeps only the kinds of feature that the main treebank gives its UPOS, and takes the XPOS
+    of the main analysis with the most similar features.
+    """
+    features_by_upos: dict[str, dict[Tags, set[str]]] = defaultdict(dict)
+    names_by_upos: dict[str, set[str]] = defaultdict(set)
+    for tags in main:
+        features = tags.feats.split("|")
+        features_by_upos[tags.upos][tags] = set(features)
+        names_by_upos[tags.upos].update(map(feature_name, features))
+
+    for tags in related:
+        names = names_by_upos[tags.upos]
+        kept = [feature for feature in tags.feats.split("|") if feature_name(feature) in names]
+        if kept:
+            features_of = features_by_upos[tags.upos]
+            closest = min(features_of, key=lambda other: len(features_of[other] ^ set(kept)))
+            yield closest._replace(feats="|".join(kept))
 
 
 def with_silver(model: StoredModel, words: int) -> StoredModel:
-    """The counts that help out a small treebank give way to a network that has seen so much."""
-    [language, *others] = languages_of(model) or [""]
-    if others or not model.has(Morphology, language):
+    """Record that the network of a one-language model learns from so many model-labelled words.
+
+    The guesser and the priors on arcs, which help a small treebank, give way to such a network.
+    """
+    languages = languages_of(model) or [""]
+    if len(languages) > 1 or not model.has(Morphology, languages[0]):
         return model
-    known = model.section(Morphology, language)
-    return model.with_section(replace(known, silver_words=max(known.silver_words, words)), language)
+    morphology = model.section(Morphology, languages[0])
+    morphology = replace(morphology, silver_words=max(morphology.silver_words, words))
+    return model.with_section(morphology, languages[0])
 
 
-def with_lexicon(model: StoredModel, language: str, lexicon: Iterable[Listed]) -> StoredModel:
-    """It keeps all the lemmas, but only the forms whose lemma the common rules do not settle."""
-    known, lemmas, forms = model.section(Morphology, language), set[tuple[str, str]](), set[Entry]()
+def with_lexicon(model: StoredModel, language: str, lexicon: Iterable[LexiconEntry]) -> StoredModel:
+    """Add a lexicon file's lemmas to the model, and those of its forms that are irregular."""
+    lemmas = set[tuple[str, str]]()  # each after its UPOS
+    inflected = set[Entry]()
     for form, lemma, upos in lexicon:
-        form = fold(form) if model.shape.fold else form
-        upos = upos if model.settings.get("tagger") else ""
-        if " " not in form:  # a phrase is several words to a parser
-            lemmas.add((upos, lower(lemma)))
-            if form != lemma:
-                forms.add(Entry(upos, form, "", lemma, 0))
-    rules = _common_rules(known)
+        if model.shape.fold:
+            form = fold(form)
+        if not model.settings.get("tagger"):
+            upos = ""
+        if " " in form:  # a phrase is several words to a parser
+            continue
+        lemmas.add((upos, lower(lemma)))
+        if form != lemma:
+            inflected.add(Entry(upos, form, "", lemma, 0))
 
-    def is_settled(upos: str, form: str, lemma: str) -> bool:
-        fitting = (r for cut in range(len(form) + 1) for r in rules.get((upos, form[cut:]), ()))
-        results = {rule.apply(form) for rule in fitting} - {form}
-        return {result for result in results if (upos, result) in lemmas} == {lemma}
-
-    irregular = [e for e in forms if not is_settled(e.upos, lower(e.form), lower(e.lemma))]
+    morphology = model.section(Morphology, language)
+    rules = _regular_rules(morphology)
+    irregular = [entry for entry in inflected if not _is_regular(entry, rules, lemmas)]
     logger.info("lexicon: %d lemmas, %d irregular forms", len(lemmas), len(irregular))
-    return model.with_section(known.with_entries(sorted(irregular), lemmas), language)
+    return model.with_section(morphology.with_entries(sorted(irregular), lemmas), language)
 
 
-def _common_rules(known: Morphology) -> dict[tuple[str, str], list[Edit]]:
-    """By UPOS and the ending that they remove."""
-    entries = (e for e in known.entries() if e.occurrences and e.lemma)
-    counts = Counter((e.upos, edit_between(lower(e.form), lower(e.lemma))) for e in entries)
+def _regular_rules(morphology: Morphology) -> dict[tuple[str, str], list[Edit]]:
+    """Return the treebank's frequent edit rules, by their UPOS and the ending that they remove."""
+    counts = Counter(
+        (entry.upos, edit_between(lower(entry.form), lower(entry.lemma)))
+        for entry in morphology.entries()
+        if entry.occurrences and entry.lemma
+    )
     rules = defaultdict(list)
-    for upos, rule in (pair for pair, count in counts.items() if count >= _REGULAR):
-        rules[upos, rule.old_suffix].append(rule)
+    for (upos, rule), count in counts.items():
+        if count >= _REGULAR:
+            rules[upos, rule.old_suffix].append(rule)
     return rules
+
+
+def _is_regular(
+    entry: Entry, rules: dict[tuple[str, str], list[Edit]], lemmas: set[tuple[str, str]]
+) -> bool:
+    """Tell whether the regular rules lead from the form to its lemma, and to no other lemma."""
+    form = lower(entry.form)
+    results = set()
+    for start in range(len(form) + 1):
+        for rule in rules.get((entry.upos, form[start:]), ()):
+            result = rule.apply(form)
+            if result != form and (entry.upos, result) in lemmas:
+                results.add(result)
+    return results == {lower(entry.lemma)}

@@ -1,144 +1,180 @@
-"""One word's lemma: weighing the dictionary, the edit rules and the lexicon of its language."""
+"""Choosing one word's lemma.
+
+A form that the treebank has gets the treebank's lemma. For any other form the candidates come from
+the network's edit rules, the dictionary, words that end alike and the language's lexicon. Each
+starts with the log probability of its rule, each `favour` step adds to that, and the best wins.
+Every step is a heuristic that can be deleted by itself.
+"""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection
 from functools import cache, partial
 
 from bist.core.edits import lower
-from bist.languages.lexicon import Lexicon, lexicon_of
+from bist.languages.lexicon import lexicon_of
 from bist.languages.rules import rules_of
 from bist.morphology.dictionary import Dictionary
+from bist.morphology.lemma_lexicon import LexiconEvidence, cased_like
 from bist.morphology.lemma_statistics import LemmaStatistics
 from bist.morphology.paradigms import Morphology
 from bist.morphology.particles import Particles, has_particles_in_lemmas
 
-# All in the network's log probabilities, and checked on English and Hungarian dev data.
-FLOOR = -9.0  # no rule counts as less likely
-_KNOWN, _KNOWN_TO_A_LEXICON = 5.0, 14.0  # for a result that is a lemma of that part of speech
-_LISTED = 8.0  # for a lemma that the dictionary has for this form, in whatever case
-_ANALOGY, _NO_ANALOGY = 1.5, 0.03  # the weight of the words that end alike, and its smoothing
-# For the lexicon's lemma of this form, and for any of its lemmas; times a power of its precision.
-_OFFERED, _REAL, _SHARPNESS = 12.0, 10.0, 2.0
-_ENDING = 1.5  # beside a lexicon, which knows no tags: the weight of ending as the tag's lemmas do
-_SHORTEST = 3  # letters of a lemma that is not known
-_INFLECTING, _RELIABLE = ("ADJ", "NOUN", "VERB"), 0.8  # where the lexicon may overrule a treebank
-_WITHOUT_RULES = "PRON", "DET"  # a rule that makes another word of one does so by chance
+# These are in the network's log probabilities, and were chosen on English and Hungarian dev data.
+MIN_RULE_SCORE = -9.0  # no rule counts as less likely, nor does a candidate without a rule
+_KNOWN_LEMMA_BONUS = 5.0  # for being a lemma of this UPOS
+_KNOWN_LEMMA_BONUS_WITH_FILE = 14.0  # the same, where a lexicon file has given nearly all lemmas
+_STORED_LEMMA_BONUS = 8.0  # for being the dictionary's lemma of this form, in any case
+_ANALOGY_WEIGHT = 1.5  # of the log share of the votes of words that end alike
+_ANALOGY_SMOOTHING = 0.03  # added to that share
+
+_SHORTEST_LEMMA = 3  # letters that a rule must leave
+_SHORTEST_KNOWN_LEMMA = 2
 
 
 class LemmaRanker:
-    """One language's dictionary and lexicon."""
+    """All that is known about the lemmas of one language."""
 
-    def __init__(self, known: Morphology, code: str) -> None:
-        self.dictionary, self.rules_alone = Dictionary(known), known.rules_alone
-        self._lexicon, self._precision = lexicon_of(code), known.lexicon_precision
-        self.habits = cache(partial(LemmaStatistics, known))
-        self._participle_prefix = rules_of(code).participle_prefix
-        joiner = rules_of(code).particle_joiner
+    def __init__(self, morphology: Morphology, language: str) -> None:
+        rules = rules_of(language)
+        self.rules_alone = morphology.rules_alone
+        self.statistics = cache(partial(LemmaStatistics, morphology))  # by UPOS
+        self._dictionary = Dictionary(morphology)
+
+        self._lexicon = lexicon_of(language)
+        self._evidence: dict[str, LexiconEvidence] = {}  # for the tags where it proved useful
+        if self._lexicon:
+            for upos, precision in morphology.lexicon_precision.items():
+                self._evidence[upos] = LexiconEvidence(
+                    self._lexicon, upos, precision, self.statistics, rules.participle_prefix
+                )
+
         self.particles = None
-        if joiner and has_particles_in_lemmas(known, joiner):
-            self.particles = Particles(known, joiner, self._is_verb)
+        if rules.particle_joiner and has_particles_in_lemmas(morphology, rules.particle_joiner):
+            self.particles = Particles(morphology, rules.particle_joiner, self._is_verb)
 
     def _is_verb(self, lemma: str) -> bool:
-        is_listed = self._lexicon is not None and self._lexicon.lemma(lemma) == lemma != ""
-        return is_listed or self.dictionary.is_lemma(lemma, "VERB")
+        if self._lexicon and self._lexicon.lemma(lemma) == lemma:
+            return True
+        return self._dictionary.is_lemma(lemma, "VERB")
 
-    def seen(self, form: str, upos: str, feats: str) -> list[str]:
-        """The treebank's lemmas of the form. But one that it gives once, and that is no word, is
-        taken for an annotation error: some treebanks were lemmatised by a program."""
-        lemmas = self.dictionary.lemmas(form, upos, feats)
-        is_inflected = len(lemmas) == 1 and lemmas[0].isalpha() and lower(lemmas[0]) != lower(form)
-        if is_inflected and upos in _INFLECTING and self._precision.get(upos, 0) >= _RELIABLE:
-            is_single = self.dictionary.occurrences(form, upos) == 1
-            if is_single and self._lexicon and not self._lexicon.lemma(lemmas[0]):
-                offered, fit = self._offered(form, upos), self.habits(upos).fit
-                if offered and fit(offered) >= fit(lemmas[0]) - 0.5:
-                    return [_cased_like(offered, lemmas[0])]
+    def treebank_lemmas(self, form: str, upos: str, feats: str) -> list[str]:
+        """Return the lemmas that the treebank gives this form. An unseen form has none."""
+        lemmas = self._dictionary.treebank_lemmas(form, upos, feats)
+        lexicon = self._evidence.get(upos)
+        if lexicon and len(lemmas) == 1 and self._dictionary.occurrences(form, upos) == 1:
+            return [lexicon.correct_annotation_error(lemmas[0], form)]
         return lemmas
 
-    def _offered(self, form: str, upos: str) -> str:
-        """The lexicon's lemma. A verb Hast is asked about as hast, since Hast is a German noun."""
-        if not self._lexicon or upos not in self._precision:
-            return ""
-        return self._lexicon.lemma(lower(form) if self.habits(upos).loses_capitals(form) else form)
+    def is_obvious(self, lemma: str, form: str, upos: str, feats: str, has_rival: bool) -> bool:
+        """Tell whether nothing speaks against the best rule's lemma, so that `best` is needless.
 
-    def is_plain(self, lemma: str, form: str, upos: str, feats: str, has_rival: bool) -> bool:
-        """Whether the best rule's lemma has nothing against it."""
-        dictionary = self.dictionary
-        if len(lemma) < _SHORTEST and lemma != form:
+        `has_rival` says whether the network finds another rule likely too.
+        """
+        if len(lemma) < _SHORTEST_LEMMA and lemma != form:
             return False
-        if offered := self._offered(form, upos):
-            if lower(offered) != lower(lemma):
+
+        lexicon = self._evidence.get(upos)
+        candidate = lexicon.candidate(form) if lexicon else ""
+        if candidate:
+            if lower(candidate) != lower(lemma):
                 return False
-            return lower(lemma) != lower(form) or self.habits(upos).share_unchanged(feats) >= 0.5
-        if has_rival or dictionary.listed(form, upos):
+            return lower(lemma) != lower(form) or self.statistics(upos).is_mostly_unchanged(feats)
+
+        if has_rival or self._dictionary.lemmas_in_any_case(form, upos):
             return False
-        if upos in self._precision:  # a word that the lexicon lacks is mostly a name or a number
-            habits = self.habits(upos)
-            return lemma == form and habits.share_unchanged(feats) >= 0.5 and habits.fit(form) > 0
-        return not dictionary.has_lexicon(upos) or dictionary.is_lemma(lemma, upos)
+        if lexicon:  # a word that the lexicon lacks is mostly a name or a number
+            statistics = self.statistics(upos)
+            return (
+                lemma == form
+                and statistics.is_mostly_unchanged(feats)
+                and statistics.ending_score(form) > 0
+            )
+        if self._dictionary.has_lexicon_file(upos):
+            return self._dictionary.is_lemma(lemma, upos)
+        return True
 
-    def best(self, form: str, upos: str, feats: str, scores: dict[str, float]) -> str:
-        """`scores` has the lemmas of the likely rules. Others may join them."""
-        dictionary, listed = self.dictionary, self.dictionary.listed(form, upos)
-        lexicon = self._lexicon if upos in self._precision else None
-        offered = self._offered(form, upos)
-        # Most names and numbers stay as they are, and no rule can spell out an abbreviation.
-        if not listed and not offered and (scores.keys() == {form} or form[-1] == "."):
+    def best(self, form: str, upos: str, feats: str, rule_scores: dict[str, float]) -> str:
+        """Return an unseen form's lemma. `rule_scores` has the results of the likely rules."""
+        lexicon = self._evidence.get(upos)
+        from_lexicon = lexicon.candidate(form) if lexicon else ""
+        stored = self._dictionary.lemmas_in_any_case(form, upos)
+        if not stored and not from_lexicon and _is_its_own_lemma(form, rule_scores):
             return form
-        shares = dictionary.analogies(form, upos, feats)
-        for lemma in (*listed, *shares, form):
-            scores.setdefault(lemma, FLOOR)
-        if offered and lower(offered) not in map(lower, scores):
-            scores[_cased_like(offered, max(scores, key=scores.__getitem__))] = FLOOR
-        in_any_case, offered = set(map(lower, listed)), lower(offered)
-        bonus = _KNOWN_TO_A_LEXICON if dictionary.has_lexicon(upos) else _KNOWN
-        trust = self._precision[upos] ** _SHARPNESS if lexicon else 0.0
-        # The form may be a lemma under other tags only, as a participle is as an adjective.
-        is_itself = offered == lower(form)
-        for_offer = _OFFERED * (self.habits(upos).share_unchanged(feats) ** 0.5 if is_itself else 1)
-        merits = {}
-        for lemma, merit in scores.items():
-            is_listed, is_known = lower(lemma) in in_any_case, dictionary.is_lemma(lemma, upos)
-            is_offered = lower(lemma) == offered
-            keeps_stem = len(lemma) >= min(len(form), _SHORTEST - is_known)
-            if lemma and (keeps_stem or is_listed or is_offered):
-                merit += bonus * is_known + _LISTED * is_listed
-                merit += _ANALOGY * math.log(shares.get(lemma, 0) + _NO_ANALOGY)
-                if lexicon:
-                    merit += _ENDING * self.habits(upos).fit(lemma)
-                    merit += trust * is_offered * for_offer
-                merits[lemma] = merit
-        # The lexicon is slow, so it is asked only about those that it could make the best.
-        reach = max(merits.values()) - trust * _REAL
-        near = [lemma for lemma, merit in merits.items() if merit >= reach]
-        if lexicon and near[1:]:
-            for lemma in near:
-                merits[lemma] += trust * _REAL * (lower(lexicon.lemma(lemma)) == lower(lemma))
-        lemma = max(near, key=merits.__getitem__)
-        if not lexicon or listed or dictionary.is_lemma(lemma, upos):
+
+        analogies = self._dictionary.analogies(form, upos, feats)
+        candidates = _all_candidates(rule_scores, [*stored, *analogies, form], from_lexicon)
+        scores = self._long_enough(candidates, form, upos, attested=[*stored, from_lexicon])
+
+        self._favour_known_lemmas(scores, upos)
+        _favour_stored_lemmas(scores, stored)
+        _favour_analogies(scores, analogies)
+        if lexicon:
+            lexicon.favour_usual_endings(scores)
+            lexicon.favour_candidate(scores, from_lexicon, form, feats)
+            lexicon.favour_real_lemmas(scores)
+        lemma = max(scores, key=scores.__getitem__)
+
+        # A winner that the model does not know as a lemma is checked against the lexicon.
+        if not lexicon or stored or self._dictionary.is_lemma(lemma, upos):
             return lemma
-        return self._checked(lexicon, lemma, form, upos, feats, scores)
+        if from_lexicon and lower(from_lexicon) != lower(lemma):
+            return lexicon.replace_invented_lemma(lemma, from_lexicon)
+        if upos == "VERB" and "VerbForm=Part" in feats:
+            return lexicon.verb_of_participle(lemma, form, feats, candidates)
+        return lemma
 
-    def _checked(
-        self, lexicon: Lexicon, lemma: str, form: str, upos: str, feats: str, others: Iterable[str]
-    ) -> str:
-        """A lemma that the treebank lacks gives way to the lexicon's, if it is no word."""
-        own, offered = lexicon.lemma(lemma), self._offered(form, upos)
-        if offered and lower(offered) != lower(lemma):
-            return lemma if own and upos not in _WITHOUT_RULES else _cased_like(offered, lemma)
-        if upos != "VERB" or "VerbForm=Part" not in feats:
-            return lemma
-        # The lexicon lacks many participles, and has some as words of their own, as "gefahren".
-        # A rule may lead to the verb, or to another of its forms.
-        habits = self.habits(upos)
-        if own == lemma == form and habits.share_unchanged(feats) < 0.5:
-            others = [other for other in others if self._participle_prefix + other == form]
-        elif own:
-            others = [lemma]
-        verbs = (verb for verb in map(lexicon.lemma, others) if verb.islower())
-        return next((verb for verb in verbs if habits.fit(verb) >= habits.fit(lemma)), lemma)
+    def _long_enough(
+        self, candidates: dict[str, float], form: str, upos: str, attested: list[str]
+    ) -> dict[str, float]:
+        """Drop the candidates that leave too little of the form, unless they are `attested`."""
+        shortest = min(len(form), _SHORTEST_LEMMA)
+        exempt = {lower(lemma) for lemma in attested if lemma}
+        return {
+            lemma: score
+            for lemma, score in candidates.items()
+            if len(lemma) >= shortest
+            or lower(lemma) in exempt
+            or (len(lemma) >= _SHORTEST_KNOWN_LEMMA and self._dictionary.is_lemma(lemma, upos))
+        }
+
+    def _favour_known_lemmas(self, scores: dict[str, float], upos: str) -> None:
+        has_file = self._dictionary.has_lexicon_file(upos)
+        bonus = _KNOWN_LEMMA_BONUS_WITH_FILE if has_file else _KNOWN_LEMMA_BONUS
+        for lemma in scores:
+            if self._dictionary.is_lemma(lemma, upos):
+                scores[lemma] += bonus
 
 
-def _cased_like(lemma: str, other: str) -> str:
-    """The treebank's conventions decide the case."""
-    return lemma[0].upper() + lemma[1:] if other[:1].isupper() else lower(lemma)
+def _is_its_own_lemma(form: str, rule_results: Collection[str]) -> bool:
+    """Recognise a name or a number, which every likely rule leaves alone, or an abbreviation.
+
+    No rule can spell out an abbreviation.
+    """
+    return list(rule_results) == [form] or form.endswith(".")
+
+
+def _all_candidates(
+    rule_scores: dict[str, float], others: list[str], from_lexicon: str
+) -> dict[str, float]:
+    """Add the candidates that no likely rule gives, with the lowest score."""
+    candidates = rule_scores.copy()
+    for lemma in others:
+        candidates.setdefault(lemma, MIN_RULE_SCORE)
+    if from_lexicon and lower(from_lexicon) not in map(lower, candidates):
+        likeliest = max(candidates, key=candidates.__getitem__)
+        candidates[cased_like(from_lexicon, likeliest)] = MIN_RULE_SCORE
+    return candidates
+
+
+def _favour_stored_lemmas(scores: dict[str, float], stored: list[str]) -> None:
+    if not stored:
+        return
+    in_lower_case = set(map(lower, stored))
+    for lemma in scores:
+        if lower(lemma) in in_lower_case:
+            scores[lemma] += _STORED_LEMMA_BONUS
+
+
+def _favour_analogies(scores: dict[str, float], shares: dict[str, float]) -> None:
+    for lemma in scores:
+        scores[lemma] += _ANALOGY_WEIGHT * math.log(shares.get(lemma, 0) + _ANALOGY_SMOOTHING)

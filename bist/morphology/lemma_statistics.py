@@ -1,61 +1,95 @@
-"""How a treebank writes the lemmas of each tag: their case and endings, and how many change."""
+"""How a treebank writes the lemmas of one UPOS: their case, their endings, and how many change."""
 
 import math
 from collections import Counter, defaultdict
 from os.path import commonprefix
 
 from bist.core.edits import lower, upper
-from bist.morphology.paradigms import Morphology
+from bist.morphology.paradigms import Entry, Morphology
 
-_SAMPLED = 1500  # entries
-_FEWEST, _USUAL = 5, 0.8  # forms of a case; and the share of their lemmas that makes a rule
-_SMOOTHING = 0.3
-_UNSEEN = math.log(_SMOOTHING)
+_SAMPLE_SIZE = 1500  # entries, at most
+
+# The forms of one case usually have lemmas of some case if this many do, and this share of them.
+_MIN_CASE_COUNT = 5
+_MIN_CASE_SHARE = 0.8
+
+_SMOOTHING = 0.3  # added to the count of each ending
+_UNSEEN_ENDING = math.log(_SMOOTHING)
 
 
 def _case(text: str) -> str:
+    """Return "upper", "title" or "lower"; or "" if the text starts with no letter of a case."""
     if text[:1].isupper():
         return "upper" if text[1:].isupper() else "title"
     return "lower" if text[:1].islower() else ""
 
 
 class LemmaStatistics:
-    def __init__(self, known: Morphology, upos: str) -> None:
-        size = len(known.words[upos].forms) if upos in known.words else 0
-        sample = (known.entry(upos, place) for place in range(0, size, 1 + size // _SAMPLED))
-        cases, lemmas = defaultdict[str, Counter[str]](Counter), set[str]()
-        self._all, self._unchanged = Counter[str](), Counter[str]()  # by features
-        for entry in (entry for entry in sample if entry.occurrences and entry.lemma):
-            cases[_case(entry.form)][_case(entry.lemma)] += 1
-            lemmas.add(lower(entry.lemma))
-            self._all[entry.feats] += 1
-            self._unchanged[entry.feats] += lower(entry.lemma) == lower(entry.form)
-        self._cases = {
-            case: outcome
-            for case, outcomes in cases.items()
-            for outcome, count in outcomes.items()
-            if count >= max(_FEWEST, _USUAL * outcomes.total())
-        }
-        endings = Counter(lemma[-size:] for lemma in lemmas for size in (2, 3))
-        self._endings = {ending: math.log(n + _SMOOTHING) for ending, n in endings.items()}
+    def __init__(self, morphology: Morphology, upos: str) -> None:
+        entries = _sample(morphology, upos)
+        self._lemma_cases = _usual_lemma_cases(entries)
 
-    def cased(self, lemma: str, form: str) -> str:
-        """As the lemmas of such forms mostly are. A name keeps its inner capitals, as O'Neill."""
-        case = self._cases.get(_case(form), _case(lemma))
-        if case == "lower":
-            return lower(lemma) if _case(lemma) != case else lemma
-        if case == _case(form) and (same := len(commonprefix([lower(form), lower(lemma)]))):  # noqa: RUF071
-            return form[:same] + lemma[same:]
-        return upper(lemma[0]) + lower(lemma[1:]) if case == "title" != _case(lemma) else lemma
+        self._forms_by_feats = Counter(entry.feats for entry in entries)
+        self._unchanged_by_feats = Counter(
+            entry.feats for entry in entries if lower(entry.lemma) == lower(entry.form)
+        )
+
+        lemmas = {lower(entry.lemma) for entry in entries}
+        endings = Counter(lemma[-length:] for lemma in lemmas for length in (2, 3))
+        self._log_counts = {ending: math.log(n + _SMOOTHING) for ending, n in endings.items()}
+
+    def in_usual_case(self, lemma: str, form: str) -> str:
+        """Write the lemma in the case that the lemmas of forms in this form's case usually have."""
+        form_case = _case(form)
+        lemma_case = _case(lemma)
+        wanted_case = self._lemma_cases.get(form_case, lemma_case)
+        if wanted_case == "lower":
+            return lemma if lemma_case == "lower" else lower(lemma)
+        if wanted_case == form_case:
+            # The form's own letters are copied, so that a name such as O'Neill keeps its capitals.
+            shared = len(commonprefix([lower(form), lower(lemma)]))  # noqa: RUF071
+            if shared:
+                return form[:shared] + lemma[shared:]
+        if wanted_case == "title" and lemma_case != "title":
+            return upper(lemma[0]) + lower(lemma[1:])
+        return lemma
 
     def loses_capitals(self, form: str) -> bool:
-        return not form.islower() and self._cases.get(_case(form)) == "lower"
+        """Tell whether the form has capitals, though its lemma is likely to be in lower case."""
+        return not form.islower() and self._lemma_cases.get(_case(form)) == "lower"
 
     def share_unchanged(self, feats: str) -> float:
-        """Of the forms with these features, those that are their own lemma; 1 if none is known."""
-        return (self._unchanged[feats] + 1) / (self._all[feats] + 1)
+        """Return the share of forms with these FEATS that are their own lemma; 1 for no forms."""
+        return (self._unchanged_by_feats[feats] + 1) / (self._forms_by_feats[feats] + 1)
 
-    def fit(self, lemma: str) -> float:
-        """The log of how many of the tag's lemmas end as this one does."""
-        ending, logs = lower(lemma)[-3:], self._endings
-        return (logs.get(ending[-2:], _UNSEEN) + logs.get(ending, _UNSEEN)) / 2
+    def is_mostly_unchanged(self, feats: str) -> bool:
+        return self.share_unchanged(feats) >= 0.5
+
+    def ending_score(self, lemma: str) -> float:
+        """Return the log count of lemmas that end alike, averaged over two and three letters."""
+        ending = lower(lemma)[-3:]
+        of_two = self._log_counts.get(ending[-2:], _UNSEEN_ENDING)
+        of_three = self._log_counts.get(ending, _UNSEEN_ENDING)
+        return (of_two + of_three) / 2
+
+
+def _sample(morphology: Morphology, upos: str) -> list[Entry]:
+    """Return evenly spaced entries that come from the treebank and have a lemma."""
+    size = len(morphology.words[upos].forms) if upos in morphology.words else 0
+    step = 1 + size // _SAMPLE_SIZE
+    entries = (morphology.entry(upos, index) for index in range(0, size, step))
+    return [entry for entry in entries if entry.occurrences and entry.lemma]
+
+
+def _usual_lemma_cases(entries: list[Entry]) -> dict[str, str]:
+    """Map the case of a form to the usual case of its lemma, where there is a usual one."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for entry in entries:
+        counts[_case(entry.form)][_case(entry.lemma)] += 1
+
+    usual = {}
+    for form_case, lemma_cases in counts.items():
+        [(lemma_case, count)] = lemma_cases.most_common(1)
+        if count >= max(_MIN_CASE_COUNT, _MIN_CASE_SHARE * lemma_cases.total()):
+            usual[form_case] = lemma_case
+    return usual

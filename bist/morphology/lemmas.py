@@ -1,7 +1,7 @@
-"""Lemmas: from the treebank's dictionary, or else the best of the edit rules and the lexicon."""
+"""The lemmas of a batch: from the treebank where it has the form, or else from edit rules."""
 
 from dataclasses import replace
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from itertools import repeat, starmap
 
 from bist.analysis.batch import Batch
@@ -10,67 +10,111 @@ from bist.core.arrays import Floats, numbered
 from bist.core.edits import Edit, best_fitting, edit_between
 from bist.formats.stored import StoredModel
 from bist.morphology.dictionary import AS_WRITTEN
-from bist.morphology.lemma_ranking import FLOOR, LemmaRanker
+from bist.morphology.lemma_ranking import MIN_RULE_SCORE, LemmaRanker
 from bist.morphology.paradigms import Morphology
 
 _RULES_TRIED = 8
-_NO_RIVAL = -4.0  # a best rule so far ahead of all others is taken at once, for speed
+_RIVAL_SCORE = -4.0  # a rule that scores above this, where the best has 0, is a rival of the best
+
+_Word = tuple[str, str, str, str]  # language, form, UPOS and FEATS; plain, since each word has one
 
 
 class Lemmatiser:
     def __init__(self, model: StoredModel, rules: list[Edit]) -> None:
-        self._rules, self._rule_ids, model = rules, numbered(rules), replace(model, arrays={})
-        self._judge = cache(lambda code: LemmaRanker(model.section(Morphology, code), code))
-        self._seen = lru_cache(1 << 14)(lambda code, *word: self._judge(code).seen(*word))
+        self._model = replace(model, arrays={})  # so that the weights can be freed
+        self._rules = rules
+        self._rule_ids = numbered(rules)
+        self._ranker = cache(self._build_ranker)
+        self._treebank_lemmas = lru_cache(1 << 14)(self._look_up)
+
+    def _build_ranker(self, language: str) -> LemmaRanker:
+        return LemmaRanker(self._model.section(Morphology, language), language)
+
+    def _look_up(self, language: str, form: str, upos: str, feats: str) -> list[str]:
+        return self._ranker(language).treebank_lemmas(form, upos, feats)
 
     def __call__(self, batch: Batch, scores: BatchScores, cells: dict[str, list[str]]) -> list[str]:
-        lemmas = self._of_words(batch, scores, cells)
-        if not batch.trees or "upos" not in cells:
-            return lemmas
-        columns, found = map(batch.by_sentence, (cells["upos"], lemmas)), list[str]()
-        for example, tree, upos, own in zip(batch.examples, batch.trees, *columns, strict=True):
-            particles = self._judge(example.language).particles
-            found += particles(example.forms, upos, own, tree) if particles else own
-        return found
-
-    def _of_words(
-        self, batch: Batch, scores: BatchScores, cells: dict[str, list[str]]
-    ) -> list[str]:
-        tags = (cells.get(name) or repeat("") for name in ("upos", "feats"))
-        words = list(zip(batch.languages, batch.forms, *tags, strict=False))
-        found = list(starmap(self._seen, words))
-        lemmas = [seen[0] if len(seen) == 1 else "" for seen in found]
-        if not (undecided := [index for index, lemma in enumerate(lemmas) if not lemma]):
-            return lemmas
-        rows = scores.column("lemmas", batch.words[undecided]).array()
-        rows = rows - rows.max(axis=1, keepdims=True)
-        rivals = ((rows > _NO_RIVAL).sum(axis=1) - 1).tolist()
-        bests = (self._rules[best] for best in rows.argmax(axis=1).tolist())
-        for index, row, best, has_rival in zip(undecided, rows, bests, rivals, strict=True):
-            code, form, upos, feats = words[index]
-            judge = self._judge(code)
-            if found[index]:
-                lemmas[index] = max(found[index], key=partial(self._score, row, form))
-            elif judge.rules_alone:
-                lemmas[index] = best.apply(form) or best_fitting(self._rules, row, form)
-            elif judge.is_plain(sure := best.apply(form), form, upos, feats, has_rival):
-                lemmas[index] = sure
-            else:
-                lemmas[index] = judge.best(form, upos, feats, self._likely(row, form))
-            if not (found[index] or judge.rules_alone):
-                lemmas[index] = judge.habits(upos).cased(lemmas[index], form)
-            if not found[index] and lemmas[index] == form and not form[0].isalnum():
-                lemmas[index] = AS_WRITTEN
+        """Return each word's lemma. `cells` has the columns that are decoded already."""
+        lemmas = self._lemmas_of_words(batch, scores, cells)
+        if batch.trees and "upos" in cells:
+            return self._with_particles(batch, cells["upos"], lemmas)
         return lemmas
 
-    def _score(self, row: Floats, form: str, lemma: str) -> float:
-        rule = self._rule_ids.get(edit_between(form, lemma))
-        return FLOOR if rule is None else float(row[rule])
+    def _lemmas_of_words(
+        self, batch: Batch, scores: BatchScores, cells: dict[str, list[str]]
+    ) -> list[str]:
+        upos = cells.get("upos") or repeat("")
+        feats = cells.get("feats") or repeat("")
+        words = list(zip(batch.languages, batch.forms, upos, feats, strict=False))
 
-    def _likely(self, row: Floats, form: str) -> dict[str, float]:
-        """What the likeliest rules make of the form, each with its score."""
-        likely, scores = (row > FLOOR).nonzero()[0], dict[str, float]()
-        ranked = sorted(zip((-row[likely]).tolist(), likely.tolist(), strict=True))
-        for score, rule in ranked[:_RULES_TRIED]:
-            scores.setdefault(self._rules[rule].apply(form), -score)
-        return scores
+        # Most words have exactly one lemma in the treebank, and need no scores.
+        in_treebank = list(starmap(self._treebank_lemmas, words))
+        lemmas = [choices[0] if len(choices) == 1 else "" for choices in in_treebank]
+        undecided = [index for index, lemma in enumerate(lemmas) if not lemma]
+        if not undecided:
+            return lemmas
+
+        rows = scores.column("lemmas", batch.words[undecided]).array()  # (undecided, rules)
+        rows = rows - rows.max(axis=1, keepdims=True)
+        bests = rows.argmax(axis=1).tolist()
+        have_rival = ((rows > _RIVAL_SCORE).sum(axis=1) > 1).tolist()
+        for index, row, best, has_rival in zip(undecided, rows, bests, have_rival, strict=True):
+            if in_treebank[index]:
+                lemmas[index] = self._likeliest(in_treebank[index], batch.forms[index], row)
+            else:
+                lemmas[index] = self._of_unseen_form(words[index], row, best, has_rival)
+        return lemmas
+
+    def _likeliest(self, lemmas: list[str], form: str, rule_scores: Floats) -> str:
+        """Of several lemmas that a form has in the treebank, return that with the best rule."""
+
+        def score(lemma: str) -> float:
+            rule = self._rule_ids.get(edit_between(form, lemma))
+            return MIN_RULE_SCORE if rule is None else float(rule_scores[rule])
+
+        return max(lemmas, key=score)
+
+    def _of_unseen_form(
+        self, word: _Word, rule_scores: Floats, best_rule: int, has_rival: bool
+    ) -> str:
+        language, form, upos, feats = word
+        ranker = self._ranker(language)
+        lemma = self._rules[best_rule].apply(form)
+        if ranker.rules_alone:
+            lemma = lemma or best_fitting(self._rules, rule_scores, form)
+        else:
+            if not ranker.is_obvious(lemma, form, upos, feats, has_rival):
+                lemma = ranker.best(form, upos, feats, self._likely_results(form, rule_scores))
+            lemma = ranker.statistics(upos).in_usual_case(lemma, form)
+
+        # A mark that is its own lemma keeps the shape that it had before it was folded.
+        if lemma == form and not form[0].isalnum():
+            return AS_WRITTEN
+        return lemma
+
+    def _likely_results(self, form: str, rule_scores: Floats) -> dict[str, float]:
+        """Apply the likeliest rules, and score each result. A rule that does not fit gives ""."""
+        likely = (rule_scores > MIN_RULE_SCORE).nonzero()[0]
+        costs = (-rule_scores[likely]).tolist()
+        results: dict[str, float] = {}
+        for cost, rule in sorted(zip(costs, likely.tolist(), strict=True))[:_RULES_TRIED]:
+            results.setdefault(self._rules[rule].apply(form), -cost)
+        return results
+
+    def _with_particles(self, batch: Batch, upos: list[str], lemmas: list[str]) -> list[str]:
+        """Join verbs with their particles, in the languages whose lemmas do so."""
+        sentences = zip(
+            batch.examples,
+            batch.trees,
+            batch.by_sentence(upos),
+            batch.by_sentence(lemmas),
+            strict=True,
+        )
+        joined: list[str] = []
+        for example, tree, sentence_upos, sentence_lemmas in sentences:
+            particles = self._ranker(example.language).particles
+            if particles:
+                joined += particles(example.forms, sentence_upos, sentence_lemmas, tree)
+            else:
+                joined += sentence_lemmas
+        return joined

@@ -1,9 +1,9 @@
-"""A table of forms, lemmas and tags: a plain one, or one of UniMorph's."""
+"""Reading a lexicon file: a table of forms, lemmas and tags, either plain or in UniMorph's way."""
 
 import csv
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -12,54 +12,86 @@ from bist.core.word import UPOS_TAGS
 from bist.formats.files import Digest, FilePath, source_name
 from bist.formats.lines import read_line_chunks
 
-_UNIMORPH = {tag: tag for tag in UPOS_TAGS} | {
-    **dict.fromkeys(["V", "V.PTCP", "V.MSDR", "V.CVB"], "VERB"),
-    **{"N": "NOUN", "PRO": "PRON", "ART": "DET", "CONJ": "CCONJ", "COMP": "SCONJ"},
+_UPOS_OF_UNIMORPH = {tag: tag for tag in UPOS_TAGS} | {
+    "ART": "DET",
+    "COMP": "SCONJ",
+    "CONJ": "CCONJ",
+    "N": "NOUN",
+    "PRO": "PRON",
+    "V": "VERB",
+    "V.CVB": "VERB",
+    "V.MSDR": "VERB",
+    "V.PTCP": "VERB",
 }
-_FEATURE_BREAK = re.compile("[;|]")
-_ROWS_TO_JUDGE = 1000
+_FEATURE_SEPARATOR = re.compile("[;|]")
+_ROWS_SAMPLED = 1000  # to tell which of the two formats a file has
 
 
-class Listed(NamedTuple):
+class LexiconEntry(NamedTuple):
     form: str
     lemma: str
     upos: str
 
 
-def read_lexicon(path: FilePath, digest: Digest | None = None) -> Iterator[Listed]:
-    """Rows are form, lemma and UPOS; or, as UniMorph has them, lemma, form and features."""
+class _Row(NamedTuple):
+    line: int
+    first: str
+    second: str
+    tag: str  # a UPOS, or UniMorph's features
+
+
+def read_lexicon(path: FilePath, digest: Digest | None = None) -> Iterator[LexiconEntry]:
+    """Read rows of form, lemma and UPOS; or, as in UniMorph, of lemma, form and features."""
     rows = _rows(path, digest)
-    first = [row for _, row in zip(range(_ROWS_TO_JUDGE), rows, strict=False)]
-    if first and [cell.lower() for cell in first[0][1][:2]] == ["form", "lemma"]:
-        del first[0]
-    if not first:
+    sample = list(islice(rows, _ROWS_SAMPLED))
+    if sample and _is_header(sample[0]):
+        del sample[0]
+    if not sample:
         raise BistError(f"{source_name(path)}: the lexicon is empty")
-    is_unimorph = any(";" in cells[2] or cells[2] in ("N", "V") for _, cells in first)
-    for line, (one, other, tag, *_) in chain(first, rows):
+
+    is_unimorph = any(";" in row.tag or row.tag in ("N", "V") for row in sample)
+    for row in chain(sample, rows):
         if is_unimorph:
-            if tags := [_UNIMORPH[part] for part in _FEATURE_BREAK.split(tag) if part in _UNIMORPH]:
-                yield Listed(other, one, tags[0])
-        elif tag.upper() in UPOS_TAGS:
-            yield Listed(one, other, tag.upper())
+            upos = _upos_in_unimorph(row.tag)
+            if upos:
+                yield LexiconEntry(form=row.second, lemma=row.first, upos=upos)
+        elif row.tag.upper() in UPOS_TAGS:
+            yield LexiconEntry(form=row.first, lemma=row.second, upos=row.tag.upper())
         else:
-            raise error_at(source_name(path), line, f"{quote(tag)} is no UPOS tag, such as NOUN")
+            cause = f"{quote(row.tag)} is no UPOS tag, such as NOUN"
+            raise error_at(source_name(path), row.line, cause)
+
+
+def _is_header(row: _Row) -> bool:
+    return row.first.lower() == "form" and row.second.lower() == "lemma"
+
+
+def _upos_in_unimorph(features: str) -> str:
+    """Return the UPOS of the first feature that is a part of speech, or "" if none is."""
+    for feature in _FEATURE_SEPARATOR.split(features):
+        if feature in _UPOS_OF_UNIMORPH:
+            return _UPOS_OF_UNIMORPH[feature]
+    return ""
 
 
 def lexicon_lines(path: FilePath, digest: Digest | None) -> Iterator[str]:
-    """--encoding is the treebank's, and would misread the lexicons that are published."""
+    """Read a lexicon as UTF-8. --encoding is the treebank's, and would misread published ones."""
     try:
         yield from chain.from_iterable(read_line_chunks(path, "utf-8", digest=digest))
     except BistError as error:
         raise BistError(error.cause, "a lexicon is text in UTF-8") from None
 
 
-def _rows(path: FilePath, digest: Digest | None) -> Iterator[tuple[int, list[str]]]:
-    for number, line in enumerate(lexicon_lines(path, digest), 1):
-        if not (line := normalize("NFC", line.strip().lstrip("\ufeff"))) or line[0] == "#":
+def _rows(path: FilePath, digest: Digest | None) -> Iterator[_Row]:
+    for number, raw_line in enumerate(lexicon_lines(path, digest), 1):
+        line = normalize("NFC", raw_line.strip().lstrip("\ufeff"))
+        if not line or line.startswith("#"):
             continue
         # Spreadsheets quote a cell that holds a quotation mark.
-        cells = next(csv.reader([line], "excel-tab")) if line[0] == '"' else line.split("\t")
-        if len(cells := [cell.strip() for cell in cells]) < 3 or not all(cells[:3]):
+        is_quoted = line.startswith('"')
+        cells = next(csv.reader([line], "excel-tab")) if is_quoted else line.split("\t")
+        cells = [cell.strip() for cell in cells[:3]]
+        if len(cells) < 3 or not all(cells):
             cause = f"expected a form, a lemma and a tag, separated by tabs: {quote(line)}"
             raise error_at(source_name(path), number, cause)
-        yield number, cells
+        yield _Row(number, *cells)

@@ -1,55 +1,82 @@
-"""Where a treebank puts a verb's particle into its lemma, as Dutch op_bellen for "belt ... op"."""
+"""Putting a verb's separated particle into its lemma, where the treebank does so.
+
+In Dutch, both "belt ... op" and "opgebeld" have the lemma op_bellen. What joins the two is the
+language's `particle_joiner`.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from bist.core.edits import lower
 from bist.core.trees import Tree
-from bist.morphology.paradigms import NO_LEMMA, Morphology, WordForms
+from bist.morphology.paradigms import NO_LEMMA, Morphology
 
-_LABEL = "compound:prt"
-_FEWEST = 10  # verbs whose lemma has a particle that their form lacks
-_SHORTEST = 4  # letters of a verb; uiten is no uit_en
-_OFTEN, _MOSTLY = 3, 0.75  # verbs that a beginning is marked in, and their share of all with it
+_PARTICLE_LABEL = "compound:prt"
+_MIN_SEPARATED_FORMS = 10  # whose lemma has a particle that they lack, for this to be a convention
+_SHORTEST_VERB = 4  # letters; uiten is not uit_en
+
+# A prefix counts as a particle if so many lemmas mark it as one, and if they are this share of the
+# lemmas that start with it.
+_MIN_MARKED_COUNT = 3
+_MIN_MARKED_SHARE = 0.75
 
 
-def has_particles_in_lemmas(known: Morphology, joiner: str) -> bool:
-    edits = known.words.get("VERB", WordForms()).edits
-    rules = (known.edits[edit] for edit in edits if edit != NO_LEMMA)
-    return sum(not r.old_prefix and r.new_prefix.endswith(joiner) for r in rules) >= _FEWEST
+def has_particles_in_lemmas(morphology: Morphology, joiner: str) -> bool:
+    if "VERB" not in morphology.words:
+        return False
+    rules = (morphology.edits[edit] for edit in morphology.words["VERB"].edits if edit != NO_LEMMA)
+    separated = [rule for rule in rules if not rule.old_prefix and rule.new_prefix.endswith(joiner)]
+    return len(separated) >= _MIN_SEPARATED_FORMS
 
 
 class Particles:
-    def __init__(self, known: Morphology, joiner: str, is_verb: Callable[[str], bool]) -> None:
+    def __init__(self, morphology: Morphology, joiner: str, is_verb: Callable[[str], bool]) -> None:
         self._joiner = joiner
-        verbs, self._is_verb = known.words["VERB"].lemmas, is_verb
-        marked = Counter(verb.partition(self._joiner)[0] for verb in verbs if self._joiner in verb)
-        self._verbs = frozenset(verbs)
-        self._separable = [
-            start
-            for start, count in marked.most_common()
-            if count >= _OFTEN and count >= _MOSTLY * sum(v.startswith(start) for v in verbs)
-        ]
+        self._is_verb = is_verb
+        verbs = morphology.words["VERB"].lemmas
+        self._treebank_verbs = frozenset(verbs)
+
+        self._particles = []  # the commonest first
+        marked = Counter(verb.partition(joiner)[0] for verb in verbs if joiner in verb)
+        for prefix, count in marked.most_common():
+            if count < _MIN_MARKED_COUNT:
+                break
+            if count >= _MIN_MARKED_SHARE * sum(verb.startswith(prefix) for verb in verbs):
+                self._particles.append(prefix)
 
     def __call__(
         self, forms: Sequence[str], upos: Sequence[str], lemmas: Sequence[str], tree: Tree
     ) -> Iterator[str]:
-        """A sentence's lemmas. Its tree gives a verb its particle, whichever the treebank had."""
-        arcs = zip(forms, *tree, strict=True)
-        particles = {head: lower(form) for form, head, label in arcs if label == _LABEL}
-        for number, (form, tag, lemma) in enumerate(zip(forms, upos, lemmas, strict=True), 1):
-            start, mark, _ = lower(lemma).partition(self._joiner)
-            if tag != "VERB" or not start.isalpha() or (mark and lower(form).startswith(start)):
-                yield lemma
-            elif number in particles:
-                yield particles[number] + self._joiner + lemma.rpartition(self._joiner)[2]
-            else:
-                yield self._marked(lemma.rpartition(self._joiner)[2])
+        """Yield a sentence's lemmas, in which each verb has the particle that the tree gives it.
 
-    def _marked(self, lemma: str) -> str:
-        """A rule or a lexicon gives opbellen, which must count as op_bellen."""
-        for start in self._separable if lemma not in self._verbs else ():
-            verb = lemma.removeprefix(start)
-            if len(lemma) > len(verb) >= _SHORTEST and self._is_verb(verb):
-                return start + self._joiner + verb
+        That replaces any separated particle that the same form had in the treebank.
+        """
+        particle_of_verb = {
+            head: lower(form)
+            for form, head, label in zip(forms, tree.heads, tree.labels, strict=True)
+            if label == _PARTICLE_LABEL
+        }
+        for word, (form, tag, lemma) in enumerate(zip(forms, upos, lemmas, strict=True), 1):
+            if tag != "VERB" or self._is_final(form, lemma):
+                yield lemma
+                continue
+            bare_verb = lemma.rpartition(self._joiner)[2]
+            if word in particle_of_verb:
+                yield particle_of_verb[word] + self._joiner + bare_verb
+            else:
+                yield self._with_joiner(bare_verb)
+
+    def _is_final(self, form: str, lemma: str) -> bool:
+        """Tell whether the lemma is no plain word, or has a particle that is in the form itself."""
+        start, joiner, _ = lower(lemma).partition(self._joiner)
+        return not start.isalpha() or (joiner != "" and lower(form).startswith(start))
+
+    def _with_joiner(self, lemma: str) -> str:
+        """Turn opbellen, as a rule or the lexicon gives it, into op_bellen."""
+        if lemma in self._treebank_verbs:
+            return lemma
+        for particle in self._particles:
+            verb = lemma.removeprefix(particle)
+            if verb != lemma and len(verb) >= _SHORTEST_VERB and self._is_verb(verb):
+                return particle + self._joiner + verb
         return lemma

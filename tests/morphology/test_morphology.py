@@ -16,7 +16,7 @@ from bist.morphology.agreement import Tagger, Tagging
 from bist.morphology.columns import COLUMNS
 from bist.morphology.dictionary import Dictionary
 from bist.morphology.learning import with_lexicon, with_morphology
-from bist.morphology.lexicon_files import Listed, read_lexicon
+from bist.morphology.lexicon_files import LexiconEntry, read_lexicon
 from bist.morphology.paradigms import Morphology
 from bist.training.settings import Settings
 from tests.helpers import stored_model
@@ -72,7 +72,7 @@ def lemma_of(model, scores, form, upos, feats="_", language=""):
     ],
 )
 def test_lemmas(form, upos, feats, lemma):
-    lexicon = [Listed("sped", "speed", "VERB"), Listed("feet", "foot", "NOUN")]
+    lexicon = [LexiconEntry("sped", "speed", "VERB"), LexiconEntry("feet", "foot", "NOUN")]
     scores = {edit_between("walked", "walk"): 0, edit_between("hoped", "hope"): -2}
     assert lemma_of(with_lexicon(model_of(WORDS), "", lexicon), scores, form, upos, feats) == lemma
 
@@ -174,9 +174,13 @@ def test_a_name_keeps_the_capitals_within_it():
 
 
 def test_a_lexicon_speaks_only_for_the_tags_that_it_covers():
-    lexicon = [Listed(verb, verb, "VERB") for verb in ("ask", "wade", "wipe")]
+    lexicon = [LexiconEntry(verb, verb, "VERB") for verb in ("ask", "wade", "wipe")]
     dictionary = Dictionary(with_lexicon(model_of(WORDS), "", lexicon).section(Morphology))
-    assert [dictionary.has_lexicon(upos) for upos in ("VERB", "NOUN", "X")] == [True, False, False]
+    assert [dictionary.has_lexicon_file(upos) for upos in ("VERB", "NOUN", "X")] == [
+        True,
+        False,
+        False,
+    ]
 
 
 def test_a_lexicons_regular_form_is_kept_only_if_the_rules_leave_a_doubt():
@@ -186,7 +190,7 @@ def test_a_lexicons_regular_form_is_kept_only_if_the_rules_leave_a_doubt():
         for vowel, ending, own in [("at", "ed", "e"), ("ish", "ed", "")]
     ]
     pairs = [("waded", "wade"), ("wadded", "wad"), ("wiped", "wipe"), ("asked", "ask")]
-    lexicon = [Listed(*pair, "VERB") for pair in pairs]
+    lexicon = [LexiconEntry(*pair, "VERB") for pair in pairs]
     known = with_lexicon(model_of("\n".join(rows)), "", lexicon).section(Morphology)
     kept = {entry.form for entry in known.entries() if not entry.occurrences}
     assert kept == {"waded", "wadded"}
