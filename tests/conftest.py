@@ -6,8 +6,9 @@ from hypothesis import HealthCheck, settings
 
 import bist
 from benchmarks.browser import BROWSER, new_page, open_browser
+from bist.parsing.windows import FOR_A_LIST, FOR_A_STREAM
 from experiments.sample import sample_sentences, write_sample
-from tests.helpers import PARSERS, stored_model
+from tests.helpers import CORPUS_SENTENCES, PARSERS, stored_model
 
 settings.register_profile(
     "seeded",
@@ -44,10 +45,18 @@ def sample(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def corpus(tmp_path_factory):
-    """A file of about ten windows."""
+    """A file of two windows, or of ten `small_windows`."""
     path = tmp_path_factory.mktemp("corpus") / "corpus.conllu"
-    bist.write_conll(path, sample_sentences(8000, seed=7))
+    bist.write_conll(path, sample_sentences(CORPUS_SENTENCES, seed=7))
     return path
+
+
+@pytest.fixture
+def small_windows(monkeypatch):
+    """Windows are cut by the process that reads, so this holds for its workers too."""
+    for sizes in FOR_A_LIST, FOR_A_STREAM:
+        monkeypatch.setattr(sizes, "first", 300)
+        monkeypatch.setattr(sizes, "later", 600)
 
 
 @pytest.fixture(params=PARSERS)

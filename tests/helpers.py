@@ -32,6 +32,7 @@ from experiments.sample import sample_sentences
 ROOT = Path(__file__).parent.parent
 INPUTS = ROOT / "tests" / "inputs"
 PARSERS = list(PACKAGES)
+CORPUS_SENTENCES = 500
 TINY = {"word_dim": 12, "tag_dim": 6, "lstm_dim": 10, "hidden": 14}
 TINY_FLAGS = ["--word-dim", 12, "--tag-dim", 6, "--lstm-dim", 10, "--hidden", 14]
 

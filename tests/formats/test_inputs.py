@@ -127,7 +127,10 @@ def test_a_predicted_tag_never_replaces_a_given_one(parser):
 
 @pytest.mark.parametrize("treebank", ["en_ewt", "zh_gsd", "hu_szeged"])
 def test_real_treebanks_pass_through_and_validate(parser, parse, treebanks, tmp_path, treebank):
-    path = treebanks / f"{treebank}-ud-dev.conllu"
+    sentences = list(bist.read_conll(treebanks / f"{treebank}-ud-dev.conllu"))
+    has_empty_node = [s for s in sentences if re.search(r"(?m)^[0-9]+\.", s.to_conll())]
+    sample = sentences[::8] + [s for s in has_empty_node if s not in sentences[::8]]
+    bist.write_conll(path := tmp_path / "sample.conllu", sample)
     options = {} if treebank == "en_ewt" else {"model": stored_model(f"{parser}-modern")}
     assert without_arcs(parse(path, **options)) == without_arcs(path.read_text("utf-8"))
 

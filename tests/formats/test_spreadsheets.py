@@ -72,13 +72,14 @@ def test_titles_row_names_and_short_rows(rows):
         rows(INPUTS / "short-row.csv")
 
 
-def test_odd_headers_ids_and_sizes(rows):
+def test_odd_headers_ids_and_sizes(rows, monkeypatch):
     [row] = rows("a.csv", "text,Comment,comment\nit,A,b\n")
     assert (row["Comment"], row["comment"]) == ("A", "b")
     assert len(texts(rows("a.csv", "id,text\n,we\n1,it\n"))) == 2
     with pytest.raises(BistError, match=r"a\.csv:2: a row of over 1,000,000 characters"):
         rows("a.csv", "text,page\nit," + "x" * 1_100_000 + "\n")
-    lines = json.dumps({"text": "x" * 30_000_000}) + '\n{"text": "it", "n": 1e999}\n'
+    monkeypatch.setattr("bist.formats.rows.MAX_LINE_CHARACTERS", 1000)
+    lines = json.dumps({"text": "x" * 200_000}) + '\n{"text": "it", "n": 1e999}\n'
     assert [row["token"] for row in rows("a.jsonl", lines, skip_invalid=True)] == ["it"]
 
 
@@ -126,8 +127,10 @@ def tokens_in(path):
 @pytest.mark.parametrize("name", ["o.xlsx", "o.parquet"])
 def test_every_token_is_read_back_exactly(treebanks, tmp_path, name):
     odd = ["=1+1", "null", "1-1", "007", "'", "<r>a</r>", "http://example.org", "TRUE"]
-    sentences = list(bist.read_conll(treebanks / "en_ewt-ud-test.conllu"))
-    sentences += (sentence_of([0]).changed({1: {"form": form}}) for form in odd)
+    treebank = bist.read_conll(treebanks / "en_ewt-ud-test.conllu")
+    forms = dict.fromkeys(form for sentence in treebank for form in sentence.forms)
+    risky = [form for form in forms if not (form.isalpha() and form.islower())]
+    sentences = [sentence_of([0]).changed({1: {"form": form}}) for form in risky + odd]
     bist.write_conll(tmp_path / "parse", sentences)
     succeed("bist", "table", tmp_path / "parse", "--output", tmp_path / name)
     assert tokens_in(tmp_path / name) == [form for sentence in sentences for form in sentence.forms]

@@ -47,7 +47,9 @@ def test_names_keep_their_folders_only_where_they_collide():
 
 
 @pytest.mark.parametrize("input_format", ["conll", "tokens", "text"])
-def test_the_parts_of_a_large_file_add_up_to_its_parse(client, corpus, tmp_path, input_format):
+def test_the_parts_of_a_large_file_add_up_to_its_parse(
+    client, corpus, small_windows, tmp_path, input_format
+):
     text = corpus.read_text()
     if input_format != "conll":
         text = "".join(" ".join(s.forms) + "\n\n" for s in bist.read_conll(corpus))
@@ -192,20 +194,48 @@ def separate(tmp_path):
         yield scheduler, json.loads(contact.read_text())["address"], launch
 
 
-def test_a_killed_worker_of_a_separate_scheduler_loses_nothing(separate, corpus, tmp_path):
-    (_, address, launch), source, out = separate, tmp_path / "large", tmp_path / "out"
-    source.write_bytes(corpus.read_bytes() * 3)
+def test_a_killed_worker_of_a_separate_scheduler_loses_nothing(
+    separate, corpus, small_windows, tmp_path, monkeypatch
+):
+    (_, address, launch), out = separate, tmp_path / "out"
     worker = "dask", "worker", address, *LOOPBACK, "--nthreads", 1, "--no-nanny"
-    doomed = launch(*worker)
-    call = launch(
-        "bist", "parse-corpus", "--model", MODEL, "--outdir", out, "--scheduler", address, source
-    )
-    wait_until(lambda: list(out.glob(".bist/*/*.json.gz")))
-    doomed.kill()
-    assert call.poll() is None and not (out / "large").exists()
-    launch(*worker)
-    assert call.wait(250) == 0
-    assert (out / "large").read_bytes() == parsed(source, tmp_path)
+    doomed, submit, submitted = launch(*worker), cluster.Cluster.submit, []
+
+    def submit_and_kill(runner, work):
+        """When the seventh window goes out, some are stored, and the doomed worker has others."""
+        submitted.append(submit(runner, work))
+        if len(submitted) == 7:
+            assert list(out.glob(".bist/*/*.json.gz"))
+            doomed.kill()
+            launch(*worker)
+        return submitted[-1]
+
+    monkeypatch.setattr(cluster.Cluster, "submit", submit_and_kill)
+    with connect(address, 1) as own:
+        parse_corpus(own, [corpus], out)
+    assert doomed.wait() == -9
+    assert (out / corpus.name).read_bytes() == parsed(corpus, tmp_path)
+
+
+def test_a_stored_window_gives_the_same_table(client, corpus, small_windows, tmp_path, monkeypatch):
+    row = {"id": 7, "text": "we saw it. " * 200, "stars": 4.5}
+    (documents := tmp_path / "in.jsonl").write_text(json.dumps(row))
+    sources, out, full = [corpus, documents], tmp_path / "out", stored_model("graph-full")
+    with monkeypatch.context() as patched:
+        patched.setattr(corpus_module.shutil, "rmtree", lambda *_, **__: None)  # the windows stay
+        parse_corpus(client, sources, out, full, suffix=".csv")
+    tables = {path: path.read_bytes() for path in out.glob("*.csv")}
+    for path in tables:
+        path.unlink()
+    parse_corpus(NoWork(), sources, out, full, suffix=".csv")
+    assert len(tables) == 2 and {path: path.read_bytes() for path in tables} == tables
+
+
+class NoWork:
+    """A runner without `submit`."""
+
+    def capacity(self):
+        return 0
 
 
 def test_it_says_what_it_waits_for_and_that_the_scheduler_has_gone(separate, tmp_path):

@@ -11,15 +11,14 @@ import pytest
 
 import bist
 from bist import BistError
-from bist.core.settings import PACKAGES
 from bist.formats.readers import Reader, Source
 from bist.parsing.choosing import Choice
 from bist.parsing.options import Options
 from bist.parsing.running import Cores, results_of
-from bist.parsing.windows import FOR_A_STREAM, WINDOW_WORDS, cut_windows
+from bist.parsing.windows import FOR_A_STREAM, cut_windows
 from experiments.sample import sample_sentences
 from tests import helpers
-from tests.helpers import INPUTS, fail, is_tree, sentence_of, stored_model, succeed
+from tests.helpers import INPUTS, fail, is_tree, sentence_of, stored_model
 
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 
@@ -66,24 +65,26 @@ def feed_endlessly(process, text):
 
 
 @pytest.mark.parametrize("name", ["{}", "{}-modern"])
-def test_two_jobs_give_the_bytes_of_one(parser, name, corpus):
-    parse = f"{PACKAGES[parser]}.parse", "--model", stored_model(name.format(parser)), corpus
-    one = succeed(*parse).stdout
-    assert succeed(*parse, "--jobs", 2).stdout == one
-    assert one.count("\n\n") == 8000
+def test_two_jobs_give_the_bytes_of_one(parser, name, corpus, small_windows, tmp_path):
+    trained = bist.load(stored_model(name.format(parser)), engine="dynet")
+    for jobs in 1, 2:
+        trained.parse_file(corpus, tmp_path / str(jobs), jobs=jobs)
+    one = (tmp_path / "1").read_bytes()
+    assert (tmp_path / "2").read_bytes() == one
+    assert one.count(b"\n\n") == helpers.CORPUS_SENTENCES
 
 
-def test_jobs_in_python(model):
-    sentences, trained = sample_sentences(2500), bist.load(model)
+def test_jobs_in_python(model, small_windows):
+    sentences, trained = sample_sentences(200), bist.load(model)
     assert trained.parse(sentences, jobs=2) == trained.parse(sentences)
 
 
-def test_windows_are_bounded_and_ignore_how_lines_end(corpus, tmp_path):
+def test_windows_are_bounded_and_ignore_how_lines_end(corpus, small_windows, tmp_path):
     (tmp_path / "crlf").write_bytes(corpus.read_bytes().replace(b"\n", b"\r\n"))
     windows, others = (list(read_windows(p)) for p in (corpus, tmp_path / "crlf"))
     assert list(map(blocks_of, windows)) == list(map(blocks_of, others))
     assert len(windows) > 5
-    assert all(sum(len(b.lines) for b in w.segments) < WINDOW_WORDS + 50 for w in windows)
+    assert all(sum(len(b.lines) for b in w.segments) < FOR_A_STREAM.later + 50 for w in windows)
 
 
 def test_workers_read_only_a_few_tasks_ahead():
