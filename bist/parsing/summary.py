@@ -212,13 +212,18 @@ def _too_many_unknown_words(sentences: list[Sentence], model: OpenModel) -> Coun
     if not (can_tell and model.stored.vocabulary.is_foreign(share)):
         return Counter()
     concern = Concern("are unknown to the model: is it for another language?", _NOTABLE_SHARE)
-    return Counter({concern: round(share * sum(map(len, sentences)))})
+    unknown_in_sample = round(share * len(forms))
+    return Counter({concern: unknown_in_sample * _sampling_step(sentences)})
 
 
 def _sample_of_forms(sentences: list[Sentence]) -> list[str]:
     """The words of evenly spread sentences, without numbers and punctuation."""
-    step = 1 + len(sentences) // _SAMPLED_SENTENCES
-    return [form for sentence in sentences[::step] for form in sentence.forms if form[0].isalpha()]
+    sample = sentences[:: _sampling_step(sentences)]
+    return [form for sentence in sample for form in sentence.forms if form[0].isalpha()]
+
+
+def _sampling_step(sentences: list[Sentence]) -> int:
+    return 1 + len(sentences) // _SAMPLED_SENTENCES
 
 
 def _unknown_share(forms: list[str], model: OpenModel) -> float:
