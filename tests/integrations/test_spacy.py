@@ -1,6 +1,9 @@
 """The spaCy component."""
 
+import re
 import shutil
+import subprocess
+import sys
 
 import pytest
 import spacy
@@ -68,6 +71,30 @@ def test_a_saved_pipeline_holds_its_model(tmp_path, monkeypatch):
         assert opened("we saw it.")[0].dep_ == "nsubj"
     with pytest.raises(FileNotFoundError):
         pipeline("own.bist")("we saw it.")
+
+
+RELEASED_SETTINGS = """[components.bist]
+factory = "bist"
+model = "gone/model.bist"
+max_words = 2000
+engine = null
+contextual = null
+confidence = false
+language = null
+device = "cpu"
+
+"""
+
+
+def test_a_pipeline_of_an_earlier_release_loads_without_importing_bist_first(nlp, tmp_path):
+    nlp.to_disk(tmp_path)
+    shutil.copy(stored_model("graph-full", 4), tmp_path / "bist" / "model.bist")
+    config = (tmp_path / "config.cfg").read_text()
+    config, count = re.subn(r"(?s)\[components\.bist\].*?\n\n", RELEASED_SETTINGS, config)
+    (tmp_path / "config.cfg").write_text(config)
+    program = "import spacy; print(spacy.load('.')('we saw it.')[0].dep_)"
+    printed = subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True)
+    assert (count, printed) == (1, "nsubj\n")
 
 
 def test_a_pipeline_saved_with_only_the_models_name_opens(nlp, tmp_path):
