@@ -15,7 +15,7 @@ from barchybrid.other_arcs import Decision, History
 from barchybrid.transitions import FINISHED, MISSING, SHIFT, Configuration, legal_moves
 from bist.analysis import engine
 from bist.analysis.batch import Batch
-from bist.analysis.engine import ClassScores, Found, as_masks
+from bist.analysis.engine import ClassScores, SearchResult, as_masks
 from bist.core.arrays import Indices
 from bist.core.settings import Shape
 from bist.core.trees import NO_HEAD, Tree, nonprojective_words, projective_conflict
@@ -48,7 +48,7 @@ class Search:
         self._shape = shape
         self._vocabulary = vocabulary
 
-    def __call__(self, batch: Batch, scores: MoveScores, evidence: bool) -> Found:
+    def __call__(self, batch: Batch, scores: MoveScores, evidence: bool) -> SearchResult:
         """Parse a batch by always taking the best legal move."""
         configurations = self.initial(batch)
         # Beyond the paper: what confidence and the repair of violations need to know afterwards.
@@ -73,7 +73,7 @@ class Search:
         trees = [self._tree(configuration) for configuration in configurations]
         attached = [configuration.attached for configuration in configurations]
         history = History(decisions, attached, trees, scores.moves)
-        return Found(trees, history.other_arcs, odds.of_words() if odds else None)
+        return SearchResult(trees, history.other_arcs, odds.of_words() if odds else None)
 
     def initial(self, batch: Batch) -> list[Configuration]:
         return [Configuration(length, self._shape.descendants) for length in batch.lengths]

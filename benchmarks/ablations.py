@@ -21,7 +21,7 @@ from typing import Any
 from unittest.mock import patch
 
 import bist
-from benchmarks.altered import las_when
+from benchmarks.altered import las_with_changed_forms
 from benchmarks.cases import Case, mistakes, read_cases
 from benchmarks.measure import print_table, running_text
 from bist.evaluation.scores import label_scores
@@ -76,7 +76,7 @@ def _parser_rows(scratch: str, treebank: str, dev: str) -> Iterator[Row]:
             parser = _load_anew(model)
             scores = bist.evaluate_full(gold, parser.parse(gold, retag=True))
             figures = [scores[metric].f1 for metric in ("UPOS", "UFeats", "LAS")]
-            figures.append(las_when(gold, parser, str.upper))
+            figures.append(las_with_changed_forms(gold, parser, str.upper))
         yield [left_out, *(f"{figure:.1f}" for figure in figures)]
 
 

@@ -17,7 +17,9 @@ _CHANGES: dict[str, Callable[[str], str]] = {
 }
 
 
-def las_when(gold: list[bist.Sentence], parser: bist.Parser, change: Callable[[str], str]) -> float:
+def las_with_changed_forms(
+    gold: list[bist.Sentence], parser: bist.Parser, change: Callable[[str], str]
+) -> float:
     """Return the parser's LAS when `change` is applied to every form."""
     changed_forms = [[change(form) for form in sentence.forms] for sentence in gold]
     parse = parser.parse(changed_forms)
@@ -33,8 +35,10 @@ def main(gold_path: str, *models: str) -> None:
     rows = []
     for model in models:
         parser = bist.load(model)
-        baseline = las_when(gold, parser, lambda form: form)
-        losses = [baseline - las_when(gold, parser, change) for change in _CHANGES.values()]
+        baseline = las_with_changed_forms(gold, parser, lambda form: form)
+        losses = [
+            baseline - las_with_changed_forms(gold, parser, change) for change in _CHANGES.values()
+        ]
         rows.append([model, f"{baseline:.2f}", *(f"{loss:.2f}" for loss in losses)])
     print_table(["Model", "LAS", *_CHANGES], rows)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from bist.analysis import engine
 from bist.analysis.batch import Batch
-from bist.analysis.engine import ClassScores, Found, as_masks
+from bist.analysis.engine import ClassScores, SearchResult, as_masks
 from bist.core.arrays import Floats, Indices
 from bist.core.settings import Shape
 from bist.core.trees import Tree
@@ -48,7 +48,7 @@ class Search:
             [vocabulary.allowed_labels(from_root=False), vocabulary.allowed_labels(from_root=True)]
         )
 
-    def __call__(self, batch: Batch, scores: ArcScores, evidence: bool) -> Found:
+    def __call__(self, batch: Batch, scores: ArcScores, evidence: bool) -> SearchResult:
         """Find each sentence's best unlabelled tree, and then the best label for each arc."""
         vocabulary = self._vocabulary
         arc_scores = scores.arcs()
@@ -66,10 +66,10 @@ class Search:
         # Beyond the paper: what the repair of violations and confidence need to know.
         alternatives = partial(other_arcs, batch, arc_scores, scores.labels)
         if not evidence:
-            return Found(trees, alternatives)
+            return SearchResult(trees, alternatives)
         allowed_scores = label_scores.array() + self._label_masks[mask_rows]
         odds = arc_evidence(arc_scores, heads, allowed_scores, label_ids)
-        return Found(trees, alternatives, odds)
+        return SearchResult(trees, alternatives, odds)
 
     @staticmethod
     def learnable(tree: Tree, shape: Shape) -> Tree | None:

@@ -24,7 +24,7 @@ from bist.formats.stored import StoredModel
 from bist.nn import backend
 from bist.nn.network import Network
 from bist.parsing.analyser import Analyser
-from bist.training.data import with_parts
+from bist.training.data import with_components
 from bist.training.settings import Settings
 from bist.training.treebank import gold_examples
 from experiments.sample import sample_sentences
@@ -103,7 +103,7 @@ def untrained(examples, **settings):
     chosen = Settings(**{"tags": "xpos", "word_dropout": 0.0, **TINY, **settings})
     forms = Counter(form for example in examples for form in example.forms)
     model = StoredModel(asdict(chosen), Vocabulary().grown(examples), {})
-    model = with_parts(model, chosen, examples)
+    model = with_components(model, chosen, examples)
     model = with_attachments(model, examples) if chosen.agreement else model
     return model.with_section(Alphabet().grown(forms).with_affixes(forms, 100))
 

@@ -74,9 +74,9 @@ class Batch:
             languages += [example.language] * len(example.forms)
         return languages
 
-    def given(self, column: str) -> list[str]:
+    def annotation(self, column: str) -> list[str]:
         """Return each word's annotation in a column, or "" where there is none."""
-        return list(chain.from_iterable(example.given(column) for example in self.examples))
+        return list(chain.from_iterable(example.annotation(column) for example in self.examples))
 
     def by_sentence(self, items: list[Item]) -> list[list[Item]]:
         """Cut a list with one item a word into a list for each sentence."""

@@ -78,7 +78,7 @@ class PretokenBatch(NamedTuple):
     """Chunks of text, cut into pre-tokens, that the splitter reads together."""
 
     features: Indices  # (distinct pre-tokens, features): rows of one table, which are summed
-    pieces: Indices  # (pre-tokens,): each pre-token's index in `features`
+    pretokens: Indices  # (pre-tokens,): each pre-token's index in `features`
     lengths: list[int]  # the number of pre-tokens in each chunk
 
 
@@ -107,7 +107,7 @@ class OtherArcs(NamedTuple):
     costs: Floats  # (heads, labels): how much score the tree would lose by each
 
 
-class Found(NamedTuple):
+class SearchResult(NamedTuple):
     """What a search finds for a batch."""
 
     trees: list[Tree]
@@ -126,5 +126,5 @@ class Search(Protocol):
     def learnable(tree: Tree, shape: Shape) -> Tree | None:
         """Return a gold tree in the form that this parser learns, or None if it cannot learn it."""
 
-    def __call__(self, batch: Batch, scores: Any, evidence: bool) -> Found:
+    def __call__(self, batch: Batch, scores: Any, evidence: bool) -> SearchResult:
         """Decode a batch. `scores` is `BatchScores.parser`."""

@@ -67,7 +67,7 @@ class Context(NamedTuple):
     size: int  # after the projection
 
 
-class TokenParts(NamedTuple):
+class NetworkInputs(NamedTuple):
     """All the inputs of a network."""
 
     encoder: list[Table | Spelling | Context]  # concatenated in this order
@@ -78,7 +78,7 @@ class TokenParts(NamedTuple):
         return [source for source in (*self.encoder, *self.heads) if isinstance(source, Table)]
 
 
-def inputs_of(model: StoredModel) -> TokenParts:
+def inputs_of(model: StoredModel) -> NetworkInputs:
     """Describe the inputs that a model's settings and vocabulary call for."""
     shape = model.shape
     vocabulary = model.vocabulary
@@ -120,7 +120,7 @@ def inputs_of(model: StoredModel) -> TokenParts:
             heads.append(affixes._replace(name="head_affixes"))
     if CONTEXT_SCALE in model.arrays:
         encoder.append(Context(_matrix_width(model, CONTEXT_SCALE), shape.contextual_dim))
-    return TokenParts(encoder, heads)
+    return NetworkInputs(encoder, heads)
 
 
 def _find_rows(row_of: Callable[[str], int], strings: Sequence[str]) -> Indices:

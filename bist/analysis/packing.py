@@ -45,8 +45,8 @@ class Packing:
         padded_visits = np.stack([2 * forward_tokens, 2 * backward_tokens + 1], axis=1)
         is_real = np.stack([is_running, is_running], axis=1)
         self.visits: Indices = padded_visits[is_real]
-        self.places: Indices = np.empty_like(self.visits)
-        self.places[self.visits] = np.arange(2 * self.size)
+        self.visit_indices: Indices = np.empty_like(self.visits)
+        self.visit_indices[self.visits] = np.arange(2 * self.size)
 
 
 def batches_by_length(

@@ -7,7 +7,7 @@ from bist.cli import common, flags
 from bist.cli.info import facts_of, format_facts, format_models, packaged_models
 from bist.core.settings import GRAPH, PACKAGES
 from bist.formats.output import format_for, protect_inputs, write_text
-from bist.training.distil import TEXT_OPTIONS, WORDS, distil
+from bist.training.distil import DEFAULT_WORDS, TEXT_OPTIONS, distil
 from bist.training.folder import METRICS
 from bist.viz.curves import curves_svg
 
@@ -64,7 +64,13 @@ def _add_distil(add_command: common.AddCommand) -> None:
     add("--teacher", required=True, metavar="MODEL", help="such as ud")
     add("--text", required=True, **flags.FILES, help="files or folders, of text or documents")
     add("--outdir", required=True, metavar="DIR", help="for model.bist; the same call resumes")
-    add("--words", type=int, default=WORDS, metavar="N", help="to label (default: %(default)s)")
+    add(
+        "--words",
+        type=int,
+        default=DEFAULT_WORDS,
+        metavar="N",
+        help="to label (default: %(default)s)",
+    )
     add("--parser", choices=PACKAGES, default=GRAPH, help="the student (default: %(default)s)")
     add("--train", **flags.FILES, help="gold data to learn from too")
     add("--dev", **flags.FILES, help="gold data to choose on (default: held-out labels)")

@@ -15,8 +15,8 @@ from bist.formats.modelfile import write_model
 from bist.formats.output import locked_folder, protect_inputs, write_text
 from bist.parsing.models import Runtime
 from bist.training.files import TrainingFiles, listed
-from bist.training.folder import described
-from bist.training.history import Record
+from bist.training.folder import with_metrics
+from bist.training.history import EpochRecord
 from bist.training.run import prepare
 from bist.training.settings import Settings
 
@@ -135,10 +135,10 @@ class _EpochFiles:
     def __init__(self, args: Namespace) -> None:
         self._args = args
 
-    def keep(self, epoch: "Epoch", about: dict[str, Any], history: list[Record]) -> None:
+    def keep(self, epoch: "Epoch", metadata: dict[str, Any], history: list[EpochRecord]) -> None:
         args = self._args
         path = args.outdir / f"{Path(args.model).name}{epoch.number}"
-        write_model(path, described(epoch.model, about, history[-1]))
+        write_model(path, with_metrics(epoch.model, metadata, history[-1]))
         if epoch.dev:
             parse = args.outdir / f"dev_epoch_{epoch.number}{_Flavour.of(args.dev).suffix}"
             protect_inputs(parse, [args.train, args.dev])
@@ -157,9 +157,9 @@ def _train(parser: str, args: Namespace) -> None:
     )
     with locked_folder(args.outdir):
         data = prepare(parser, "paper", settings, files, Runtime("dynet"))
-        from bist.training.epochs import first_epoch, run_epochs  # which load DyNet
+        from bist.training.epochs import run_epochs, start_run  # which load DyNet
 
-        run_epochs(data, first_epoch(data, args.outdir), _EpochFiles(args))
+        run_epochs(data, start_run(data, args.outdir), _EpochFiles(args))
 
 
 def _predict(args: Namespace) -> None:

@@ -21,7 +21,7 @@ from bist.parsing.running import Cores, results_of
 from bist.querying.corpus import Piece, clues_of, matches_in, mentions_of, pieces_of, unseen
 from bist.querying.counts import count_columns, count_rows
 from bist.querying.match import KeyValue, key_function
-from bist.querying.output import OUTPUTS, Hit, Hits, aligned_lines, in_sorted_order, sampled
+from bist.querying.output import OUTPUTS, Hit, HitWriter, count_lines, in_sorted_order, sampled
 from bist.querying.request import Request
 from bist.querying.syntax import parse_request
 
@@ -117,7 +117,7 @@ def _write_counts(search: _Search, args: Namespace, output_format: str) -> None:
         words += piece_words
     rows = islice(count_rows(keys, counts, words), args.limit)
     if output_format == "text":
-        write_text(args.output, aligned_lines(count_columns(keys), rows), args.encoding)
+        write_text(args.output, count_lines(count_columns(keys), rows), args.encoding)
     else:
         write_table(args.output, rows, count_columns(keys), output_format, args.encoding)
 
@@ -132,7 +132,7 @@ def _count(request: Request, keys: list[str], piece: Piece) -> tuple[Counts, int
 
 
 def _write_matches(search: _Search, args: Namespace, output_format: str) -> None:
-    writer = Hits(search.request, output_format, args.sort, args.keep_fields)
+    writer = HitWriter(search.request, output_format, args.sort, args.keep_fields)
     hits: Iterable[Hit] = chain.from_iterable(
         search.results(partial(_find, search.request, writer))
     )
@@ -143,5 +143,5 @@ def _write_matches(search: _Search, args: Namespace, output_format: str) -> None
     writer.write(args.output, (hit.content for hit in islice(hits, args.limit)), args.encoding)
 
 
-def _find(request: Request, hit_of: Hits, piece: Piece) -> list[Hit]:
+def _find(request: Request, hit_of: HitWriter, piece: Piece) -> list[Hit]:
     return [hit_of(match) for match in matches_in(request, piece.sentences(clues_of(request)))]

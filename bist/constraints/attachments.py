@@ -99,9 +99,9 @@ def with_attachments(model: StoredModel, gold: Sequence[Example]) -> StoredModel
 def _count_pairs(examples: Iterable[Example]) -> Counter[Pair]:
     counts = Counter[Pair]()
     for example in examples:
-        if "" in example.given("upos"):
+        if "" in example.annotation("upos"):
             continue
-        tags = [_ROOT_TAG, *example.given("upos")]
+        tags = [_ROOT_TAG, *example.annotation("upos")]
         features = _pair_features(np.array([tags.index(tag) for tag in tags[1:]]))
         for word, gold_head in enumerate(example.heads, 1):
             if gold_head == NO_HEAD:

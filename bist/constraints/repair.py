@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bist.analysis.batch import Batch
-from bist.analysis.engine import FORBIDDEN, Found
+from bist.analysis.engine import FORBIDDEN, SearchResult
 from bist.constraints.violations import Constraints, Violation, constraints_of
 from bist.core.arrays import Floats
 from bist.core.trees import NO_HEAD, Tree, find_cycle, is_projective
@@ -71,7 +71,7 @@ class Repairer:
             projective=not self._model.shape.nonprojective,
         )
 
-    def __call__(self, batch: Batch, parse: Found, tagging: Tagging | None) -> None:
+    def __call__(self, batch: Batch, parse: SearchResult, tagging: Tagging | None) -> None:
         """Repair a batch in place: its trees, their evidence and its tags."""
         upos = list(map(effective_upos, tagging.tags)) if tagging else [""] * len(batch.words)
         for sentence, sentence_upos in enumerate(batch.by_sentence(upos)):
@@ -89,7 +89,7 @@ class _SentenceRepair:
         self,
         rules: _Rules,
         batch: Batch,
-        parse: Found,
+        parse: SearchResult,
         tagging: Tagging | None,
         sentence: int,
         upos: list[str],

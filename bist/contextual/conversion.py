@@ -134,4 +134,4 @@ def _smoothed_affine(
     """
     weight_maxima = np.abs(matrix).max(axis=0)
     factors = np.sqrt((next(input_maxima) + 1e-5) / (weight_maxima + 1e-5))
-    return graph.rounded_affine(graph("Mul", x, 1 / factors), matrix * factors, bias)
+    return graph.quantised_affine(graph("Mul", x, 1 / factors), matrix * factors, bias)

@@ -26,7 +26,7 @@ def _client() -> Any:
     return huggingface_hub
 
 
-def at_hand(name: str, revision: str = "") -> Path | None:
+def local_folder(name: str, revision: str = "") -> Path | None:
     """Return the model's folder, or None if it needs a download. `name` may itself be a folder."""
     if os.path.isdir(name):
         return Path(name)
@@ -56,7 +56,7 @@ def download(name: str, revision: str = "") -> Path:
     files = [entry.rfilename for entry in listing if _is_needed(entry.rfilename)]
     if not any(file.endswith(".safetensors") for file in files):
         raise ValueError("it has no weights as safetensors")
-    # The tokeniser comes last, since `at_hand` takes it as the sign of a finished download.
+    # The tokeniser comes last, since `local_folder` takes it as the sign of a finished download.
     files.sort(key=lambda file: file.startswith("tokenizer"))
 
     plans = [client.hf_hub_download(name, file, revision=version, dry_run=True) for file in files]

@@ -23,7 +23,7 @@ class TorchEncoder:
 
     def __init__(self, folder: Path, layers: list[int], by_word: bool, device: str) -> None:
         if device == "cuda" and not torch.cuda.is_available():
-            raise ValueError("PyTorch finds no card, or is a build for the CPU")
+            raise ValueError("PyTorch finds no GPU, or is a build for the CPU")
         self._layers = layers
         self._device = device
         self.batch_subwords = _GPU_BATCH_SUBWORDS if device == "cuda" else _CPU_BATCH_SUBWORDS

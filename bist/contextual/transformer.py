@@ -58,7 +58,7 @@ class Transformer:
         if device not in DEVICES:
             raise BistError(f"the device must be {' or '.join(DEVICES)}, not {quote(str(device))}")
         try:
-            folder = hub.at_hand(name, revision) or hub.download(name, revision)
+            folder = hub.local_folder(name, revision) or hub.download(name, revision)
             config = json.loads((folder / "config.json").read_text("utf-8"))
             chosen_layers = _choose_layers(layers, _count_layers(config))
             self._encoder = _load_encoder(folder, config, chosen_layers, not as_written, device)
@@ -177,7 +177,7 @@ def _load_encoder(
     if device == "cpu" and BertEncoder.supports(folder, config):
         return BertEncoder(folder, config, layers, by_word)
     if not find_spec("torch") or not find_spec("transformers"):
-        subject = "a card" if device == "cuda" else f"this kind of transformer ({folder})"
+        subject = "a GPU" if device == "cuda" else f"this kind of transformer ({folder})"
         raise missing_extra(f"{subject} needs PyTorch", "contextual", first=_INSTALL_CPU_TORCH)
     from bist.contextual.pytorch import TorchEncoder
 

@@ -43,7 +43,7 @@ class Example(NamedTuple):
         tags = [] if tag_column is None else sentence.column(tag_column)
         return cls(forms, tags, written=written(sentence) if shape.as_written else None)
 
-    def given(self, column: str) -> Sequence[str]:
+    def annotation(self, column: str) -> Sequence[str]:
         """Return each word's annotation in a column, or "" where there is none."""
         return self.cells.get(column) or [""] * len(self.forms)
 

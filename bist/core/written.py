@@ -65,7 +65,7 @@ def written(sentence: Sentence) -> Written:
     return Written(text.rstrip(" "), spans)
 
 
-def spelled(sentence: Sentence) -> str:
+def characters_of(sentence: Sentence) -> str:
     """Return the sentence's characters without white space, which no tokenisation changes."""
     characters = "".join(token.form for token in sentence.tokens())
     return "".join(characters.split())

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from bist.core.document import DocumentMetadata
 from bist.core.errors import BistError
 from bist.core.sentence import Sentence
-from bist.core.written import spelled
+from bist.core.written import characters_of
 from bist.evaluation.sides import Treebank
 from bist.formats.conll import readable_sentences, sentences_of, standing_alone, with_documents
 from bist.formats.files import is_named
@@ -68,7 +68,7 @@ def least_sure(
             return False
         if not excluded:
             return True
-        text = spelled(sentence)
+        text = characters_of(sentence)
         return (sentence.sent_id, text) not in excluded and (None, text) not in excluded
 
     candidates = _candidates(with_documents(readable_sentences(parse, encoding)))
@@ -81,7 +81,7 @@ def _excluded_keys(exclude: Any, encoding: str) -> set[_SentenceKey]:
     is_list_of_files = isinstance(exclude, list | tuple) and all(map(is_named, exclude))
     treebanks = exclude if is_list_of_files else [exclude]
     return {
-        (sentence.sent_id, spelled(sentence))
+        (sentence.sent_id, characters_of(sentence))
         for treebank in treebanks
         for sentence in sentences_of(treebank, encoding)
     }

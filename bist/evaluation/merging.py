@@ -11,7 +11,7 @@ from bist.core.errors import BistError, quote
 from bist.core.sentence import DEPREL, FORM, HEAD, MISC, Sentence, misc_of
 from bist.core.trees import NO_HEAD
 from bist.core.word import CONFIDENCE, with_misc
-from bist.core.written import spelled
+from bist.core.written import characters_of
 from bist.formats.conll import sentences_of
 from bist.formats.conll_blocks import LAYOUT_KEY, parse_block, read_blocks
 from bist.formats.files import File, source_name
@@ -105,8 +105,8 @@ def _sentence_of(block: Segment) -> Sentence:
 def _may_correct(correction: _Correction, original: Sentence) -> bool:
     if correction.is_used and correction.sentence.sent_id != original.sent_id:
         return False  # what looked like a suffix was a part of another sentence's id
-    old_text = spelled(original)
-    new_text = spelled(correction.sentence)
+    old_text = characters_of(original)
+    new_text = characters_of(correction.sentence)
     return old_text.startswith(new_text) or new_text.startswith(old_text)
 
 
@@ -118,8 +118,8 @@ def _take_equal_texts(
     corrected = [correction.sentence]
     correction.is_used = True
     while original.rows:  # a malformed sentence has no text to compare
-        old_text = "".join(map(spelled, originals))
-        new_text = "".join(map(spelled, corrected))
+        old_text = "".join(map(characters_of, originals))
+        new_text = "".join(map(characters_of, corrected))
         if old_text == new_text:
             break
         if old_text.startswith(new_text) and correction.following:  # a sentence was split
@@ -150,7 +150,9 @@ def _in_place_of(originals: list[Sentence], corrected: list[Sentence]) -> Iterat
         if sentence.sent_id in taken_ids:
             sentence.set_comment("sent_id", f"{first.sent_id}.{number}")
         taken_ids.add(sentence.sent_id)
-        if "".join(sentence.text.split()) != spelled(sentence):  # it is the text before a split
+        if "".join(sentence.text.split()) != characters_of(
+            sentence
+        ):  # it is the text before a split
             sentence.set_comment("text", sentence.text_of_tokens())
         _drop_stale_confidence(sentence, originals)
         yield sentence

@@ -14,7 +14,7 @@ from bist.core.arrays import Floats
 from bist.core.errors import BistError, NewerModel, quote
 from bist.formats.files import FilePath
 from bist.formats.output import atomic_output
-from bist.formats.stored import CONTEXT_SCALE, StoredModel, decoded, header_errors, packed, unpacked
+from bist.formats.stored import CONTEXT_SCALE, StoredModel, decode, header_errors, pack, unpack
 
 FORMAT_VERSION = 4
 # With weights below this no score can overflow, so a parse never meets infinity or NaN.
@@ -79,7 +79,7 @@ def write_model(path: FilePath, model: StoredModel, *, compact: bool = False) ->
             payload.append(array.astype("<f4", copy=False).tobytes())
 
     zlib_level = 9 if compact else 1
-    sections = {name: packed(model.sections[name], zlib_level) for name in sorted(model.sections)}
+    sections = {name: pack(model.sections[name], zlib_level) for name in sorted(model.sections)}
     payload += sections.values()
     header = {
         "settings": model.settings,
@@ -89,7 +89,7 @@ def write_model(path: FilePath, model: StoredModel, *, compact: bool = False) ->
         "arrays": entries,
         "sections": {name: len(section) for name, section in sections.items()},
     }
-    _write_file(path, packed(header, zlib_level), payload)
+    _write_file(path, pack(header, zlib_level), payload)
 
 
 def _int8_bytes(array: Floats) -> bytes:
@@ -127,14 +127,14 @@ def read_contents(path: FilePath, checksum: str | None = None) -> Contents:
         raise BistError(f"{path}: the model is damaged or was altered: its checksum is wrong")
 
     with header_errors(path):
-        header = dict(unpacked(bytes(body[: prefix.header_size])))
+        header = dict(unpack(bytes(body[: prefix.header_size])))
         # The sections end the file, so they are cut off backwards, which leaves the arrays.
         sections = {}
         end = len(body)
         for name, size in reversed(dict(header.get("sections", {})).items()):
             sections[name] = bytes(body[end - size : end])
             end -= size
-        entries = decoded(header["arrays"], list[ArrayEntry])
+        entries = decode(header["arrays"], list[ArrayEntry])
         arrays = _read_arrays(entries, body[prefix.header_size : end])
     return Contents(prefix.version, header, arrays, sections)
 

@@ -64,7 +64,7 @@ class StoredModel:
             return kind()
         if isinstance(section, bytes):
             with header_errors(self.source):
-                section = decoded(unpacked(section), kind)
+                section = decode(unpack(section), kind)
         return cast(SectionType, section)
 
     def with_section(self, section: Section, language: str = "") -> "StoredModel":
@@ -103,7 +103,7 @@ class StoredModel:
         return {name: array for name, array in self.arrays.items() if not name.startswith(prefix)}
 
 
-def packed(value: Any, level: int) -> bytes:
+def pack(value: Any, level: int) -> bytes:
     """Encode a value as JSON, compressed at this zlib level. Bytes are taken to be packed already.
 
     A dataclass becomes an object, and a named tuple becomes a list.
@@ -119,14 +119,14 @@ def _field_values(record: Any) -> dict[str, Any]:
     return {declared.name: getattr(record, declared.name) for declared in fields(record)}
 
 
-def unpacked(data: bytes) -> Any:
+def unpack(data: bytes) -> Any:
     """Decompress and parse JSON. The header of formats 1 and 2 was not compressed."""
     if not data.startswith(b"{"):
         data = zlib.decompressobj().decompress(data, _MAX_JSON_BYTES)
     return json.loads(data)
 
 
-def decoded(value: Any, kind: Any) -> Any:
+def decode(value: Any, kind: Any) -> Any:
     """Convert parsed JSON to the type `kind`, or raise a `TypeError` if it is not of that type.
 
     `kind` is a plain type, a named tuple of plain types, or a list, dict or dataclass of any of
@@ -156,7 +156,7 @@ def decoded(value: Any, kind: Any) -> Any:
 def _decoded_items(items: list[Any], item_type: Any) -> list[Any]:
     if set(map(type, items)) <= {item_type}:  # the quick way for long lists of strings or numbers
         return items
-    return [decoded(item, item_type) for item in items]
+    return [decode(item, item_type) for item in items]
 
 
 def _decoded_dataclass(stored_fields: dict[str, Any], kind: Any) -> Any:
@@ -166,7 +166,7 @@ def _decoded_dataclass(stored_fields: dict[str, Any], kind: Any) -> Any:
     values = {}
     for name, value in stored_fields.items():
         if name in field_types:
-            values[name] = decoded(value, field_types[name])
+            values[name] = decode(value, field_types[name])
         elif name not in retired:
             raise NewerModel(f"the field {quote(name)} in {kind.__name__}")
     return kind(**values)

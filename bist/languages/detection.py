@@ -37,7 +37,7 @@ def _library() -> Any:
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
-def forget() -> None:
+def unload_detector() -> None:
     """Unload the library's model, which takes 70 MB."""
     _library.cache_clear()
 

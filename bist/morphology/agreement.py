@@ -153,7 +153,7 @@ class Tagger:
         if CONTEXT_SCALE in model.arrays:
             self._guesser_weight = _GUESSER_WEIGHT_WITH_TRANSFORMER
         self._model = replace(model, arrays={})  # so that the weights can be freed
-        self.allowed = cache(self._build_analyses)
+        self.analyses_of = cache(self._build_analyses)
 
     def _build_analyses(self, language: str) -> _Analyses:
         morphology = morphology_of(self._model, language)
@@ -176,7 +176,7 @@ class Tagging:
         languages, language_ids = distinct(batch.languages)
         for language_id, language in enumerate(languages):
             words = np.flatnonzero(language_ids == language_id).tolist()
-            self._tag(tagger.allowed(language), words, keys)
+            self._tag(tagger.analyses_of(language), words, keys)
 
     def _tag(self, allowed: _Analyses, words: list[int], keys: list[bytes]) -> None:
         """Choose the analyses of the words of one language."""
@@ -209,7 +209,7 @@ class Tagging:
         """
         if word in self._given:
             return []
-        allowed = self._tagger.allowed(self._batch.languages[word])
+        allowed = self._tagger.analyses_of(self._batch.languages[word])
         [totals] = allowed.totals(self._scores[[word]], [self._batch.forms[word]])
         ranking = np.argsort(-totals)[:_ANALYSES_SEARCHED].tolist()
 
@@ -243,7 +243,7 @@ def _given_tags(batch: Batch) -> dict[int, Tags]:
     """Return the cells of the words for which the input gives any. A missing cell is ""."""
     if not any(example.cells for example in batch.examples):
         return {}
-    rows = zip(*(batch.given(name) for name in Tags._fields), strict=True)
+    rows = zip(*(batch.annotation(name) for name in Tags._fields), strict=True)
     return {word: Tags._make(cells) for word, cells in enumerate(rows) if any(cells)}
 
 

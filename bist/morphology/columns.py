@@ -71,22 +71,22 @@ class Column:
         """Return a sentence's cells in this column, with "" for those that are empty."""
         return [cell if cell != EMPTY else "" for cell in sentence.column(self.place)]
 
-    def has_several(self, model: StoredModel) -> bool:
+    def is_multilabel(self, model: StoredModel) -> bool:
         """Tell whether a word has any number of classes, joined by |, instead of exactly one."""
         return self.name == "feats" and bool(model.settings.get("agreement"))
 
     def gold(self, example: Example) -> Sequence[Any]:
         """Return each word's class, or "" if the data does not give it."""
-        return example.given(self.name)
+        return example.annotation(self.name)
 
     def classes(self, model: StoredModel) -> list[Any]:
         return model.section(Classes).cells.get(self.name, [])
 
-    def learned(self, model: StoredModel, examples: Sequence[Example]) -> Classes:
+    def grown_classes(self, model: StoredModel, examples: Sequence[Example]) -> Classes:
         """Return the model's classes, with those of these sentences appended."""
         cells = dict.fromkeys(cell for example in examples for cell in self.gold(example) if cell)
         new_classes = list(cells)
-        if self.has_several(model):
+        if self.is_multilabel(model):
             cells.pop(EMPTY, None)
             new_classes = [feature for cell in cells for feature in cell.split("|")]
         old = model.section(Classes)
@@ -105,13 +105,13 @@ class _LemmaColumn(Column):
     """The column of lemmas, whose classes are the commonest edit rules."""
 
     def gold(self, example: Example) -> Sequence[Any]:
-        words = zip(example.forms, example.given(self.name), strict=True)
+        words = zip(example.forms, example.annotation(self.name), strict=True)
         return [edit_between(form, lemma) if lemma else "" for form, lemma in words]
 
     def classes(self, model: StoredModel) -> list[Any]:
         return model.section(Classes).lemma_rules
 
-    def learned(self, model: StoredModel, examples: Sequence[Example]) -> Classes:
+    def grown_classes(self, model: StoredModel, examples: Sequence[Example]) -> Classes:
         counts = {example.language: Counter[Edit]() for example in examples}
         for example in examples:
             if not example.related:

@@ -28,7 +28,7 @@ def with_morphology(model: StoredModel, gold: Sequence[Example]) -> StoredModel:
     """Return the model with the classes, words and analyses of these sentences added."""
     settings = MorphologySettings.of(model.settings)
     for column in predicted(model.settings):
-        model = model.with_section(column.learned(model, gold))
+        model = model.with_section(column.grown_classes(model, gold))
     if not (settings.lemmas or settings.agreement):
         return model
 
@@ -36,7 +36,7 @@ def with_morphology(model: StoredModel, gold: Sequence[Example]) -> StoredModel:
         words = Counter[tuple[str, Tags, str]]()
         for example in examples:
             word_tags = gold_tags(example, settings)
-            words.update(zip(example.forms, word_tags, example.given("lemmas"), strict=True))
+            words.update(zip(example.forms, word_tags, example.annotation("lemmas"), strict=True))
         entries = (
             Entry(tags.upos, form, tags.feats, lemma, count)
             for (form, tags, lemma), count in words.items()
@@ -61,9 +61,9 @@ def with_morphology(model: StoredModel, gold: Sequence[Example]) -> StoredModel:
 def gold_tags(example: Example, settings: MorphologySettings) -> list[Tags]:
     """Return each word's analysis, with "" in the columns that the model does not learn."""
     blank = [""] * len(example.forms)
-    upos = example.given("upos") if settings.tagger else blank
-    xpos = example.given("xpos") if settings.xpos else blank
-    feats = example.given("feats") if settings.feats else blank
+    upos = example.annotation("upos") if settings.tagger else blank
+    xpos = example.annotation("xpos") if settings.xpos else blank
+    feats = example.annotation("feats") if settings.feats else blank
     return list(map(Tags, upos, xpos, feats))
 
 

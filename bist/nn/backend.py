@@ -81,7 +81,7 @@ def _initialise(gpu: bool, memory: int) -> None:
         with _silenced_stderr():
             parameters.init()
     except (RuntimeError, ValueError) as error:
-        cause = "--dynet-gpu: no usable card and driver" if gpu else "DyNet cannot start"
+        cause = "--dynet-gpu: no usable GPU and driver" if gpu else "DyNet cannot start"
         raise BistError(f"{cause} ({error} failed)") from None
     device.started = True
     device.gpu = any(name.startswith(b"GPU") for name in dy.available_devices())

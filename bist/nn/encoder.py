@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bist.analysis.batch import Batch
-from bist.analysis.inputs import Lookups, TokenParts
+from bist.analysis.inputs import Lookups, NetworkInputs
 from bist.core.arrays import Indices, distinct
 from bist.core.settings import Objective
 from bist.core.vocab import UNKNOWN
@@ -35,7 +35,7 @@ class Encoding(NamedTuple):
 
 class Encoder:
     def __init__(
-        self, inputs: TokenParts, weights: Weights, model: StoredModel, objective: Objective
+        self, inputs: NetworkInputs, weights: Weights, model: StoredModel, objective: Objective
     ) -> None:
         shape = model.shape
         self._shape = shape

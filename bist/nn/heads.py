@@ -29,7 +29,7 @@ class ColumnHead:
         classes = column.classes(model)
         self._column = column
         self._class_ids = numbered(classes)
-        self._is_multilabel = column.has_several(model)
+        self._is_multilabel = column.is_multilabel(model)
         bias = _MULTILABEL_BIAS if self._is_multilabel else 0.0
         self._mlp = MLP(weights, column.switch, model.shape, inputs, len(classes), bias)
 

@@ -110,7 +110,7 @@ class BiLSTM:
         With `columns`, x holds only the distinct inputs, and token t reads x's column columns[t].
         """
         states = self._states(x, packing, columns)
-        return as_batch(gather(states, packing.places), 2 * self.units)
+        return as_batch(gather(states, packing.visit_indices), 2 * self.units)
 
     def final_states(
         self, x: Expression, packing: Packing, columns: Indices | None = None
@@ -120,7 +120,7 @@ class BiLSTM:
         last_tokens = packing.starts + packing.lengths - 1
         final_visits = np.stack([2 * last_tokens, 2 * first_tokens + 1], axis=1).ravel()
         states = self._states(x, packing, columns)
-        return as_batch(gather(states, packing.places[final_visits]), 2 * self.units)
+        return as_batch(gather(states, packing.visit_indices[final_visits]), 2 * self.units)
 
     def _states(self, x: Expression, packing: Packing, columns: Indices | None) -> Expression:
         """Run the LSTMs, and return their states in the order of the visits: (units,) x 2N.

@@ -53,13 +53,13 @@ class SplitterNetwork:
         with new_graph():
             # Without dropout, equal pre-tokens have equal inputs, which the BiLSTM projects once.
             distinct_inputs = self._embeddings.sums(batch.features)
-            states = self._lstm(distinct_inputs, Packing(batch.lengths), batch.pieces)
+            states = self._lstm(distinct_inputs, Packing(batch.lengths), batch.pretokens)
             yield _PretokenScores(self, states)
 
     def backward(self, batch: PretokenBatch, labels: Indices, expansions: Indices) -> None:
         """Compute the gradients. Each pre-token has a target for each head, or UNDECIDED."""
         with new_graph():
-            inputs = gather(self._embeddings.sums(batch.features), batch.pieces)
+            inputs = gather(self._embeddings.sums(batch.features), batch.pretokens)
             states = self._lstm(dropped(inputs, _DROPOUT), Packing(batch.lengths))
             states = dropped(states, _DROPOUT)
             losses = []
@@ -78,5 +78,5 @@ class _PretokenScores(NamedTuple):
     def ends(self) -> GraphScores:
         return GraphScores(self.network.ends(self.states))
 
-    def expansions(self, pieces: Indices) -> GraphScores:
-        return GraphScores(self.network.expansions(gather(self.states, pieces)))
+    def expansions(self, pretokens: Indices) -> GraphScores:
+        return GraphScores(self.network.expansions(gather(self.states, pretokens)))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bist.analysis.batch import Batch, FormAndTag
-from bist.analysis.inputs import Context, Lookups, Spelling, Table, TokenParts
+from bist.analysis.inputs import Context, Lookups, NetworkInputs, Spelling, Table
 from bist.analysis.packing import Packing
 from bist.core.arrays import Floats, Indices, numbered
 from bist.core.settings import Shape
@@ -111,7 +111,7 @@ class TokenInputs(NamedTuple):
 class Encoder:
     """Call `inputs` once for the distinct tokens of some batches, and then the encoder for each."""
 
-    def __init__(self, arrays: Arrays, inputs: TokenParts, shape: Shape) -> None:
+    def __init__(self, arrays: Arrays, inputs: NetworkInputs, shape: Shape) -> None:
         self._tables = inputs.tables
         self._token_inputs: list[_TableInput | _CharacterInput] = []
         self._context: _ContextualInput | None = None

@@ -51,7 +51,7 @@ class Graph:
         self._nodes.append(wire.node(operator, names, [output], **attributes))
         return output
 
-    def parts(self, x: Value, count: int) -> list[Value]:
+    def split_columns(self, x: Value, count: int) -> list[Value]:
         """Split a matrix's columns into `count` blocks of equal width."""
         outputs = [f"node{len(self._nodes)}.{block}" for block in range(count)]
         self._nodes.append(wire.node("Split", [x], outputs, axis=1))
@@ -70,7 +70,7 @@ class Graph:
         product = self("MatMul", x, matrix.T)
         return product if bias is None else self("Add", product, bias)
 
-    def rounded_affine(
+    def quantised_affine(
         self, x: Value, matrix: Floats, bias: Floats | None = None, is_bounded: bool = False
     ) -> Value:
         """Compute x @ matrix.T + bias in int8.

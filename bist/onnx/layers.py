@@ -75,7 +75,7 @@ class Layers(Graph):
     ) -> Value:
         """Compute x @ matrix.T + bias. `matrix` is (outputs, inputs)."""
         if self.arrays.quantised and not exact:
-            return self.rounded_affine(x, matrix, bias, is_bounded)
+            return self.quantised_affine(x, matrix, bias, is_bounded)
         return self.exact_affine(x, matrix, bias)
 
     def linear(

@@ -130,7 +130,7 @@ class OnnxSplitter:
 
     def scores(self, batch: PretokenBatch) -> AbstractContextManager[_PretokenScores]:
         table = self._lstm.table_of(row_sums(self._embeddings, batch.features))
-        states = self._lstm(table, batch.pieces, Packing(batch.lengths))
+        states = self._lstm(table, batch.pretokens, Packing(batch.lengths))
         return nullcontext(_PretokenScores(states, self._score_ends, self._score_expansions))
 
 

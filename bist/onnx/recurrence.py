@@ -103,7 +103,7 @@ def _compile_step(arrays: Arrays, matrix: Floats, bias: Floats | None = None) ->
     else:
         gates = graph.affine(graph("Concat", x, state, axis=1), matrix, bias, is_bounded=True)
     # This is DyNet's order of gates. The stored bias includes the forget gate's constant.
-    input_gate, forget_gate, output_gate, candidate = graph.parts(gates, 4)
+    input_gate, forget_gate, output_gate, candidate = graph.split_columns(gates, 4)
     input_gate = graph("Sigmoid", input_gate)
     forget_gate = graph("Sigmoid", forget_gate)
     output_gate = graph("Sigmoid", output_gate)

@@ -12,7 +12,12 @@ from bist.contextual.record import TransformerRecord
 from bist.core.document import key_and_value
 from bist.core.errors import BistError, error_at
 from bist.formats.segment import PAUSE, Pause, Segment
-from bist.languages.detection import SAMPLE_CHARACTERS, forget, likeliest_language, sure_language
+from bist.languages.detection import (
+    SAMPLE_CHARACTERS,
+    likeliest_language,
+    sure_language,
+    unload_detector,
+)
 from bist.languages.model_languages import language_in_name, stated_language
 from bist.languages.names import NAMES, language_name
 from bist.parsing.models import MULTILINGUAL, ModelSource, Runtime, is_packaged, read_model
@@ -56,7 +61,7 @@ def can_run_multilingual(runtime: Runtime) -> bool:
     if not hub.is_installed():
         return False
     record = read_model(MULTILINGUAL).section(TransformerRecord)
-    return bool(runtime.contextual or hub.at_hand(record.name, record.revision))
+    return bool(runtime.contextual or hub.local_folder(record.name, record.revision))
 
 
 class Chooser:
@@ -140,7 +145,7 @@ class Chooser:
                 if language:
                     sure[language] += 1
                     if sure.total() == 1 and not is_new:  # a long first one may be the only one
-                        forget()
+                        unload_detector()
                 if sure or is_due or not is_new or len(waiting) > _MOST_WAITING_DOCUMENTS:
                     yield from self._resolved(waiting, language)
                     waiting = []

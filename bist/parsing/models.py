@@ -12,7 +12,7 @@ from bist.core.settings import GRAPH, TRANSITION, Shape
 from bist.core.vocab import Vocabulary
 from bist.formats.files import FilePath, checksum
 from bist.formats.modelfile import FORMAT_VERSION, read_contents
-from bist.formats.stored import StoredModel, decoded, header_errors
+from bist.formats.stored import StoredModel, decode, header_errors
 from bist.morphology.columns import MorphologySettings
 from bist.splitting.learned import SplitterSettings
 
@@ -46,7 +46,7 @@ def read_model(model: FilePath, checksum: str | None = None) -> StoredModel:
 
             stored = upgraded(header, arrays)
         else:
-            vocabulary = decoded(header["vocabulary"], Vocabulary)
+            vocabulary = decode(header["vocabulary"], Vocabulary)
             stored = StoredModel(dict(header["settings"]), vocabulary, arrays, sections=sections)
         calibration = [float(weight) for weight in header.get("calibration", [])]
         if calibration and not is_calibration(calibration):

@@ -14,7 +14,7 @@ from bist.contextual.record import TransformerRecord
 from bist.core.arrays import Floats
 from bist.core.edits import Edit
 from bist.core.vocab import Vocabulary
-from bist.formats.stored import StoredModel, decoded
+from bist.formats.stored import StoredModel, decode
 from bist.languages.identifier import CommonWords
 from bist.languages.model_languages import Languages, language_in_name
 from bist.morphology.columns import Classes
@@ -44,14 +44,14 @@ def upgraded(header: Json, arrays: dict[str, Floats]) -> StoredModel:
     usages = dict(old.get("usages", {}))
     sole_language = _language_of_training_files(header)
 
-    vocabulary = decoded({name: old[name] for name in _VOCABULARY_FIELDS}, Vocabulary)
+    vocabulary = decode({name: old[name] for name in _VOCABULARY_FIELDS}, Vocabulary)
     model = StoredModel(settings, vocabulary, arrays)
     model = model.with_section(_alphabet(old))
     model = model.with_section(_classes(old))
     model = model.with_section(_languages(usages, sole_language))
     model = model.with_section(_pretoken_vocabulary(old))
     if "transformer" in header:
-        model = model.with_section(decoded(header["transformer"], TransformerRecord))
+        model = model.with_section(decode(header["transformer"], TransformerRecord))
 
     if not settings.get("languages"):
         all_expansions = list(range(len(_strings(old, "expansions"))))
@@ -67,7 +67,7 @@ def upgraded(header: Json, arrays: dict[str, Floats]) -> StoredModel:
 
 def _field(record: Json, name: str, kind: Any) -> Any:
     """Return a field, checked to be of this type. One that a format lacks is empty."""
-    return decoded(record[name], kind) if name in record else kind()
+    return decode(record[name], kind) if name in record else kind()
 
 
 def _strings(record: Json, name: str) -> list[str]:
@@ -81,7 +81,7 @@ def _rows(record: Json, name: str) -> list[list[str]]:
 
 
 def _edits(record: Json, name: str) -> list[Edit]:
-    return [decoded(row, Edit) for row in _rows(record, name)]
+    return [decode(row, Edit) for row in _rows(record, name)]
 
 
 def _language_of_training_files(header: Json) -> str:
@@ -113,7 +113,7 @@ def _languages(usages: Json, sole_language: str) -> Languages:
     codes = [code for code in usages if code]
     if not codes and sole_language:
         codes = [sole_language]
-    return Languages(codes=decoded(codes, list[str]))
+    return Languages(codes=decode(codes, list[str]))
 
 
 def _pretoken_vocabulary(old: Json) -> PretokenVocabulary:

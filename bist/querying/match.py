@@ -74,14 +74,16 @@ class Match:
     def _repr_svg_(self) -> str:
         from bist.viz.trees import Drawing
 
-        return Drawing(marked(self.sentence, [(self.ids, self.arcs)])).svg()
+        return Drawing(mark_matches(self.sentence, [(self.ids, self.arcs)])).svg()
 
 
 def _text_of(tokens: Sequence[WrittenToken]) -> str:
     return "".join(token.form + token.gap for token in tokens).rstrip()
 
 
-def marked(sentence: Sentence, matches: Iterable[tuple[Assignment, Sequence[int]]]) -> Compared:
+def mark_matches(
+    sentence: Sentence, matches: Iterable[tuple[Assignment, Sequence[int]]]
+) -> Compared:
     """Mark a sentence with the nodes and arcs of its matches, given as their `ids` and `arcs`."""
     names_by_word: dict[int, list[str]] = {}
     marked_arcs: set[int] = set()

@@ -24,7 +24,7 @@ from bist.formats.segment import Segment
 from bist.formats.table import DocumentFields, model_name
 from bist.formats.table_files import TABLE_FORMATS, TableRow, write_table
 from bist.querying.counts import sort_key
-from bist.querying.match import Match, key_function, marked
+from bist.querying.match import Match, key_function, mark_matches
 from bist.querying.request import Request
 from bist.querying.terminal import concordance_lines, table_lines
 from bist.viz.viewer import write_page
@@ -49,7 +49,7 @@ class Hit(NamedTuple):
     content: Any
 
 
-class Hits:
+class HitWriter:
     """Turns matches into `Hit`s for one of the `OUTPUTS`, and writes their contents."""
 
     def __init__(
@@ -145,7 +145,7 @@ def _marked_sentences(contents: Iterable[Any]) -> Iterator[Compared]:
     """Yield one sentence for each run of hits in the same sentence, marked with all of them."""
     for packed, run in groupby(contents, key=lambda content: content[0]):
         matches = [(ids, arcs) for _, ids, arcs in run]
-        yield marked(_PackedSentence(*packed).unpack(), matches)
+        yield mark_matches(_PackedSentence(*packed).unpack(), matches)
 
 
 def _with_names_in_misc(compared: Compared) -> Sentence:
@@ -172,7 +172,7 @@ def in_sorted_order(hits: Iterable[Hit]) -> Iterator[Hit]:
             yield Hit(key, json.loads(content))
 
 
-def aligned_lines(columns: Sequence[str], rows: Iterable[TableRow]) -> Iterator[str]:
+def count_lines(columns: Sequence[str], rows: Iterable[TableRow]) -> Iterator[str]:
     """Lay out a table of counts under its header, with the numbers aligned right."""
     header = [_cell_text(column) for column in columns]
     body = ([_cell_text(value) for value in row.values()] for row in rows)

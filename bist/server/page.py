@@ -21,7 +21,7 @@ from bist.parsing.options import Options
 from bist.parsing.results import Result
 from bist.parsing.summary import Summary
 from bist.querying.corpus import matches_in, mentions_of, unseen
-from bist.querying.match import marked
+from bist.querying.match import mark_matches
 from bist.querying.syntax import parse_request
 from bist.server.chunks import Chunk
 from bist.server.protocol import TOKENIZER, Served, Task, chosen_model
@@ -155,7 +155,7 @@ def _note_on_models(titles: list[str], sentences: list[Sentence]) -> str:
 
 def _shown(sentences: list[Sentence], conllu: str, note: str, warnings: list[str]) -> Shown:
     left_out: list[str] = []  # gets a note if not all are drawn
-    drawn = list(page.within(map(Compared, sentences), _DRAWN_WORDS, left_out))
+    drawn = list(page.up_to_words(map(Compared, sentences), _DRAWN_WORDS, left_out))
     drawn_sentences = with_documents(compared.sentence for compared in drawn)
     csv = io.StringIO()
     write_as(csv, sentences, "csv")
@@ -180,7 +180,7 @@ def shown_matches(request_text: str, conllu: str) -> Shown:
     figures = []
     for line, of_sentence in groupby(matches, lambda match: match.sentence.line):
         place = place_by_line[line]
-        figure = marked(sentences[place], ((match.ids, match.arcs) for match in of_sentence))
+        figure = mark_matches(sentences[place], ((match.ids, match.arcs) for match in of_sentence))
         places.append(place)
         figures.append(figure._replace(number=place + 1))
     return {

@@ -56,7 +56,7 @@ def _has_foreign_words(model: StoredModel, gold: Sequence[Example]) -> bool:
 
 def _has_other_xpos(model: StoredModel, gold: Sequence[Example], is_foreign: bool) -> bool:
     """Say whether most XPOS in the data are new to the model. Without any, the language decides."""
-    tags = [tag for example in gold for tag in example.given("xpos") if tag]
+    tags = [tag for example in gold for tag in example.annotation("xpos") if tag]
     if not tags:
         return is_foreign
     model_tags = set(model.section(Classes).cells.get("xpos", ()))

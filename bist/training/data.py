@@ -86,7 +86,7 @@ def read_training_data(
     vocabulary = old.vocabulary.grown(examples)
     model = StoredModel(asdict(settings), vocabulary, old.arrays, sections=old.sections)
     transformer = _load_transformer(initial, settings, runtime)
-    model = with_parts(model, settings, gold)
+    model = with_components(model, settings, gold)
     model = with_lexicons_and_word_lists(model, files, texts, records)
     if initial:
         adapting.report_new(old, model)
@@ -123,7 +123,7 @@ def read_training_data(
     return TrainingData(settings, model, source, metadata, dev, texts, transformer)
 
 
-def with_parts(model: StoredModel, settings: Settings, gold: list[Example]) -> StoredModel:
+def with_components(model: StoredModel, settings: Settings, gold: list[Example]) -> StoredModel:
     """Beyond the paper: let each component count what it needs in the treebanks, and store that."""
     model = with_languages(model, gold)
     model = with_morphology(model, gold)

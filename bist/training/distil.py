@@ -42,14 +42,13 @@ from bist.training.treebank import first_words, read_treebank
 
 logger = logging.getLogger(__name__)
 
-WORDS = 1_000_000  # that the teacher labels, by default
+DEFAULT_WORDS = 1_000_000  # that the teacher labels, by default
 TEXT_OPTIONS = (  # the parsing options that say how to read --text
     "input_format language encoding text_field id_field quotes line_breaks skip_invalid".split()
 )
 
 _AGREEMENT = "agreement with the teacher, on labelled text that was held out"
 _MIN_WORDS = 200  # to label
-_CHARACTERS_PER_WORD = 6  # to estimate a text's words
 _MAX_DEV_WORDS = 20_000  # labelled words that stand in for --dev
 _MAX_TRAIN_WORDS = 250_000  # likewise for --train; they give the tag sets and the dictionary
 _MIN_VERB_COUNT = 5  # occurrences that show how the treebank tags a verb
@@ -78,7 +77,7 @@ def distil(
     outdir: FilePath,
     *,
     parser: str = "graph",
-    words: int = WORDS,
+    words: int = DEFAULT_WORDS,
     train: Files = (),
     dev: Files = (),
     lexicon: Files = (),
@@ -136,7 +135,7 @@ def distil(
     # Make the student's data.
     with closing(label(source, texts, options, words, Path(outdir, "labels"), jobs)) as labelled:
         consistent = _without_false_auxiliaries(labelled, gold.full_verbs)
-        expected_words = min(words, texts.characters // _CHARACTERS_PER_WORD)
+        expected_words = min(words, texts.estimated_words)
         files = _with_labelled_files(files, consistent, expected_words, folder / "data")
     if lends_vectors:
         vectors = folder / "data" / "teacher.vec"

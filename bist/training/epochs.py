@@ -10,7 +10,7 @@ from bist.languages.model_languages import languages_of
 from bist.nn.network import Network
 from bist.training.data import TrainingData
 from bist.training.development import score_on_dev
-from bist.training.history import Record, has_stalled, report, trained_epochs
+from bist.training.history import EpochRecord, has_stalled, report, trained_epochs
 from bist.training.loop import Epoch, Trainer
 from bist.training.settings import ADDABLE_COMPONENTS, Settings
 from bist.training.splitter import train_splitter
@@ -19,7 +19,7 @@ from bist.training.splitter import train_splitter
 class EpochStore(Protocol):
     """Where a run's results go: a `RunFolder`, or the files of the original's command line."""
 
-    def keep(self, epoch: Epoch, metadata: dict[str, Any], history: list[Record], /) -> None:
+    def keep(self, epoch: Epoch, metadata: dict[str, Any], history: list[EpochRecord]) -> None:
         """Save a finished epoch, whose record is the last of `history`."""
 
 
@@ -30,13 +30,11 @@ class Progress:
     model: StoredModel
     model_file: Path  # an error names this file if the model's arrays have the wrong shapes
     metadata: dict[str, Any]  # for `StoredModel.training`
-    history: list[Record]
+    history: list[EpochRecord]
     unaveraged: dict[str, Floats] = field(default_factory=dict)  # as in `Epoch`
 
 
-def first_epoch(
-    data: TrainingData, model_file: Path, initial: StoredModel | None = None
-) -> Progress:
+def start_run(data: TrainingData, model_file: Path, initial: StoredModel | None = None) -> Progress:
     """Prepare a new run for epoch 1: score the model of --init, and train the splitter."""
     model = data.start
     metadata = data.metadata
@@ -50,7 +48,7 @@ def first_epoch(
     return Progress(model, model_file, metadata, history)
 
 
-def _score_initial(initial: StoredModel, data: TrainingData) -> Record:
+def _score_initial(initial: StoredModel, data: TrainingData) -> EpochRecord:
     """Return the record of epoch 0: the model of --init, scored in the same way as the new ones."""
     new = data.settings
     old = replace(Settings.of(initial.settings), convention=new.convention, fit=new.fit)
@@ -62,14 +60,14 @@ def _score_initial(initial: StoredModel, data: TrainingData) -> Record:
         dev = replace(dev, examples=examples)
     result = score_on_dev(replace(initial, settings=asdict(old)), Network(initial), dev)
     assert result
-    record: Record = {"epoch": 0, **result.figures}
+    record: EpochRecord = {"epoch": 0, **result.figures}
     if any(getattr(new, name) != getattr(old, name) for name in ADDABLE_COMPONENTS):
         record["lacks_parts"] = True
     report([record], old)
     return record
 
 
-def run_epochs(data: TrainingData, progress: Progress, store: EpochStore) -> list[Record]:
+def run_epochs(data: TrainingData, progress: Progress, store: EpochStore) -> list[EpochRecord]:
     """Train until --epochs or --patience ends the run, and return its whole history."""
     settings = data.settings
     history = list(progress.history)
@@ -86,8 +84,8 @@ def run_epochs(data: TrainingData, progress: Progress, store: EpochStore) -> lis
     return history
 
 
-def _record_of(epoch: Epoch) -> Record:
-    record: Record = {"epoch": epoch.number, "loss": epoch.loss, "updates": epoch.updates}
+def _record_of(epoch: Epoch) -> EpochRecord:
+    record: EpochRecord = {"epoch": epoch.number, "loss": epoch.loss, "updates": epoch.updates}
     if epoch.dev:
         record |= epoch.dev.figures
     record["seconds"] = epoch.seconds

@@ -14,7 +14,7 @@ from bist.formats.output import check_writable, write_text
 from bist.formats.stored import UNAVERAGED, StoredModel, header_errors
 from bist.parsing.models import read_model
 from bist.training.choices import MAY_CHANGE_ON_RESUME
-from bist.training.history import TIMINGS, Record, beats, best, is_rising, trained_epochs
+from bist.training.history import TIMINGS, EpochRecord, beats, best, is_rising, trained_epochs
 from bist.training.settings import Settings
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ CHECKPOINT = "checkpoint.bist"  # the last epoch, with all that resuming needs
 METRICS = "metrics.jsonl"  # one record for each epoch
 
 
-def described(model: StoredModel, metadata: dict[str, Any], record: Record) -> StoredModel:
+def with_metrics(model: StoredModel, metadata: dict[str, Any], record: EpochRecord) -> StoredModel:
     """Return the model with its run's metadata and its epoch's record.
 
     The timings are left out, since they would make the files of equal models differ.
@@ -61,7 +61,7 @@ class RunFolder:
 
     def resume(
         self, start: StoredModel, metadata: dict[str, Any]
-    ) -> tuple[dict[str, Any], list[Record]]:
+    ) -> tuple[dict[str, Any], list[EpochRecord]]:
         """Return the metadata and the history of the checkpoint's run.
 
         `start` and `metadata` are those of a new run with the present flags. If they show other
@@ -93,10 +93,10 @@ class RunFolder:
         logger.info("resuming after epoch %d", last["epoch"])
         return metadata, history
 
-    def keep(self, epoch: "Epoch", metadata: dict[str, Any], history: list[Record]) -> None:
+    def keep(self, epoch: "Epoch", metadata: dict[str, Any], history: list[EpochRecord]) -> None:
         """Save a finished epoch, whose record is the last of `history`."""
         if self.initial and best(history)["epoch"] == 0:
-            initial = described(self.initial, self.initial.training, history[0])
+            initial = with_metrics(self.initial, self.initial.training, history[0])
             write_model(self.path / MODEL, initial)
         self.initial = None
         unaveraged = {UNAVERAGED + name: array for name, array in epoch.unaveraged.items()}
@@ -109,14 +109,14 @@ class RunFolder:
         self._write_model_and_metrics(epoch.model, metadata, history)
 
     def _write_model_and_metrics(
-        self, last_model: StoredModel, metadata: dict[str, Any], history: list[Record]
+        self, last_model: StoredModel, metadata: dict[str, Any], history: list[EpochRecord]
     ) -> None:
         """Write the last epoch's model if it is the best so far, and the metrics in any case."""
         if best(history) is history[-1]:
-            write_model(self.path / MODEL, described(last_model, metadata, history[-1]))
+            write_model(self.path / MODEL, with_metrics(last_model, metadata, history[-1]))
         write_text(self.path / METRICS, (json.dumps(record) + "\n" for record in history))
 
-    def report_outcome(self, history: list[Record], settings: Settings) -> None:
+    def report_outcome(self, history: list[EpochRecord], settings: Settings) -> None:
         """Log which epoch was kept, and whether the run was of no use or too short."""
         if history[0]["epoch"] == 0:
             _compare_with_initial(history)
@@ -126,7 +126,7 @@ class RunFolder:
         logger.info("kept epoch %d: %s", best(history)["epoch"], self.path / MODEL)
 
 
-def _compare_with_initial(history: list[Record]) -> None:
+def _compare_with_initial(history: list[EpochRecord]) -> None:
     """Warn if the kept model is no better than the model of --init, or worse in one score."""
     initial = history[0]
     kept = best(history)

@@ -18,7 +18,7 @@ from bist.training.settings import Settings
 
 logger = logging.getLogger(__name__)
 
-Record = dict[str, Any]
+EpochRecord = dict[str, Any]
 TIMINGS = "seconds", "words_per_second"  # the keys that differ between equal runs
 
 _CLEAR_RISE = 0.3  # points of the dev score, gained over the last tenth of the epochs
@@ -27,12 +27,12 @@ _STUCK_UAS = 50  # ... while dev UAS is below this
 _LONG_RUN_SECONDS = 60  # a longer run announces how long it will take
 
 
-def trained_epochs(history: list[Record]) -> list[Record]:
+def trained_epochs(history: list[EpochRecord]) -> list[EpochRecord]:
     """Return the records without epoch 0."""
     return [record for record in history if record["epoch"] > 0]
 
 
-def _score(record: Record) -> float:
+def _score(record: EpochRecord) -> float:
     """Return the number that epochs are ranked by. Without dev data, a later epoch ranks higher."""
     if "dev_mean" in record:
         return float(record["dev_mean"])
@@ -41,13 +41,13 @@ def _score(record: Record) -> float:
     return float(record["epoch"])
 
 
-def beats(record: Record, initial: Record) -> bool:
+def beats(record: EpochRecord, initial: EpochRecord) -> bool:
     """Say whether an epoch improves on epoch 0: in the mean score, or else in UAS or in LAS."""
     keys = ["dev_mean"] if "dev_mean" in initial else ["dev_uas", "dev_las"]
     return any(record[key] > initial[key] for key in keys)
 
 
-def best(history: list[Record]) -> Record:
+def best(history: list[EpochRecord]) -> EpochRecord:
     """Return the record of the epoch to keep; of equally good ones, the earliest.
 
     The model of --init is kept if no epoch beats it, unless it is lost or lacks a component.
@@ -59,7 +59,7 @@ def best(history: list[Record]) -> Record:
     return max(candidates, key=_score, default=first)
 
 
-def has_stalled(history: list[Record], settings: Settings) -> bool:
+def has_stalled(history: list[EpochRecord], settings: Settings) -> bool:
     """Say whether --patience epochs have passed since the highest dev score."""
     epochs = trained_epochs(history)
     if not epochs or not settings.patience:
@@ -68,7 +68,7 @@ def has_stalled(history: list[Record], settings: Settings) -> bool:
     return len(epochs) - best_number >= settings.patience
 
 
-def is_rising(history: list[Record]) -> bool:
+def is_rising(history: list[EpochRecord]) -> bool:
     """Say whether the last dev score is clearly above all before the last tenth of the epochs."""
     epochs = trained_epochs(history)
     last_tenth = max(1, len(epochs) // 10)
@@ -78,7 +78,7 @@ def is_rising(history: list[Record]) -> bool:
     return _score(epochs[-1]) > max(map(_score, earlier)) + _CLEAR_RISE
 
 
-def report(history: list[Record], settings: Settings) -> None:
+def report(history: list[EpochRecord], settings: Settings) -> None:
     """Log the last epoch. Also say how long the run will take, and warn once if it is stuck."""
     record = history[-1]
     logger.info("epoch %d: %s", record["epoch"], _summary(record))
@@ -95,7 +95,7 @@ def report(history: list[Record], settings: Settings) -> None:
         )
 
 
-def _summary(record: Record) -> str:
+def _summary(record: EpochRecord) -> str:
     """Describe an epoch, as in "loss 0.4210, dev UAS 85.20 LAS 81.75, 5200 words/s"."""
     dev_scores = [
         f"{key.removeprefix('dev_').upper()} {value:.2f}"
@@ -113,13 +113,13 @@ def _summary(record: Record) -> str:
     return ", ".join(phrases)
 
 
-def _has_just_got_stuck(epochs: list[Record]) -> bool:
+def _has_just_got_stuck(epochs: list[EpochRecord]) -> bool:
     """Say whether training is stuck at the last epoch, and was at none before it."""
     stuck = [_is_stuck(epochs[index - 2], epochs[index]) for index in range(2, len(epochs))]
     return any(stuck) and not any(stuck[:-1])
 
 
-def _is_stuck(before: Record, now: Record) -> bool:
+def _is_stuck(before: EpochRecord, now: EpochRecord) -> bool:
     loss_stands_still = abs(now["loss"] - before["loss"]) < _STUCK_LOSS_CHANGE * before["loss"]
     return bool(loss_stands_still and "dev_uas" in now and now["dev_uas"] < _STUCK_UAS)
 

@@ -47,11 +47,12 @@ class Texts:
         self._options = options
         self._sources = _sources(files, options.encoding, outdir)
         digest = hashlib.sha256()
-        self.characters = sum(map(len, self._paragraphs(digest, report_errors=True)))
-        if not self.characters:
+        characters = sum(map(len, self._paragraphs(digest, report_errors=True)))
+        if not characters:
             raise BistError(f"{files[0]}: there is no text")
         self.checksum = digest.hexdigest()
-        self._shard_count = math.ceil(self.characters / _SHARD_CHARACTERS)
+        self._shard_count = math.ceil(characters / _SHARD_CHARACTERS)
+        self.estimated_words = characters // _CHARACTERS_PER_WORD
 
     def windows(self, teacher: ModelSource) -> Iterator[Window]:
         """A window for each shard, without the paragraphs that it has twice."""
@@ -108,7 +109,7 @@ def label(
     """Yield labelled sentences of about so many words. The folder keeps them for a later call."""
     options = replace(options, skip_invalid=True, max_words=_LONGEST_SENTENCE)
     store = ResultStore(folder, options, annotate)
-    expected_words = min(words, texts.characters // _CHARACTERS_PER_WORD)
+    expected_words = min(words, texts.estimated_words)
     labelled_words = 0
     started = time.monotonic()
     with locked_folder(folder), Cores(jobs) as cores:

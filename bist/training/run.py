@@ -91,12 +91,12 @@ def train_from(
         initial = read_model(files.init).for_parsing() if files.init else None
         data = prepare(parser, preset, flags, files, runtime, initial, folder.checkpoint)
         data = replace(data, metadata=data.metadata | (extra_metadata or {}))
-        from bist.training.epochs import first_epoch, run_epochs
+        from bist.training.epochs import run_epochs, start_run
 
         if folder.checkpoint:
             progress = _resumed(folder, folder.checkpoint, data)
         else:
-            progress = first_epoch(data, model_path(files.init or outdir), initial)
+            progress = start_run(data, model_path(files.init or outdir), initial)
             if progress.history:  # the model of --init has a score, so it competes with the epochs
                 folder.initial = initial
         history = run_epochs(data, progress, folder)

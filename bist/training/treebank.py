@@ -99,7 +99,7 @@ def gold_examples(sentences: Iterable[Sentence], settings: Settings) -> list[Exa
         examples.append(example)
     if settings.xpos and not settings.partial:
         examples = [_with_empty_xpos(example) for example in examples]
-    if any(any(example.given("feats")) for example in examples):
+    if any(any(example.annotation("feats")) for example in examples):
         examples = [_with_empty_features(example, settings) for example in examples]
     return examples
 
@@ -114,19 +114,24 @@ def _with_empty_xpos(example: Example) -> Example:
 
     Some treebanks give an XPOS to only some kinds of word.
     """
-    xpos_cells = example.given("xpos")
+    xpos_cells = example.annotation("xpos")
     if not any(xpos_cells) or all(xpos_cells):
         return example
     filled = [
         EMPTY if upos and not xpos else xpos
-        for xpos, upos in zip(xpos_cells, example.given("upos"), strict=True)
+        for xpos, upos in zip(xpos_cells, example.annotation("upos"), strict=True)
     ]
     return example._replace(cells={**example.cells, "xpos": filled})
 
 
 def _with_empty_features(example: Example, settings: Settings) -> Example:
     """Make an empty FEATS mean "no features", but only on words that have other annotation."""
-    columns = example.given("feats"), example.given("upos"), example.given("xpos"), example.heads
+    columns = (
+        example.annotation("feats"),
+        example.annotation("upos"),
+        example.annotation("xpos"),
+        example.heads,
+    )
     filled = []
     for feats, upos, xpos, head in zip(*columns, strict=True):
         is_annotated = upos or xpos or (head != NO_HEAD and not settings.tagger)

@@ -21,7 +21,7 @@ def mistakes_page(parse: Iterable[Compared], convention: str, title: str) -> Ite
     left_out: list[str] = []
     # The bars come first on the page but need every sentence, so the figures wait in a file.
     with TemporaryFile("w+", encoding="utf-8") as figures:
-        figures.writelines(page.figures(page.within(cases, page.PAGE_WORDS, left_out)))
+        figures.writelines(page.figures(page.up_to_words(cases, page.PAGE_WORDS, left_out)))
         for _ in cases:  # those that are not drawn must still be counted
             pass
         report = tally.report()

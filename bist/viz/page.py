@@ -66,7 +66,9 @@ def controls(has_gold: bool) -> str:
     return _CONTROLS.format(only_errors=_ONLY_ERRORS if has_gold else "", legend=legend)
 
 
-def within(sentences: Iterable[Compared], limit: int, left_out: list[str]) -> Iterator[Compared]:
+def up_to_words(
+    sentences: Iterable[Compared], limit: int, left_out: list[str]
+) -> Iterator[Compared]:
     """Yield sentences up to a total of `limit` words, but at least one.
 
     If more follow, a note that says so is appended to `left_out`.

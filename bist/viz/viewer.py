@@ -82,7 +82,7 @@ def write_page(
 ) -> None:
     """Write a page of trees. If some sentences do not fit, a warning says so and gives `advice`."""
     left_out: list[str] = []
-    drawn = page.within(sentences, page.PAGE_WORDS, left_out)
+    drawn = page.up_to_words(sentences, page.PAGE_WORDS, left_out)
     write_text(output, _page_chunks(drawn, title, has_gold, left_out))
     for note in left_out:
         logger.warning("%s %s", note, advice)
@@ -90,7 +90,7 @@ def write_page(
 
 def _write_picture(output: File, sentences: Iterable[Compared], advice: str) -> None:
     left_out: list[str] = []
-    write_text(output, stacked_svg(page.within(sentences, PICTURE_WORDS, left_out)))
+    write_text(output, stacked_svg(page.up_to_words(sentences, PICTURE_WORDS, left_out)))
     for note in left_out:
         logger.warning("%s %s", note, advice)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from bist.analysis.batch import Batch
-from bist.analysis.engine import Found, OtherArcs
+from bist.analysis.engine import OtherArcs, SearchResult
 from bist.constraints.repair import Repairer
 from bist.core.example import Example
 from bist.core.trees import Tree
@@ -52,7 +52,7 @@ def repaired(word, tags, labels, form=None):
 
     tree = Tree(HEADS.copy(), LABELS.copy())
     tree.labels[word] = next(iter(labels))
-    parse = Found([tree], other_arcs)
+    parse = SearchResult([tree], other_arcs)
     Repairer(model())(batch, parse, tagging)
     assert parse.trees[0].heads == HEADS
     return tagging.tags[word].upos, parse.trees[0].labels[word]

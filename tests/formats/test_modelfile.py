@@ -17,7 +17,7 @@ from bist.analysis.spelling import Alphabet
 from bist.core.vocab import Vocabulary
 from bist.formats import modelfile
 from bist.formats.modelfile import FORMAT_VERSION, write_model
-from bist.formats.stored import header_errors, packed, unpacked
+from bist.formats.stored import header_errors, pack, unpack
 from bist.morphology.columns import clear_predicted
 from bist.morphology.paradigms import Morphology, WordForms
 from bist.parsing.models import read_model
@@ -58,8 +58,8 @@ def with_section(kind, change, path):
     """Likewise for the JSON of a section."""
     model = read_model(CURRENT)
     [name] = (name for name in model.sections if name.startswith(kind.SECTION))
-    change(section := unpacked(model.sections[name]))
-    write_model(path, replace(model, sections=model.sections | {name: packed(section, 1)}))
+    change(section := unpack(model.sections[name]))
+    write_model(path, replace(model, sections=model.sections | {name: pack(section, 1)}))
     return path
 
 

@@ -112,7 +112,7 @@ def test_the_biaffine_scorer_and_the_heads_learn_by_cross_entropy():
         )
         arcs, total = linear(arrays, "arcs.form", dependents) @ heads.T, 0
         cells = zip(
-            example.heads, example.labels, *map(example.given, ("upos", "feats")), strict=True
+            example.heads, example.labels, *map(example.annotation, ("upos", "feats")), strict=True
         )
         for word, (head, label, upos, feats) in enumerate(cells, 1):
             labels = mlp(arrays, "labels", np.concatenate([vectors[head], vectors[word]]))

@@ -87,7 +87,7 @@ def test_words_without_any_annotation_teach_no_empty_features():
     [sentence] = written_sample(1)
     blank = dict.fromkeys(["lemma", "upos", "xpos", "feats", "head", "label"])
     [example] = gold_examples([sentence.changed({1: blank})], Settings(feats=True, tagger=True))
-    assert (example.given("feats")[0], example.given("feats")[-1]) == ("", "_")
+    assert (example.annotation("feats")[0], example.annotation("feats")[-1]) == ("", "_")
 
 
 def test_a_further_column_is_one_line(tmp_path, monkeypatch):
@@ -132,7 +132,7 @@ def test_much_silver_ends_the_counts_that_help_out_a_small_treebank(tmp_path, mo
     ):
         start = prepare("graph", "full", {}, files, Runtime("dynet"), None).start
         assert bool(start.section(PairCounts, "en").pairs) == is_helped
-        assert bool(Tagger(start).allowed("en").guesser) == is_helped
+        assert bool(Tagger(start).analyses_of("en").guesser) == is_helped
 
 
 @pytest.mark.parametrize(("against", "is_kept"), [(2, True), (9, False)])
