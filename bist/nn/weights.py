@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from bist.core.arrays import Floats, Indices
-from bist.core.errors import MalformedModel, quote
+from bist.core.errors import MalformedModel, NewerModel, quote
 from bist.nn.backend import Expression, dy, lock, new_graph, product, to_numpy
 
 _EXPORT_ROWS = 1024  # at a time, since DyNet hands the numbers over as Python floats
@@ -103,7 +103,7 @@ class Weights:
         """Refuse a model with an array that no layer has asked for."""
         unused = set(self._stored) - {*self.dense, *self.tables, *self._constants}
         if unused:
-            raise MalformedModel(f"the network has no array {quote(min(unused))}")
+            raise NewerModel(f"the array {quote(min(unused))}")
 
     def export(self) -> dict[str, Floats]:
         """Return the current values of all arrays, by name."""

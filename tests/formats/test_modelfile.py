@@ -183,11 +183,12 @@ def test_so_is_one_of_the_vocabulary(load, monkeypatch):
     assert clean_parse(load(content)) == clean_parse(bist.load(CURRENT))
 
 
-def test_so_is_an_unknown_array(tmp_path, monkeypatch):
+@pytest.mark.parametrize("engine", ["dynet", "onnx-int8"])
+def test_so_is_an_unknown_array(tmp_path, monkeypatch, engine):
     model = read_model(CURRENT)
     write_model(tmp_path / "m", replace(model, arrays=model.arrays | {"extra.bias": np.ones(2)}))
     with pytest.raises(BistError, match=r"newer BIST.*'extra\.bias'"):
-        clean_parse(bist.load(tmp_path / "m"))
+        clean_parse(bist.load(tmp_path / "m", engine=engine))
     monkeypatch.setattr(modelfile, "RETIRED_ARRAYS", ("extra.",))
     assert read_model(tmp_path / "m").arrays.keys() == model.arrays.keys()
 
