@@ -14,7 +14,8 @@ SAMPLE_CHARACTERS = 600  # from the start of a text, which are enough to judge b
 # A text is too short to be sure of unless it reaches one of these.
 _MIN_WORDS = 5
 _MIN_BYTES = 45  # of its letters in UTF-8, for scripts without spaces
-_MIN_PROBABILITY = 0.9  # of a language, for it to be sure
+
+_MIN_PROBABILITY = 0.9  # that the best language must exceed for `sure_language` to return it
 
 # Log odds that are added to the library's. Without them it takes some Spanish for Extremaduran,
 # and some English for Nigerian Pidgin.
@@ -24,7 +25,7 @@ _EXPECTED_BONUS = 5.0
 _ENGLISH_BONUS = 2.0  # for a doubtful text, when no other text gives a hint
 
 _IMPOSSIBLE = -15.0  # the score below which a language is ruled out, as one in another script is
-_WORDS_PER_TELLTALE = 8  # at most, in a text that is plainly English
+_WORDS_PER_TELLTALE = 8  # a plainly English text has a telltale word in every so many words
 
 _COMMON_LANGUAGES = [code for code, rules in RULES.items() if rules.is_common]
 _WORD = re.compile(r"[^\W\d_]+")  # a run of letters
@@ -66,6 +67,7 @@ def likeliest_language(text: str, others: Mapping[str, int]) -> str:
     `others` counts the languages of the other texts of the same input, which are preferred.
     """
     text = text[:SAMPLE_CHARACTERS]
+    # A text follows the others if it has no letters, or if it is ASCII and they all agree.
     if not _WORD.search(text) or (text.isascii() and len(others) == 1):
         return max(others, key=others.__getitem__, default="en")
     if not others and _is_plainly_english(text):
@@ -77,7 +79,7 @@ def likeliest_language(text: str, others: Mapping[str, int]) -> str:
         priors = dict.fromkeys(_COMMON_LANGUAGES, 0.0) | {"en": _ENGLISH_BONUS}
     scores = {code: score for code, score in _scores(text).items() if code in NAMES}
     best = max(priors, key=lambda code: scores.get(code, _IMPOSSIBLE) + priors[code])
-    if best in scores and scores[best] <= _IMPOSSIBLE:
+    if best in scores and scores[best] <= _IMPOSSIBLE:  # the text rules out the preferred language
         return max(scores, key=scores.__getitem__)
     return best
 

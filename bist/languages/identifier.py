@@ -28,11 +28,10 @@ _HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # 2**64 divided by the golden 
 _UNSEEN_PROBABILITY = 2e-7  # of an n-gram that a language never showed
 _PARAGRAPH_WEIGHT = 25  # in n-grams: about one word's worth, which decides for a short sentence
 
-# A sentence is in none of the model's languages if it has enough trigrams, and the share that its
-# best language lacks exceeds the usual share times the factor, plus the margin.
-_MIN_TRIGRAMS = 40
-_FOREIGN_FACTOR = 3.0
-_FOREIGN_MARGIN = 0.1
+# A sentence is foreign to the model if its best language never showed too many of its trigrams.
+_MIN_TRIGRAMS = 40  # a shorter sentence is never foreign
+_FOREIGN_FACTOR = 3.0  # times the share of unseen trigrams that is usual in that language
+_FOREIGN_MARGIN = 0.1  # added to that product
 
 _NON_LETTERS = re.compile(r"[\s\d!-/:-@\[-`{-~]+")  # spaces, digits and ASCII punctuation
 
@@ -49,7 +48,7 @@ class CommonWords:
             raise ValueError("a word's count is out of range")
 
     def grown(self, forms: Iterable[str]) -> "CommonWords":
-        """Return a copy in which these forms are counted too."""
+        """Return a copy that counts these forms too, except numbers and ASCII punctuation."""
         counts = Counter(self.counts)
         counts.update(form.lower() for form in forms if not _NON_LETTERS.match(form))
         return CommonWords(dict(sorted(counts.most_common(_MAX_FORMS))))
@@ -76,6 +75,8 @@ def _hashed_ngrams(text: str) -> list[Indices]:
 
 
 class Identifier:
+    """Tells a model's languages apart by the `CommonWords` that it stores for each."""
+
     def __init__(self, model: StoredModel) -> None:
         self._languages = languages_of(model)
         # (hashes, languages): the log of how much likelier an n-gram is than an unseen one.
@@ -100,6 +101,7 @@ class Identifier:
         sentences = [_hashed_ngrams(_letters_of(forms)[:_SENTENCE_SAMPLE]) for forms in paragraph]
         hashes = [np.concatenate(ngrams) for ngrams in sentences]
         scores = np.array(list(map(self._scores, hashes)))  # (sentences, languages)
+        # Each sentence leans towards the paragraph's language, by the mean score of its n-grams.
         scores += _PARAGRAPH_WEIGHT * scores.sum(axis=0) / sum(map(len, hashes))
 
         languages = []

@@ -25,7 +25,7 @@ class Rules:
     # --- For lemmas
     # A dictionary writes a verb's particle before the verb (aufbauen), not after it (give up).
     particle_precedes_verb: bool = False
-    # The XPOS of a separated particle. It tells the language of a treebank that names none.
+    # The XPOS of a separated particle. It implies `particle_precedes_verb`, even without # lang.
     particle_xpos: str = ""
     # What joins a particle to its verb in a lemma, in those treebanks that join them: op_bellen.
     particle_joiner: str = ""
