@@ -36,7 +36,8 @@ _FEW_WORDS = 3000
 _ENOUGH_WORDS = 100_000
 
 _Value = tuple[str, str]  # a column's name, and a tag or a single feature
-_UNSCORED = -1  # the index of a last score that is always 0, for a value that the network lacks
+# A word's scores end in an extra 0. It is the score of a value that the network lacks, and padding.
+_UNSCORED = -1
 _NOT_CHOSEN = Tags("", "", "")
 
 
@@ -77,9 +78,10 @@ class _Analyses:
         padded = [row + [_UNSCORED] * (width - len(row)) for row in rows]
         self._value_ids: Indices = np.array(padded)  # (analyses, width)
 
+        # An analysis can be looked up by the set of its scored values.
         has_value = np.zeros((len(rows), len(value_ids) + 1), bool)
         np.put_along_axis(has_value, self._value_ids, True, axis=1)
-        keys = _packed(has_value[:, :_UNSCORED])
+        keys = _packed(has_value[:, : len(value_ids)])
         self.by_packed_values = dict(zip(keys, self.analyses, strict=True))
 
         # For each UPOS, XPOS and name of a feature: the features seen there, with their indices.
@@ -108,9 +110,10 @@ class _Analyses:
         return totals.T
 
     def best_matching(self, totals: Floats, given: Tags) -> Tags:
-        """Return the best analysis with the given cells, leaving out any that cannot be matched.
+        """Return the best analysis with the given cells, which are matched from UPOS to FEATS.
 
-        A UPOS that no analysis has is returned by itself.
+        A cell that no remaining analysis has is ignored. If that is the UPOS, the result is that
+        UPOS with `_` in the other columns.
         """
         for column, cell in enumerate(given):
             if not cell:
@@ -172,24 +175,28 @@ class Tagging:
         self._scores = np.hstack([*by_column.values(), unscored])  # (words, values + 1)
 
         self.tags = [_NOT_CHOSEN] * len(batch.words)
-        keys = _packed(_independent_choices(by_column))
+        choices = _packed(_independent_choices(by_column))
         languages, language_ids = distinct(batch.languages)
         for language_id, language in enumerate(languages):
             words = np.flatnonzero(language_ids == language_id).tolist()
-            self._tag(tagger.analyses_of(language), words, keys)
+            self._tag(tagger.analyses_of(language), words, choices)
 
-    def _tag(self, allowed: _Analyses, words: list[int], keys: list[bytes]) -> None:
-        """Choose the analyses of the words of one language."""
-        # The values that the network chooses independently mostly make an allowed analysis. That
-        # is then the best one, unless a guesser or the input has a say.
+    def _tag(self, allowed: _Analyses, words: list[int], choices: list[bytes]) -> None:
+        """Choose the analyses of the words of one language.
+
+        `choices` has the values that the network chooses independently for each word, packed.
+        They mostly make an allowed analysis. That is then the best one, unless a guesser or the
+        input has a say.
+        """
         for word in words:
-            self.tags[word] = allowed.by_packed_values.get(keys[word], _NOT_CHOSEN)
+            self.tags[word] = allowed.by_packed_values.get(choices[word], _NOT_CHOSEN)
         if not allowed.guesser:
             words = [w for w in words if self.tags[w] is _NOT_CHOSEN or w in self._given]
         for start in range(0, len(words), _WORDS_AT_ONCE):
             self._tag_by_totals(allowed, words[start : start + _WORDS_AT_ONCE])
 
     def _tag_by_totals(self, allowed: _Analyses, words: list[int]) -> None:
+        """Score every allowed analysis for these words, and give each word its best."""
         forms = self._batch.forms
         totals = allowed.totals(self._scores[words], [forms[word] for word in words])
         best = totals.argmax(axis=1).tolist()
@@ -198,14 +205,14 @@ class Tagging:
             given = self._given.get(word)
             if given and _overlaid(given, tags) != tags:
                 tags = allowed.best_matching(totals[row], given)
-            if self.tags[word] is _NOT_CHOSEN:  # the network wants an analysis that was never seen
+            if self.tags[word] is _NOT_CHOSEN:  # its independent choices made no allowed analysis
                 tags = allowed.with_best_features(tags, self._scores[word])
             self.tags[word] = _overlaid(given, tags) if given else tags
 
     def alternatives(self, word: int) -> list[tuple[float, Tags]]:
-        """Return the best analyses in which a word acts as another UPOS, each after its cost.
+        """Return the best analyses in which a word acts as another UPOS, as (cost, analysis).
 
-        The cost is the score that it gives up. A word with a given cell has no alternatives.
+        The cost is how far it scores below the best. A word with a given cell has no alternatives.
         """
         if word in self._given:
             return []

@@ -76,7 +76,7 @@ class Column:
         return self.name == "feats" and bool(model.settings.get("agreement"))
 
     def gold(self, example: Example) -> Sequence[Any]:
-        """Return each word's class, or "" if the data does not give it."""
+        """Return each word's class, or "" if the data does not give it. `_` can be a class."""
         return example.annotation(self.name)
 
     def classes(self, model: StoredModel) -> list[Any]:
@@ -87,7 +87,7 @@ class Column:
         cells = dict.fromkeys(cell for example in examples for cell in self.gold(example) if cell)
         new_classes = list(cells)
         if self.is_multilabel(model):
-            cells.pop(EMPTY, None)
+            cells.pop(EMPTY, None)  # a word without features has no class
             new_classes = [feature for cell in cells for feature in cell.split("|")]
         old = model.section(Classes)
         return replace(old, cells=old.cells | {self.name: union(self.classes(model), new_classes)})
@@ -112,6 +112,7 @@ class _LemmaColumn(Column):
         return model.section(Classes).lemma_rules
 
     def grown_classes(self, model: StoredModel, examples: Sequence[Example]) -> Classes:
+        """Append each language's commonest rules, not counting those of related treebanks."""
         counts = {example.language: Counter[Edit]() for example in examples}
         for example in examples:
             if not example.related:

@@ -31,6 +31,8 @@ class _Match(NamedTuple):
 
 
 class Dictionary:
+    """Searches the entries of a `Morphology`, which come from treebanks and lexicon files."""
+
     def __init__(self, morphology: Morphology) -> None:
         self._morphology = morphology
         self._words = defaultdict(WordForms, morphology.words)
@@ -56,7 +58,10 @@ class Dictionary:
         return len(self._words[upos].lemmas) > len(self._words[upos].forms)
 
     def treebank_lemmas(self, form: str, upos: str, feats: str) -> list[str]:
-        """Return the treebank's lemmas of exactly this form: with these FEATS, or else with any."""
+        """Return the treebank's lemmas of exactly this form: with these FEATS, or else with any.
+
+        Lemmas that look like annotation errors are left out. A mark may get `AS_WRITTEN`.
+        """
         entries = [e for e in self._find(form, upos).entries if e.form == form and e.occurrences]
         if not entries:
             return []

@@ -1,4 +1,8 @@
-"""Filling a model's `Morphology` from treebanks and from lexicon files."""
+"""Filling a model's `Morphology` from treebanks and from lexicon files.
+
+A lexicon file is the user's, and the model stores what it adds. The language's lexicon is the
+library's, and the model stores only how precise it is.
+"""
 
 import logging
 from collections import Counter, defaultdict
@@ -160,7 +164,7 @@ def with_silver(model: StoredModel, words: int) -> StoredModel:
 
 def with_lexicon(model: StoredModel, language: str, lexicon: Iterable[LexiconEntry]) -> StoredModel:
     """Add a lexicon file's lemmas to the model, and those of its forms that are irregular."""
-    lemmas = set[tuple[str, str]]()  # each after its UPOS
+    lemmas = set[tuple[str, str]]()  # (UPOS, lemma)
     inflected = set[Entry]()
     for form, lemma, upos in lexicon:
         if model.shape.fold:

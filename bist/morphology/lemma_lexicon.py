@@ -11,7 +11,7 @@ from bist.core.edits import lower
 from bist.languages.lexicon import Lexicon
 from bist.morphology.lemma_statistics import LemmaStatistics
 
-# These are added to a rule's log probability. They were chosen on English and Hungarian dev data.
+# These are added to a candidate's score. They were chosen on English and Hungarian dev data.
 _CANDIDATE_BONUS = 12.0  # for the lexicon's lemma of this very form; times the trust
 _REAL_LEMMA_BONUS = 10.0  # for anything that is a lemma in the lexicon; times the trust
 _TRUST_POWER = 2.0  # the trust in the lexicon is its precision to this power
@@ -110,20 +110,23 @@ class LexiconEvidence:
             return lemma
         return cased_like(candidate, lemma)
 
-    def verb_of_participle(self, lemma: str, form: str, feats: str, rivals: Iterable[str]) -> str:
+    def verb_of_participle(
+        self, lemma: str, form: str, feats: str, candidates: Iterable[str]
+    ) -> str:
         """Find a participle's verb by looking up what the rules made of the form.
 
         The lexicon lacks many participles, but a rule may lead to another form of the same verb.
+        `lemma` is the best candidate so far, and `candidates` are all of them.
         """
         statistics = self._statistics
         looked_up = self._lexicon.lemma(lemma)
         if looked_up == lemma == form and not statistics.is_mostly_unchanged(feats):
             # The lexicon has the participle as a word of its own, as it has German "gefahren".
-            verb_forms = [rival for rival in rivals if self._participle_prefix + rival == form]
+            verb_forms = [rest for rest in candidates if self._participle_prefix + rest == form]
         elif looked_up:
             verb_forms = [lemma]
         else:
-            verb_forms = list(rivals)
+            verb_forms = list(candidates)
 
         for verb in map(self._lexicon.lemma, verb_forms):
             if verb.islower() and statistics.ending_score(verb) >= statistics.ending_score(lemma):

@@ -2,8 +2,8 @@
 
 A form that the treebank has gets the treebank's lemma. For any other form the candidates come from
 the network's edit rules, the dictionary, words that end alike and the language's lexicon. Each
-starts with the log probability of its rule, each `favour` step adds to that, and the best wins.
-Every step is a heuristic that can be deleted by itself.
+starts with its rule's score: its log probability minus that of the best rule. Each `favour` step
+adds to that, and the best candidate wins. Every step is a heuristic that can be deleted by itself.
 """
 
 import math
@@ -19,7 +19,7 @@ from bist.morphology.lemma_statistics import LemmaStatistics
 from bist.morphology.paradigms import Morphology
 from bist.morphology.particles import Particles, has_particles_in_lemmas
 
-# These are in the network's log probabilities, and were chosen on English and Hungarian dev data.
+# These are on the scale of the rules' scores, and were chosen on English and Hungarian dev data.
 MIN_RULE_SCORE = -9.0  # no rule counts as less likely, nor does a candidate without a rule
 _KNOWN_LEMMA_BONUS = 5.0  # for being a lemma of this UPOS
 _KNOWN_LEMMA_BONUS_WITH_FILE = 14.0  # the same, where a lexicon file has given nearly all lemmas
@@ -35,7 +35,8 @@ class LemmaRanker:
     """All that is known about the lemmas of one language."""
 
     def __init__(self, morphology: Morphology, language: str) -> None:
-        rules = rules_of(language)
+        joiner = rules_of(language).particle_joiner
+        participle_prefix = rules_of(language).participle_prefix
         self.rules_alone = morphology.rules_alone
         self.statistics = cache(partial(LemmaStatistics, morphology))  # by UPOS
         self._dictionary = Dictionary(morphology)
@@ -45,12 +46,12 @@ class LemmaRanker:
         if self._lexicon:
             for upos, precision in morphology.lexicon_precision.items():
                 self._evidence[upos] = LexiconEvidence(
-                    self._lexicon, upos, precision, self.statistics, rules.participle_prefix
+                    self._lexicon, upos, precision, self.statistics, participle_prefix
                 )
 
         self.particles = None
-        if rules.particle_joiner and has_particles_in_lemmas(morphology, rules.particle_joiner):
-            self.particles = Particles(morphology, rules.particle_joiner, self._is_verb)
+        if joiner and has_particles_in_lemmas(morphology, joiner):
+            self.particles = Particles(morphology, joiner, self._is_verb)
 
     def _is_verb(self, lemma: str) -> bool:
         if self._lexicon and self._lexicon.lemma(lemma) == lemma:
@@ -60,9 +61,9 @@ class LemmaRanker:
     def treebank_lemmas(self, form: str, upos: str, feats: str) -> list[str]:
         """Return the lemmas that the treebank gives this form. An unseen form has none."""
         lemmas = self._dictionary.treebank_lemmas(form, upos, feats)
-        lexicon = self._evidence.get(upos)
-        if lexicon and len(lemmas) == 1 and self._dictionary.occurrences(form, upos) == 1:
-            return [lexicon.correct_annotation_error(lemmas[0], form)]
+        evidence = self._evidence.get(upos)
+        if evidence and len(lemmas) == 1 and self._dictionary.occurrences(form, upos) == 1:
+            return [evidence.correct_annotation_error(lemmas[0], form)]
         return lemmas
 
     def is_obvious(self, lemma: str, form: str, upos: str, feats: str, has_rival: bool) -> bool:
@@ -73,16 +74,17 @@ class LemmaRanker:
         if len(lemma) < _SHORTEST_LEMMA and lemma != form:
             return False
 
-        lexicon = self._evidence.get(upos)
-        candidate = lexicon.candidate(form) if lexicon else ""
-        if candidate:
-            if lower(candidate) != lower(lemma):
+        evidence = self._evidence.get(upos)
+        from_lexicon = evidence.candidate(form) if evidence else ""
+        if from_lexicon:
+            if lower(from_lexicon) != lower(lemma):
                 return False
+            # The lexicon may have the form as a lemma of another tag, so FEATS must agree too.
             return lower(lemma) != lower(form) or self.statistics(upos).is_mostly_unchanged(feats)
 
         if has_rival or self._dictionary.lemmas_in_any_case(form, upos):
             return False
-        if lexicon:  # a word that the lexicon lacks is mostly a name or a number
+        if evidence:  # the lexicon lacks the word, so only one that stays as it is can be obvious
             statistics = self.statistics(upos)
             return (
                 lemma == form
@@ -93,34 +95,34 @@ class LemmaRanker:
             return self._dictionary.is_lemma(lemma, upos)
         return True
 
-    def best(self, form: str, upos: str, feats: str, rule_scores: dict[str, float]) -> str:
-        """Return an unseen form's lemma. `rule_scores` has the results of the likely rules."""
-        lexicon = self._evidence.get(upos)
-        from_lexicon = lexicon.candidate(form) if lexicon else ""
+    def best(self, form: str, upos: str, feats: str, rule_results: dict[str, float]) -> str:
+        """Return an unseen form's lemma. `rule_results` scores the lemmas of the likely rules."""
+        evidence = self._evidence.get(upos)
+        from_lexicon = evidence.candidate(form) if evidence else ""
         stored = self._dictionary.lemmas_in_any_case(form, upos)
-        if not stored and not from_lexicon and _is_its_own_lemma(form, rule_scores):
+        if not stored and not from_lexicon and _is_its_own_lemma(form, rule_results):
             return form
 
         analogies = self._dictionary.analogies(form, upos, feats)
-        candidates = _all_candidates(rule_scores, [*stored, *analogies, form], from_lexicon)
+        candidates = _all_candidates(rule_results, [*stored, *analogies, form], from_lexicon)
         scores = self._long_enough(candidates, form, upos, attested=[*stored, from_lexicon])
 
         self._favour_known_lemmas(scores, upos)
         _favour_stored_lemmas(scores, stored)
         _favour_analogies(scores, analogies)
-        if lexicon:
-            lexicon.favour_usual_endings(scores)
-            lexicon.favour_candidate(scores, from_lexicon, form, feats)
-            lexicon.favour_real_lemmas(scores)
+        if evidence:
+            evidence.favour_usual_endings(scores)
+            evidence.favour_candidate(scores, from_lexicon, form, feats)
+            evidence.favour_real_lemmas(scores)
         lemma = max(scores, key=scores.__getitem__)
 
         # A winner that the model does not know as a lemma is checked against the lexicon.
-        if not lexicon or stored or self._dictionary.is_lemma(lemma, upos):
+        if not evidence or stored or self._dictionary.is_lemma(lemma, upos):
             return lemma
         if from_lexicon and lower(from_lexicon) != lower(lemma):
-            return lexicon.replace_invented_lemma(lemma, from_lexicon)
+            return evidence.replace_invented_lemma(lemma, from_lexicon)
         if upos == "VERB" and "VerbForm=Part" in feats:
-            return lexicon.verb_of_participle(lemma, form, feats, candidates)
+            return evidence.verb_of_participle(lemma, form, feats, candidates)
         return lemma
 
     def _long_enough(
@@ -154,10 +156,10 @@ def _is_its_own_lemma(form: str, rule_results: Collection[str]) -> bool:
 
 
 def _all_candidates(
-    rule_scores: dict[str, float], others: list[str], from_lexicon: str
+    rule_results: dict[str, float], others: list[str], from_lexicon: str
 ) -> dict[str, float]:
     """Add the candidates that no likely rule gives, with the lowest score."""
-    candidates = rule_scores.copy()
+    candidates = rule_results.copy()
     for lemma in others:
         candidates.setdefault(lemma, MIN_RULE_SCORE)
     if from_lexicon and lower(from_lexicon) not in map(lower, candidates):

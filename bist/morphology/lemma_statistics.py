@@ -9,7 +9,8 @@ from bist.morphology.paradigms import Entry, Morphology
 
 _SAMPLE_SIZE = 1500  # entries, at most
 
-# The forms of one case usually have lemmas of some case if this many do, and this share of them.
+# "Case" is that of letters here. A lemma case is the usual one for the forms of some case if at
+# least so many of those forms, and this share of them, have a lemma in it.
 _MIN_CASE_COUNT = 5
 _MIN_CASE_SHARE = 0.8
 
@@ -39,7 +40,7 @@ class LemmaStatistics:
         self._log_counts = {ending: math.log(n + _SMOOTHING) for ending, n in endings.items()}
 
     def in_usual_case(self, lemma: str, form: str) -> str:
-        """Write the lemma in the case that the lemmas of forms in this form's case usually have."""
+        """Capitalise the lemma as the treebank usually does for a form that is written this way."""
         form_case = _case(form)
         lemma_case = _case(lemma)
         wanted_case = self._lemma_cases.get(form_case, lemma_case)

@@ -16,10 +16,12 @@ from bist.morphology.paradigms import Morphology
 _RULES_TRIED = 8
 _RIVAL_SCORE = -4.0  # a rule that scores above this, where the best has 0, is a rival of the best
 
-_Word = tuple[str, str, str, str]  # language, form, UPOS and FEATS; plain, since each word has one
+_Word = tuple[str, str, str, str]  # language, form, UPOS and FEATS; a named tuple would be slower
 
 
 class Lemmatiser:
+    """The decoder of the lemma column. `rules` are the classes that the network scores."""
+
     def __init__(self, model: StoredModel, rules: list[Edit]) -> None:
         self._model = replace(model, arrays={})  # so that the weights can be freed
         self._rules = rules
@@ -34,7 +36,7 @@ class Lemmatiser:
         return self._ranker(language).treebank_lemmas(form, upos, feats)
 
     def __call__(self, batch: Batch, scores: BatchScores, cells: dict[str, list[str]]) -> list[str]:
-        """Return each word's lemma. `cells` has the columns that are decoded already."""
+        """Return each word's lemma, or `AS_WRITTEN`. `cells` has the columns decoded so far."""
         lemmas = self._lemmas_of_words(batch, scores, cells)
         if batch.trees and "upos" in cells:
             return self._with_particles(batch, cells["upos"], lemmas)
@@ -93,7 +95,7 @@ class Lemmatiser:
         return lemma
 
     def _likely_results(self, form: str, rule_scores: Floats) -> dict[str, float]:
-        """Apply the likeliest rules, and score each result. A rule that does not fit gives ""."""
+        """Map each likely rule's result to its best score. A rule that does not fit gives ""."""
         likely = (rule_scores > MIN_RULE_SCORE).nonzero()[0]
         costs = (-rule_scores[likely]).tolist()
         results: dict[str, float] = {}

@@ -65,7 +65,8 @@ class Morphology:
     words: dict[str, WordForms] = field(default_factory=dict)  # by UPOS
     # By UPOS: how often the language's lexicon gives a rare form the treebank's lemma.
     lexicon_precision: dict[str, float] = field(default_factory=dict)
-    rules_alone: bool = False  # whether an unseen form's lemma is simply the best rule's
+    # Whether an unseen form's lemma is simply the best rule's, as in a model of format 2.
+    rules_alone: bool = False
     silver_words: int = 0  # model-labelled words, which trained the network but gave no entries
 
     def check(self) -> None:

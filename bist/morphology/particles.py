@@ -22,6 +22,7 @@ _MIN_MARKED_SHARE = 0.75
 
 
 def has_particles_in_lemmas(morphology: Morphology, joiner: str) -> bool:
+    """Tell whether the treebank's lemmas often have a particle that their forms lack."""
     if "VERB" not in morphology.words:
         return False
     rules = (morphology.edits[edit] for edit in morphology.words["VERB"].edits if edit != NO_LEMMA)
@@ -30,6 +31,8 @@ def has_particles_in_lemmas(morphology: Morphology, joiner: str) -> bool:
 
 
 class Particles:
+    """Corrects the particles in the lemmas of one language's verbs, once the tree is known."""
+
     def __init__(self, morphology: Morphology, joiner: str, is_verb: Callable[[str], bool]) -> None:
         self._joiner = joiner
         self._is_verb = is_verb
@@ -57,7 +60,7 @@ class Particles:
             if label == _PARTICLE_LABEL
         }
         for word, (form, tag, lemma) in enumerate(zip(forms, upos, lemmas, strict=True), 1):
-            if tag != "VERB" or self._is_final(form, lemma):
+            if tag != "VERB" or self._ignores_tree(form, lemma):
                 yield lemma
                 continue
             bare_verb = lemma.rpartition(self._joiner)[2]
@@ -66,8 +69,8 @@ class Particles:
             else:
                 yield self._with_joiner(bare_verb)
 
-    def _is_final(self, form: str, lemma: str) -> bool:
-        """Tell whether the lemma is no plain word, or has a particle that is in the form itself."""
+    def _ignores_tree(self, form: str, lemma: str) -> bool:
+        """A lemma stays if it is no plain word, or if the form includes its particle: opgebeld."""
         start, joiner, _ = lower(lemma).partition(self._joiner)
         return not start.isalpha() or (joiner != "" and lower(form).startswith(start))
 
