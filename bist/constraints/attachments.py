@@ -82,12 +82,13 @@ def _pair_features(tags: Indices) -> _PairFeatures:
     up_to_head = same_tag.diagonal()
     up_to_word = same_tag[1:]
     before_word = same_tag[:-1]
+    # How many words with the head's tag stand between the two, for a head to the right or left.
     between = np.where(distances > 0, up_to_head - 1 - up_to_word, before_word - up_to_head)
     return _PairFeatures(tags[:, None], head_tags, groups, (between > 0).astype(np.intp))
 
 
 def with_attachments(model: StoredModel, gold: Sequence[Example]) -> StoredModel:
-    """Add the pairs of these sentences to the model's counts, or drop them if it has much data."""
+    """Add these sentences' pairs to the model's counts. A language with much data keeps none."""
     for language, examples in by_language(gold).items():
         counts = Counter[Pair]()
         if model.section(Morphology, language).size < _ENOUGH_WORDS:
@@ -102,7 +103,8 @@ def _count_pairs(examples: Iterable[Example]) -> Counter[Pair]:
         if "" in example.annotation("upos"):
             continue
         tags = [_ROOT_TAG, *example.annotation("upos")]
-        features = _pair_features(np.array([tags.index(tag) for tag in tags[1:]]))
+        tag_ids = [tags.index(tag) for tag in tags[1:]]  # any numbers do, if equal tags share one
+        features = _pair_features(np.array(tag_ids))
         for word, gold_head in enumerate(example.heads, 1):
             if gold_head == NO_HEAD:
                 continue

@@ -25,12 +25,12 @@ from bist.morphology.paradigms import Tags
 _ARCS_TRIED = 10  # for each word of a violation
 _MAX_RETAGGING_COST = 8.0  # in log odds; the tagger is sure of a tag that leads by more
 
-# A try checks the whole sentence. Within these limits, the tries for one sentence take about as
-# long as it took to parse it.
+# It costs one try to gather a violation's changes, and one to check the whole sentence after
+# a change. Within these limits, a sentence's tries take about as long as it took to parse it.
 _MAX_TRIES = 24
-_MAX_WORDS_CHECKED = 4000
+_MAX_WORDS_CHECKED = 4000  # tries times words, so a long sentence has fewer tries
 
-# Columns of the evidence from which confidence is computed.
+# Columns of `SearchResult.evidence`, from which `analysis.confidence` judges each word.
 _HEAD_ODDS = 0
 _LABEL_ODDS = 1
 
@@ -50,7 +50,7 @@ class _Rules(NamedTuple):
 
     constraints: Constraints
     labels: list[str]  # all of the model's
-    label_penalties: Floats  # (labels,): 0 if an arc from a word may have the label, or else huge
+    label_penalties: Floats  # (labels,): a huge cost if no arc between words may have it; else 0
     projective: bool
 
 
@@ -161,7 +161,7 @@ class _SentenceRepair:
         may_move = not example.heads or example.heads[word] == NO_HEAD
 
         arcs = self._parse.other_arcs(self._sentence, word)
-        rows = [
+        rows = [  # of `arcs.costs`, for the heads that the word may take
             row
             for row, head in enumerate(arcs.heads)
             if head == old_head or (may_move and head != 0)
@@ -196,7 +196,7 @@ class _SentenceRepair:
         if self._tagging and change.tags:
             self._tagging.tags[word_in_batch] = change.tags
         elif self._parse.evidence is not None:
-            # A second choice has even odds, however sure the parser was of its first.
+            # A second choice gets log odds of 0, however sure the parser was of its first.
             has_moved = change.head != self._tree.heads[change.word]
             self._parse.evidence[word_in_batch, _HEAD_ODDS if has_moved else _LABEL_ODDS] = 0
         self._parse.trees[self._sentence] = tree

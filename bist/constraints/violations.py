@@ -97,7 +97,7 @@ class Constraints:
         heads, labels = tree
         violations: list[Violation] = []
         for word in words:
-            head = heads[word]  # counted from 1
+            head = heads[word]  # counted from 1, while `word` is counted from 0
             relation = relation_of(labels[word])
             # The input can give any tag, which must not become a key of the defaultdict.
             if relation in self._forbidden_relations.get(tags[word], ()):
@@ -160,7 +160,7 @@ def constraints_of(model: StoredModel, language: str) -> Constraints:
         patterns.update(model.section(Patterns, code).counter())
 
     # Model-labelled text teaches UD's rare relations, such as csubj, which a small treebank may
-    # lack. They are allowed too.
+    # lack. So a model that has learned from such text may use every relation of its vocabulary.
     labels = {pattern.first for pattern in patterns if pattern.kind == "label"}
     relations = {relation_of(label) for label in labels}
     new_relations = {label for label in model.vocabulary.labels if ":" not in label} - relations
