@@ -45,6 +45,7 @@ class BertEncoder:
     def __init__(
         self, folder: Path, config: Config, layers: list[int], by_word: bool, quantised: bool = True
     ) -> None:
+        """With `by_word`, forms are tokenised one by one, each as if it followed a space."""
         self._config = config
         self._weights = MappedWeights(folder / _WEIGHTS_FILE)
 

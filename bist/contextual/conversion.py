@@ -38,7 +38,7 @@ class BertConverter:
         for layer in range(max(layers) + 1):
             input_maxima, calibration = self._calibrate(layer, calibration)
             affine: Affine = graph.exact_affine
-            if quantised:
+            if quantised:  # the layer adds its affine maps in the same order as in `_calibrate`
                 affine = partial(_smoothed_affine, graph, iter(input_maxima))
             x = self._add_layer(graph, layer, x, attention_shape, affine)
             if layer in layers:

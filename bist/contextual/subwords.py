@@ -13,7 +13,7 @@ from bist.core.written import Written
 _MAX_SUBWORDS_PER_WORD = 12  # a URL can have hundreds
 _MAX_FORM_LENGTH = 200  # characters; the rest of a form is not read
 _SPACE_MARK = "\u2581"  # SentencePiece's
-# A tokeniser's rules have no stable serialised form, so its fingerprint has its output for this.
+# A tokeniser's rules have no stable serialised form, so its fingerprint uses how it cuts this text.
 _PROBE = "The \u00c9lan's \uff21 caf\u00e9, 1,234.5 \u4e2d\u6587 \u0440\u0435\u0447\u044c?!"
 
 
@@ -62,7 +62,7 @@ class Tokeniser:
     def as_written(self, written: Written) -> Subwords:
         """Tokenise the text as a whole, and give each word the subwords that overlap it."""
         subwords = list(self._encode(written.text))
-        for start, end in written.spans:
+        for start, end in written.spans:  # drop the subwords in the tail of a very long word
             if end - start > _MAX_FORM_LENGTH:
                 tail = range(start + _MAX_FORM_LENGTH, end)
                 subwords = [(number, span) for number, span in subwords if span[0] not in tail]
@@ -73,7 +73,7 @@ class Tokeniser:
         ends = [end for _, (_, end) in subwords]
         word_spans = []
         for start, end in written.spans:
-            # `min` and `max` give a word that the tokeniser drops a subword of its neighbour's.
+            # If the tokeniser dropped the word, `min` and `max` lend it a neighbour's subword.
             first = min(bisect_right(ends, start), len(ends) - 1)
             stop = max(first + 1, bisect_left(starts, end))
             word_spans.append((first, stop))

@@ -65,7 +65,7 @@ class Transformer:
             self.tokeniser = subwords.Tokeniser(self._encoder.tokeniser)
             frame_length = len(self.tokeniser.prefix_ids) + len(self.tokeniser.suffix_ids)
             self._window_size = _max_sequence_length(config) - frame_length
-            [trial_states] = self._encode([[0]])
+            [trial_states] = self._encode([[0]])  # proves that it runs, and shows its width
             self.width: int = trial_states.shape[-1]
         except (BistError, MemoryError):
             raise
@@ -127,7 +127,7 @@ class Transformer:
         return self.tokeniser.word_by_word(example.forms, self._window_size)
 
     def _encode(self, sequences: list[list[int]]) -> list[Floats]:
-        """Return the states of each sequence of subwords. Row 0 is that of its first subword.
+        """Return the states of each sequence of subwords, without those of `prefix_ids`.
 
         A batch has sequences of one length, so that no padding makes one depend on the others.
         """
@@ -139,7 +139,7 @@ class Transformer:
         suffix = self.tokeniser.suffix_ids
         states_by_index: dict[int, Floats] = {}
         for length, indices in indices_by_length.items():
-            batch_size = max(1, self._encoder.batch_subwords // (length + 2))
+            batch_size = max(1, self._encoder.batch_subwords // (length + 2))  # with its frame
             for start in range(0, len(indices), batch_size):
                 batch = indices[start : start + batch_size]
                 framed = np.array([prefix + sequences[index] + suffix for index in batch])
