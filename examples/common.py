@@ -16,7 +16,7 @@ from bist import Sentence
 from bist.core.trees import Tree
 from bist.nn.backend import dy, start  # `import dynet` would read our command line
 
-__all__ = ["dy"]
+__all__ = ["dy"]  # the two parsers import it from here
 
 Expression = Any  # DyNet has no type stubs
 
@@ -38,6 +38,7 @@ RESERVED_ROWS = 2
 
 
 def normalised(form: str) -> str:
+    """Return the form under which a word is looked up. All numbers share one embedding."""
     return "NUM" if form[0].isdecimal() else form.lower()
 
 
@@ -103,7 +104,8 @@ class Encoder:
 
 
 def _embeddings(model: Any, rows: int, size: int) -> Any:
-    """Add a lookup table. Its range is explicit, since DyNet's shrinks as the vocabulary grows."""
+    """Add a lookup table with random values."""
+    # By default, DyNet's initial values would be the smaller, the larger the vocabulary is.
     initializer = dy.UniformInitializer(math.sqrt(3 / size))
     return model.add_lookup_parameters((rows, size), init=initializer)
 

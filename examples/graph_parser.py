@@ -30,12 +30,13 @@ class GraphParser:
     def arc_scores(self, vectors: list[Expression]) -> list[list[Expression]]:
         """Return all scores: that of the arc from h to m is arcs[m - 1][h] = MLP(v_h ∘ v_m).
 
-        "Speed improvements": the first layer is W1 v_h + W2 v_m, so each product is needed once.
+        As in "Speed improvements", the first layer's matrix is cut into a half for v_h and a half
+        for v_m. Each vector is multiplied by each half once, and an arc only adds two products.
         """
         mlp = self.arc_mlp
         size = self.vector_size
-        head_matrix = dy.pick_range(mlp.w1, 0, size, 1)  # the left half of the columns
-        modifier_matrix = dy.pick_range(mlp.w1, size, 2 * size, 1)
+        head_matrix = dy.pick_range(mlp.w1, 0, size, 1)  # along axis 1: the left half
+        modifier_matrix = dy.pick_range(mlp.w1, size, 2 * size, 1)  # the right half
         heads = [head_matrix * vector for vector in vectors]
         modifiers = [modifier_matrix * vector + mlp.b1 for vector in vectors[1:]]
         return [[mlp.top(head + modifier) for head in heads] for modifier in modifiers]

@@ -49,8 +49,9 @@ class TransitionParser:
     def features(self, vectors: list[Expression], configuration: Configuration) -> Expression:
         """The feature function φ(c): concatenate the vectors of b0, s0, s1 and s2.
 
-        The extended features add the leftmost child of b0, and both outermost children of the
-        others. A word without children stands in for them, and MISSING's children are MISSING.
+        The extended features add the leftmost child of b0, and the leftmost and the rightmost
+        child of s0, s1 and s2. Where a word has no such child, its own vector is used again. An
+        item that the stack lacks is MISSING, and so are its children.
         """
         b0 = configuration.buffer[-1]
         padded_stack = configuration.stack[::-1] + [MISSING] * STACK_ITEMS
