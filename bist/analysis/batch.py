@@ -44,11 +44,11 @@ class Batch:
         self.words: Indices = np.arange(len(roots_before)) + roots_before
 
         # Beyond the paper. The analyser fills these in as it goes, with one item a sentence.
-        self.arc_priors: Sequence[Floats | None] = ()  # see `constraints.attachments`
-        self.trees: Sequence[Tree] = ()  # for the columns that are decoded after the tree
+        self.arc_priors: Sequence[Floats | None] = ()  # the graph parser adds them to its scores
+        self.trees: Sequence[Tree] = ()  # the finished parses, which the lemmatiser reads
 
     def tokens(self) -> Iterator[FormAndTag]:
-        """Iterate over all tokens. The pairs are not kept, since each is needed only briefly."""
+        """Iterate over all tokens as (form, tag). ROOT has an empty form and an empty tag."""
         runs: list[Iterable[FormAndTag]] = []
         for example in self.examples:
             words = zip(example.forms, example.tags or repeat(""), strict=False)

@@ -1,10 +1,10 @@
 """Beyond the paper: the probability that a word's head and label are both right.
 
 A search gives three log odds for each word, its *evidence*: of its head against all others, of its
-label against all others, and of the least certain decision nearby. Two logistic regressions, fitted
-on the dev set, turn these into the probability of a right head, and that of a right label given a
-right head. This works for margins as well as for log probabilities, and it learns the temperature
-on the way. The weights of both regressions are a model's *calibration*.
+label against all others, and of a decision nearby, which each parser's `evidence` module picks. Two
+logistic regressions, fitted on the dev set, turn these into the probability of a right head, and
+that of a right label given a right head. They learn the scale of the scores, so these may be
+margins as well as log probabilities. The weights of both regressions are a model's *calibration*.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The protocols between an engine and the decoders, and the way to a parser's package.
+"""The protocols between an engine and the decoders, and the import of a parser's classes.
 
 An engine (DyNet or ONNX Runtime) only computes scores. Every decision is taken outside it, above
 all in a parser's `search`, so that both engines share the decoding.
@@ -82,6 +82,9 @@ class PretokenBatch(NamedTuple):
     lengths: list[int]  # the number of pre-tokens in each chunk
 
 
+KINDS_OF_END = 3  # the classes of `PretokenScores.ends`
+
+
 class PretokenScores(Protocol):
     """The splitter's scores for one batch."""
 
@@ -101,7 +104,7 @@ class SplitterEngine(Protocol):
 
 
 class OtherArcs(NamedTuple):
-    """Beyond the paper: the alternatives to a word's arc, from which a repair chooses."""
+    """Beyond the paper: the arcs that could replace a word's arc, if that violates a constraint."""
 
     heads: list[int]
     costs: Floats  # (heads, labels): how much score the tree would lose by each
@@ -127,4 +130,4 @@ class Search(Protocol):
         """Return a gold tree in the form that this parser learns, or None if it cannot learn it."""
 
     def __call__(self, batch: Batch, scores: Any, evidence: bool) -> SearchResult:
-        """Decode a batch. `scores` is `BatchScores.parser`."""
+        """Decode a batch. `scores` is `BatchScores.parser`; `evidence` asks for the log odds."""

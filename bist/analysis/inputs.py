@@ -61,7 +61,7 @@ class Spelling(NamedTuple):
 
 
 class Context(NamedTuple):
-    """Beyond the paper: a transformer's vectors, standardised and projected. It comes last."""
+    """Beyond the paper: a transformer's vectors, standardised and projected."""
 
     width: int  # of the transformer's vectors
     size: int  # after the projection
@@ -70,12 +70,13 @@ class Context(NamedTuple):
 class NetworkInputs(NamedTuple):
     """All the inputs of a network."""
 
-    encoder: list[Table | Spelling | Context]  # concatenated in this order
-    heads: list[Table]  # concatenated to the encoder's output, for the tagger and the lemmatiser
+    encoder: list[Table | Spelling | Context]  # concatenated in this order; a Context must be last
+    # Beyond the paper: these bypass the BiLSTM, and only columns such as UPOS and LEMMA read them.
+    for_columns: list[Table]
 
     @property
     def tables(self) -> list[Table]:
-        return [source for source in (*self.encoder, *self.heads) if isinstance(source, Table)]
+        return [source for source in self.encoder if isinstance(source, Table)] + self.for_columns
 
 
 def inputs_of(model: StoredModel) -> NetworkInputs:
@@ -83,7 +84,7 @@ def inputs_of(model: StoredModel) -> NetworkInputs:
     shape = model.shape
     vocabulary = model.vocabulary
     encoder: list[Table | Spelling | Context] = []
-    heads = []
+    for_columns = []
 
     word_rows = partial(_find_rows, vocabulary.word_id)
     encoder.append(Table("words", len(vocabulary.words), shape.word_dim, word_rows))
@@ -117,10 +118,10 @@ def inputs_of(model: StoredModel) -> NetworkInputs:
         )
         encoder.append(affixes)
         if model.settings.get("tagger"):
-            heads.append(affixes._replace(name="head_affixes"))
+            for_columns.append(affixes._replace(name="head_affixes"))
     if CONTEXT_SCALE in model.arrays:
         encoder.append(Context(_matrix_width(model, CONTEXT_SCALE), shape.contextual_dim))
-    return NetworkInputs(encoder, heads)
+    return NetworkInputs(encoder, for_columns)
 
 
 def _find_rows(row_of: Callable[[str], int], strings: Sequence[str]) -> Indices:

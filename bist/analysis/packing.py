@@ -18,12 +18,12 @@ class Packing:
     For lengths [1, 2], the tokens are 0 and then 1, 2. The first step has the visits 2, 0 forward
     and 5, 1 backward. The second has 4 forward and 3 backward.
 
-    size                      N
-    lengths     (sequences,)  the number of tokens in each sequence
-    starts      (sequences,)  the first token of each sequence
-    step_sizes  (longest,)    how many sequences each step holds
-    visits      (2N,)         the visits of all steps, one step after another
-    places      (2N,)         the index of each visit in `visits`
+    size                         N
+    lengths        (sequences,)  the number of tokens in each sequence
+    starts         (sequences,)  the first token of each sequence
+    step_sizes     (longest,)    how many sequences each step holds
+    visits         (2N,)         the visits of all steps, one step after another
+    visit_indices  (2N,)         the index of each visit in `visits`
     """
 
     def __init__(self, lengths: Sequence[int]) -> None:

@@ -15,7 +15,8 @@ import numpy as np
 from bist.core.arrays import Indices, union
 from bist.core.vocab import UNKNOWN
 
-_MIN_FORMS = 2  # with an affix; one of a single form says no more than that form's embedding
+# An affix must occur in so many forms. In just one, it says no more than that form's embedding.
+_MIN_FORMS = 2
 _COMMON_FORMS = 3000  # how many forms have their character BiLSTM's output cached
 
 
@@ -56,7 +57,7 @@ def affixes(form: str) -> tuple[str, ...]:
     """
     padded = f"\t{form.lower()}\t"
     first = form[:1]
-    # The shape is four digits, each 0 or 1.
+    # The shape is four flags: capitalised, all capitals, all letters, and starting with a digit.
     shape = f"{first.isupper():d}{form.isupper():d}{form.isalpha():d}{first.isdigit():d}"
     suffixes = padded[-2:], padded[-3:], padded[-4:], padded[-5:], padded[-6:]
     return *suffixes, padded[:3], padded[:4], shape

@@ -64,7 +64,7 @@ def start(gpu: bool = False, memory: int | None = None) -> None:
             f"--dynet-mem must be between {_MIN_MEMORY} and {_MAX_MEMORY} (MB), not {memory}"
         )
     with lock:
-        if gpu and not _is_built_with_cuda():  # asking DyNet itself would fill its pools first
+        if gpu and not _is_built_with_cuda():  # fail before DyNet has allocated its large pools
             raise BistError(_NO_CUDA)
         if not device.started:
             _initialise(gpu, memory)
@@ -132,10 +132,10 @@ def new_graph() -> Iterator[None]:
 
 
 class GraphBudget(NamedTuple):
-    """How much one graph may hold in training. DyNet's pools never shrink."""
+    """How much one graph may hold. It is limited because DyNet's pools never shrink."""
 
-    words: int
-    word_pairs: int
+    words: int  # in training
+    word_pairs: int  # that the graph parser scores, in parsing too
 
 
 def graph_budget() -> GraphBudget:
@@ -158,10 +158,10 @@ def dropped(x: Expression, rate: float) -> Expression:
     return dy.dropout(x, rate) if rate else x
 
 
-def gather(columns: Expression, indices: Indices | Sequence[int]) -> Expression:
+def gather(x: Expression, indices: Indices | Sequence[int]) -> Expression:
     """Pick batch elements, with repeats if wanted: (size,) x n  ->  (size,) x len(indices)."""
     index_list = indices.tolist() if isinstance(indices, np.ndarray) else indices
-    return dy.pick_batch_elems(columns, index_list)
+    return dy.pick_batch_elems(x, index_list)
 
 
 def product(matrix: Expression, x: Expression) -> Expression:
@@ -181,10 +181,10 @@ def as_batch(x: Expression, size: int) -> Expression:
     return dy.reshape(x, (size,), batch_size=numbers // size)
 
 
-def as_matrix(columns: Expression) -> Expression:
+def as_matrix(x: Expression) -> Expression:
     """Make the batch elements the columns of one matrix: (size,) x n  ->  (size, n)."""
-    (size, *_), count = columns.dim()
-    return dy.reshape(columns, (size, count))
+    (size, *_), count = x.dim()
+    return dy.reshape(x, (size, count))
 
 
 # Between DyNet and NumPy
@@ -195,14 +195,14 @@ def from_numpy(rows: Floats) -> Expression:
     return as_batch(dy.inputTensor(rows.ravel()), rows.shape[1])
 
 
-def to_numpy(columns: Expression) -> Floats:
+def to_numpy(x: Expression) -> Floats:
     """Evaluate (size,) x n into an array (n, size). This costs 40 ns a number, so move few."""
-    numbers = columns.vec_value()
+    numbers = x.vec_value()
     packed = struct.pack(f"{len(numbers)}f", *numbers)  # in a third of the time of np.array
     values = np.frombuffer(bytearray(packed), np.float32)
     if not np.isfinite(values).all():
         raise FloatingPointError("a score is not finite")
-    _, count = columns.dim()
+    _, count = x.dim()
     return values.reshape(count, -1)
 
 

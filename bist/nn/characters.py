@@ -46,8 +46,8 @@ class CharacterInput:
             vectors.append(self._cache(rows))
         if new_forms:
             vectors.append(self._compute(new_forms))
-        column_of_form = numbered(cached_forms + new_forms)
-        return gather(dy.concatenate_to_batch(vectors), [column_of_form[form] for form in forms])
+        index_of_form = numbered(cached_forms + new_forms)
+        return gather(dy.concatenate_to_batch(vectors), [index_of_form[form] for form in forms])
 
     def cache(self, forms: Sequence[str]) -> None:
         """Compute the vectors of these forms in advance. The weights must not change afterwards.
@@ -66,5 +66,6 @@ class CharacterInput:
     def _compute(self, forms: Sequence[str]) -> Expression:
         rows, lengths = self._spelling.rows(forms)
         # Each distinct character is embedded once, and multiplied by the LSTM's input matrix once.
-        distinct_rows, columns = np.unique(rows, return_inverse=True)
-        return self._lstm.final_states(self._embedding(distinct_rows), Packing(lengths), columns)
+        distinct_rows, input_of_token = np.unique(rows, return_inverse=True)
+        embeddings = self._embedding(distinct_rows)
+        return self._lstm.final_states(embeddings, Packing(lengths), input_of_token)

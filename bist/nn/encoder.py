@@ -22,14 +22,15 @@ from bist.nn.inputs import input_layer
 from bist.nn.layers import BiLSTM, Linear
 from bist.nn.weights import Weights
 
-# What the character BiLSTM reads for an average word. Most forms are cached or repeated.
+# The character BiLSTM reads only so many for an average word, as most forms are cached or repeat.
 _NEW_CHARACTERS_PER_WORD = 2
 _TREEBANK_VECTOR_DEVIATION = 0.3  # the standard deviation of its random numbers
 
 
 class Encoding(NamedTuple):
     vectors: Expression  # (size,) x tokens: the paper's v_i
-    # Beyond the paper: what the column heads read. It is v_i, with inputs that skip the BiLSTM.
+    # Beyond the paper: what UPOS and other columns are predicted from. It is v_i, concatenated
+    # with the inputs that bypass the BiLSTM.
     for_columns: Expression
 
 
@@ -44,9 +45,9 @@ class Encoder:
         self._tables = inputs.tables
 
         self.inputs = [input_layer(weights, description) for description in inputs.encoder]
-        self._skip_inputs = [input_layer(weights, description) for description in inputs.heads]
+        self._bypass_inputs = [input_layer(weights, table) for table in inputs.for_columns]
         self.size = 2 * shape.lstm_dim
-        self.size_for_columns = self.size + sum(layer.size for layer in self._skip_inputs)
+        self.size_for_columns = self.size + sum(layer.size for layer in self._bypass_inputs)
 
         input_size = sum(layer.size for layer in self.inputs)
         self.layers: list[BiLSTM] = []
@@ -61,11 +62,11 @@ class Encoder:
     def __call__(self, batch: Batch, rng: np.random.Generator | None) -> Encoding:
         """Encode a batch for parsing; or, with `rng`, for training, with all kinds of dropout."""
         if rng is None and self._equal_tokens_can_share():
-            # The inputs are computed for distinct tokens only. Token t finds its own in columns[t].
-            tokens, columns = distinct(batch.tokens())
+            # The inputs are computed for the distinct tokens only.
+            tokens, input_of_token = distinct(batch.tokens())
         else:
             tokens = list(batch.tokens())
-            columns = None
+            input_of_token = None
         lookups = Lookups.of(tokens, self._tables)
 
         dropout = 0.0  # beyond the paper, whose only dropout is word dropout
@@ -79,15 +80,19 @@ class Encoder:
         if rng:
             x = _add_treebank_vectors(x, batch)
         x = dropped(x, dropout)
-        skip_inputs = self._skip_vectors(lookups, batch, columns, dropout)
+
+        # Beyond the paper: the inputs that bypass the BiLSTM.
+        bypassing = [dropped(layer(lookups, batch), dropout) for layer in self._bypass_inputs]
+        if input_of_token is not None:
+            bypassing = [gather(vectors, input_of_token) for vectors in bypassing]
 
         for layer in self.layers:
-            x = dropped(layer(x, batch.packing, columns), dropout)
-            columns = None  # from the first layer on, every token has a column of its own
+            x = dropped(layer(x, batch.packing, input_of_token), dropout)
+            input_of_token = None  # in a layer's output, every token has a vector of its own
         if self._projection:
             x = dy.tanh(self._projection(x))
 
-        for_columns = dy.concatenate([x, *skip_inputs]) if skip_inputs else x
+        for_columns = dy.concatenate([x, *bypassing]) if bypassing else x
         return Encoding(x, for_columns)
 
     def memory(self, length: int) -> int:
@@ -103,7 +108,7 @@ class Encoder:
     def _apply_word_dropout(self, rows: dict[str, Indices], rng: np.random.Generator) -> None:
         """Replace some of the tokens' embedding rows by the unknown one (the paper's section 6)."""
         words = rows["words"]
-        pretrained = rows.get("vectors", words)  # a stand-in, if the model has no such table
+        pretrained = rows.get("vectors", words)  # without pretrained vectors, the result is unused
         alpha = self._objective.word_dropout
         rows["words"], rows["vectors"] = drop_words(self._vocabulary, words, pretrained, alpha, rng)
 
@@ -112,15 +117,6 @@ class Encoder:
             if table.row_dropout:
                 is_dropped = rng.random(rows[table.name].shape) < table.row_dropout
                 rows[table.name] = np.where(is_dropped, UNKNOWN, rows[table.name])
-
-    def _skip_vectors(
-        self, lookups: Lookups, batch: Batch, columns: Indices | None, dropout: float
-    ) -> list[Expression]:
-        """Beyond the paper: compute the inputs that skip the BiLSTM, each (its size,) x tokens."""
-        vectors = [dropped(layer(lookups, batch), dropout) for layer in self._skip_inputs]
-        if columns is None:
-            return vectors
-        return [gather(x, columns) for x in vectors]
 
 
 def _add_treebank_vectors(x: Expression, batch: Batch) -> Expression:

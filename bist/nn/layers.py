@@ -85,7 +85,7 @@ class BiLSTM:
     2 * token + direction is forward for direction 0 and backward for 1.
     """
 
-    FLOATS_PER_OUTPUT = 27  # in the graph, which keeps every intermediate result
+    FLOATS_PER_OUTPUT = 27  # how many numbers the graph keeps for each one that the layer returns
 
     def __init__(self, weights: Weights, name: str, inputs: int, units: int) -> None:
         self.units = units
@@ -103,26 +103,28 @@ class BiLSTM:
         self._may_contract = not weights.learns and not device.gpu
 
     def __call__(
-        self, x: Expression, packing: Packing, columns: Indices | None = None
+        self, x: Expression, packing: Packing, input_of_token: Indices | None = None
     ) -> Expression:
         """Return each token's forward and backward state: (inputs,) x N  ->  (2 units,) x N.
 
-        With `columns`, x holds only the distinct inputs, and token t reads x's column columns[t].
+        With `input_of_token`, x holds only the distinct inputs, and that array indexes them.
         """
-        states = self._states(x, packing, columns)
+        states = self._states(x, packing, input_of_token)
         return as_batch(gather(states, packing.visit_indices), 2 * self.units)
 
     def final_states(
-        self, x: Expression, packing: Packing, columns: Indices | None = None
+        self, x: Expression, packing: Packing, input_of_token: Indices | None = None
     ) -> Expression:
         """Return only the last state of each direction: (2 units,) x sequences."""
         first_tokens = packing.starts
         last_tokens = packing.starts + packing.lengths - 1
         final_visits = np.stack([2 * last_tokens, 2 * first_tokens + 1], axis=1).ravel()
-        states = self._states(x, packing, columns)
+        states = self._states(x, packing, input_of_token)
         return as_batch(gather(states, packing.visit_indices[final_visits]), 2 * self.units)
 
-    def _states(self, x: Expression, packing: Packing, columns: Indices | None) -> Expression:
+    def _states(
+        self, x: Expression, packing: Packing, input_of_token: Indices | None
+    ) -> Expression:
         """Run the LSTMs, and return their states in the order of the visits: (units,) x 2N.
 
         A time step with `size` sequences has 2 * size batch elements: the forward LSTM's, and
@@ -131,13 +133,13 @@ class BiLSTM:
         """
         units = self.units
         gate_rows = _GATES * units
-        # One product gives W x + b for all inputs and both directions: element 2 * column + 1 of
-        # `from_inputs` is the backward LSTM's, and the one before it the forward LSTM's.
+        # One product gives W x + b for all inputs and both directions. Input k's result is the
+        # batch element 2 * k + direction.
         from_inputs = as_batch(dy.affine_transform([self.bias, self.input_matrix, x]), gate_rows)
         visits = packing.visits
-        if columns is not None:
+        if input_of_token is not None:
             tokens, directions = np.divmod(visits, 2)
-            visits = 2 * columns[tokens] + directions
+            visits = 2 * input_of_token[tokens] + directions
         input_of_visit = visits.tolist()
         state_matrix = dy.reshape(self.state_matrix, (gate_rows, units), batch_size=2)
         state_tensor = dy.reshape(self.state_matrix, (gate_rows, 1, units), batch_size=2)

@@ -66,7 +66,7 @@ class Network:
     """The DyNet `Engine`: `scores` serves parsing, and `backward` serves training."""
 
     def __init__(self, stored: StoredModel, rng: np.random.Generator | None = None) -> None:
-        """Load a model for parsing; or, with `rng`, for training. Then it may lack arrays."""
+        """Load a model for parsing; or, with `rng` to draw missing weights from, for training."""
         shape = stored.shape
         vocabulary = stored.vocabulary
         objective = Objective.of(stored.settings) if rng else Objective()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bist.analysis.engine import PretokenBatch
+from bist.analysis.engine import KINDS_OF_END, PretokenBatch
 from bist.analysis.packing import Packing
 from bist.core.arrays import Indices
 from bist.formats.stored import StoredModel
@@ -18,13 +18,12 @@ from bist.splitting.learned import PretokenVocabulary, SplitterSettings
 from bist.splitting.splitter import EMBEDDING_SIZE, UNDECIDED
 
 _DROPOUT = 0.25  # before and after the BiLSTM
-_LABEL_COUNT = 3  # inside a token, the end of a token, the end of a sentence
 
 
 class SplitterNetwork:
     """A pre-token's input is the sum of its features' embeddings.
 
-    Two linear heads read the BiLSTM's states: `ends` scores each pre-token's labels, and
+    Two linear heads read the BiLSTM's states: `ends` scores what ends after each pre-token, and
     `expansions` the ways to cut the token that ends there into words.
     """
 
@@ -42,7 +41,7 @@ class SplitterNetwork:
                 "splitter.features", feature_count, EMBEDDING_SIZE, spread=0.3
             )
             self._lstm = BiLSTM(weights, "splitter.lstm", EMBEDDING_SIZE, units)
-            self.ends = Linear(weights, "splitter.ends", 2 * units, _LABEL_COUNT)
+            self.ends = Linear(weights, "splitter.ends", 2 * units, KINDS_OF_END)
             self.expansions = Linear(weights, "splitter.expansions", 2 * units, expansion_count)
             weights.check_all_used()
         self.weights = weights
@@ -56,14 +55,14 @@ class SplitterNetwork:
             states = self._lstm(distinct_inputs, Packing(batch.lengths), batch.pretokens)
             yield _PretokenScores(self, states)
 
-    def backward(self, batch: PretokenBatch, labels: Indices, expansions: Indices) -> None:
+    def backward(self, batch: PretokenBatch, ends: Indices, expansions: Indices) -> None:
         """Compute the gradients. Each pre-token has a target for each head, or UNDECIDED."""
         with new_graph():
             inputs = gather(self._embeddings.sums(batch.features), batch.pretokens)
             states = self._lstm(dropped(inputs, _DROPOUT), Packing(batch.lengths))
             states = dropped(states, _DROPOUT)
             losses = []
-            for head, targets in [(self.ends, labels), (self.expansions, expansions)]:
+            for head, targets in [(self.ends, ends), (self.expansions, expansions)]:
                 decided = np.flatnonzero(targets != UNDECIDED)
                 if decided.size:
                     scores = head(gather(states, decided))

@@ -74,7 +74,7 @@ class Weights:
     def matrix(self, name: str, *shape: int, fans: int | None = None) -> Expression:
         """Add a matrix that starts Glorot-uniform. A third axis stacks several matrices.
 
-        `fans` is the layer's inputs plus its outputs, where these are not the first two axes.
+        `fans` is Glorot's fan-in plus fan-out. By default, it is the sum of the first two axes.
         """
         if fans is None:
             fans = shape[0] + shape[1]

@@ -102,33 +102,37 @@ class _ContextualInput:
 class TokenInputs(NamedTuple):
     """The part of the work that depends on the token alone. Each array is (tokens, size)."""
 
-    # The first BiLSTM layer's table. If that depends on the sentence too, or if there is no BiLSTM,
-    # this is a list of one array: the concatenated input vectors.
+    # Usually the inputs' products with the first BiLSTM layer's weights. With a transformer, or
+    # without a BiLSTM, it is a list of one array: the concatenated inputs themselves.
     encoder: InputTable
-    heads: list[Floats]  # the embeddings that are appended for the tagger and the lemmatiser
+    for_columns: list[Floats]  # the embeddings that bypass the BiLSTM
 
 
 class Encoder:
-    """Call `inputs` once for the distinct tokens of some batches, and then the encoder for each."""
+    """Encodes in two stages, so that several batches can share the first.
+
+    `inputs` does the work that depends on a token alone, once for each distinct token. Calling the
+    encoder then runs the BiLSTM over one batch.
+    """
 
     def __init__(self, arrays: Arrays, inputs: NetworkInputs, shape: Shape) -> None:
         self._tables = inputs.tables
         self._token_inputs: list[_TableInput | _CharacterInput] = []
         self._context: _ContextualInput | None = None
-        for described in inputs.encoder:
-            if isinstance(described, Table):
-                self._token_inputs.append(_TableInput(arrays, described))
-            elif isinstance(described, Spelling):
-                self._token_inputs.append(_CharacterInput(arrays, described))
+        for description in inputs.encoder:
+            if isinstance(description, Table):
+                self._token_inputs.append(_TableInput(arrays, description))
+            elif isinstance(description, Spelling):
+                self._token_inputs.append(_CharacterInput(arrays, description))
             else:
-                self._context = _ContextualInput(arrays, described)
-        self._head_inputs = [_TableInput(arrays, table) for table in inputs.heads]
+                self._context = _ContextualInput(arrays, description)
+        self._bypass_inputs = [_TableInput(arrays, table) for table in inputs.for_columns]
 
         input_size = sum(token_input.size for token_input in self._token_inputs)
         if self._context:
             input_size += self._context.size
         output_size = 2 * shape.lstm_dim
-        self.size_for_heads = output_size + sum(table.size for table in inputs.heads)
+        self.size_for_columns = output_size + sum(table.size for table in inputs.for_columns)
 
         self._layers: list[BiLSTM] = []
         if shape.bilstm:
@@ -142,7 +146,7 @@ class Encoder:
         lookups = Lookups.of(tokens, self._tables)
         vectors = np.hstack([token_input(lookups) for token_input in self._token_inputs])
         table = self._layers[0].table_of(vectors) if self._shares_first_product else [vectors]
-        return TokenInputs(table, [head_input(lookups) for head_input in self._head_inputs])
+        return TokenInputs(table, [bypass(lookups) for bypass in self._bypass_inputs])
 
     def __call__(self, batch: Batch, table: InputTable, rows: Indices) -> Floats:
         """Encode a batch as (tokens, size). Token t has row rows[t] of `TokenInputs.encoder`."""
@@ -172,7 +176,7 @@ def _bilstm_layers(arrays: Arrays, input_size: int, shape: Shape) -> list[BiLSTM
 
 
 def _compile_projection(arrays: Arrays, input_size: int, output_size: int) -> Function:
-    """The tanh layer that replaces the BiLSTM in the paper's ablation."""
+    """Compile the tanh layer that replaces the BiLSTM under --no-bilstm."""
     graph = Layers(arrays)
     projected = graph.linear(graph.input(2), "projection", input_size, output_size)
     return graph.compile(graph("Tanh", projected))

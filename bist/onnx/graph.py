@@ -76,8 +76,8 @@ class Graph:
         """Compute x @ matrix.T + bias in int8.
 
         Each row of `x` is scaled by its own largest magnitude, so its result does not depend on the
-        other rows. An input that `is_bounded` lies between -1 and 1, and needs no scaling. Only
-        then is the bias optional.
+        other rows. An input that `is_bounded` lies between -1 and 1, and needs no scaling. An
+        unbounded one must come with a bias.
         """
         if is_bounded:
             return self._int8_product(x, matrix, bias)
@@ -116,8 +116,8 @@ class Graph:
 def compiled(model: bytes | str, has_pool: bool = False) -> Function:
     """Load an ONNX file, given as its content or its path, as a function that uses one thread.
 
-    `has_pool` keeps memory between calls. The pool stays at the size of the largest batch, so only
-    a large graph is worth one.
+    `has_pool` turns on ONNX Runtime's memory arena, which keeps memory between calls. It stays at
+    the size of the largest batch, so only a large graph is worth one.
     """
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol, cast
 import numpy as np
 
 from bist.analysis.batch import Batch
-from bist.analysis.engine import PretokenBatch, parser_class
+from bist.analysis.engine import KINDS_OF_END, PretokenBatch, parser_class
 from bist.analysis.inputs import inputs_of
 from bist.analysis.packing import Packing
 from bist.core.arrays import Floats, Indices, distinct
@@ -24,8 +24,8 @@ from bist.onnx.wire import INDEX
 from bist.splitting.learned import PretokenVocabulary, SplitterSettings
 from bist.splitting.splitter import EMBEDDING_SIZE
 
-_BATCHES_AT_ONCE = 6  # that share their tokens' inputs; each distinct token takes 5 KB
-_KINDS_OF_END = 3  # after a pre-token: none, a token's, or a sentence's
+# So many batches share the inputs of their distinct tokens, each of which takes 5 KB.
+_BATCHES_AT_ONCE = 6
 
 
 class Scorer(Protocol):
@@ -39,11 +39,11 @@ class Scorer(Protocol):
 
 class _BatchScores(NamedTuple):
     parser: Any
-    vectors: Floats  # (tokens, size): the input of the heads
-    heads: dict[str, Function]  # by column
+    for_columns: Floats  # (tokens, size): the input of the output layers
+    heads: dict[str, Function]  # each column's output layers
 
     def column(self, name: str, tokens: Indices) -> ArrayScores:
-        [scores] = self.heads[name](self.vectors, tokens)
+        [scores] = self.heads[name](self.for_columns, tokens)
         return ArrayScores(scores)
 
 
@@ -70,7 +70,7 @@ class OnnxNetwork:
         vectors = graph.input(2)
         tokens = graph.input(1, INDEX)
         selected = graph("Gather", vectors, tokens)
-        scores = graph.mlp(selected, name, shape, self._encoder.size_for_heads, classes)
+        scores = graph.mlp(selected, name, shape, self._encoder.size_for_columns, classes)
         return graph.compile(scores)
 
     def batch_cost(self, length: int) -> int:
@@ -90,10 +90,10 @@ class OnnxNetwork:
             rows = all_rows[start : start + batch.size]
             start += batch.size
             vectors = self._encoder(batch, inputs.encoder, rows)
-            for_heads = vectors
-            if inputs.heads:
-                for_heads = np.hstack([vectors, *(embeddings[rows] for embeddings in inputs.heads)])
-            yield _BatchScores(self._scorer.on(batch, vectors), for_heads, self._heads)
+            for_columns = vectors
+            if inputs.for_columns:
+                for_columns = np.hstack([vectors, *(table[rows] for table in inputs.for_columns)])
+            yield _BatchScores(self._scorer.on(batch, vectors), for_columns, self._heads)
 
 
 class _PretokenScores(NamedTuple):
@@ -122,7 +122,7 @@ class OnnxSplitter:
         feature_rows = len(vocabulary.features) + 1  # one is for unknown features
         self._embeddings = arrays("splitter.features", feature_rows, EMBEDDING_SIZE)
         self._lstm = BiLSTM(arrays, "splitter.lstm", EMBEDDING_SIZE, units)
-        self._score_ends = _compile_linear(arrays, "splitter.ends", 2 * units, _KINDS_OF_END)
+        self._score_ends = _compile_linear(arrays, "splitter.ends", 2 * units, KINDS_OF_END)
         self._score_expansions = _compile_linear(
             arrays, "splitter.expansions", 2 * units, len(vocabulary.expansions)
         )

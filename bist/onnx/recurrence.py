@@ -25,9 +25,11 @@ class BiLSTM:
     """One bidirectional layer. Make a table of its inputs with `table_of`, and then call it.
 
     The inputs of a first layer repeat, since words do. So its table holds their products with the
-    input weights, (items, 4 * units), which are computed only once. The table of a layer that
-    `is_upper` holds the inputs themselves. They lie between -1 and 1, as the state does, and so
-    one product serves for both.
+    input weights, (items, 4 * units), which are computed only once.
+
+    A layer that `is_upper` reads the states of the layer below, which never repeat, so its table
+    holds the inputs themselves. A step concatenates them with its own state and multiplies both at
+    once. They can be quantised together, since both lie between -1 and 1.
     """
 
     def __init__(
@@ -88,8 +90,8 @@ class BiLSTM:
 def _compile_step(arrays: Arrays, matrix: Floats, bias: Floats | None = None) -> Function:
     """Compile one direction's time step: (table, rows, state, cell) -> [new state, new cell].
 
-    With a bias, `matrix` multiplies the input and the state together. Without one it multiplies
-    only the state, and the table holds the input's product and the bias.
+    An upper layer passes its bias, and a `matrix` for the input and the state together. A first
+    layer's `matrix` multiplies only the state, since its table holds W x + b already.
     """
     graph = Layers(arrays)
     table = graph.input(2)
