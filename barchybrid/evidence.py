@@ -11,7 +11,7 @@ from bist.core.arrays import Floats
 # The three log odds of a word.
 _HEAD = 0
 _LABEL = 1
-_NEARBY = 2  # of the least sure decision nearby
+_NEARBY = 2  # of the least sure SHIFT while the word was s0 or b0
 
 
 class Evidence:

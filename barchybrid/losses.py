@@ -32,7 +32,7 @@ class _Choices(NamedTuple):
     is_correct: NDArray[np.bool_]  # (n, moves)
     best_correct: Indices  # (n,): a move
     best_wrong: Indices  # (n,): a move
-    lead: Floats  # (n,): the first one's score minus the second's; infinite if no move is wrong
+    lead: Floats  # (n,): best_correct's score minus best_wrong's; infinite if no move is wrong
 
 
 class Losses:
@@ -71,8 +71,8 @@ class Losses:
             moves = np.where(explores, choices.best_wrong, choices.best_correct).tolist()
             for configuration, move in zip(step.configurations, moves, strict=True):
                 configuration.apply(move)
-        fields = zip(*history, strict=True)
-        return _Choices._make(np.concatenate(arrays) for arrays in fields)
+        arrays_by_field = zip(*history, strict=True)
+        return _Choices(*map(np.concatenate, arrays_by_field))
 
     def _choices(self, step: Step, scorer: BatchScorer, oracles: list[Oracle]) -> _Choices:
         scores = scorer.moves(step.tokens).array()  # (configurations, moves)

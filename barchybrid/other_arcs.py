@@ -12,7 +12,7 @@ from bist.core.arrays import Floats, Indices
 from bist.core.trees import Tree
 
 # A greedy parser has no score for another head, so the candidates are the head and its nearest
-# ancestors. Going up the tree repairs arcs that cross, and dependents of words that may have none.
+# ancestors. Attaching higher up can undo a crossing, or relieve a word that must be a leaf.
 _CANDIDATE_HEADS = 3
 _COST_PER_LEVEL = 3.0  # in units of a move's score
 

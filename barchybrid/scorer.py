@@ -53,8 +53,8 @@ class Scorer:
         self.unlabelled = MLPTop(weights, "unlabelled", shape, KINDS)
         self.labelled = MLPTop(weights, "labelled", shape, self.move_count)
 
-        # `first` keeps its columns slot by slot. Stacking needs every slot's first column, then
-        # every slot's second column, and so on.
+        # For `stacked_first_layer`. DyNet stores `first` column by column, one slot after another.
+        # The stacked matrix has every slot's first column, then every slot's second, and so on.
         columns = np.arange(slots * vector_size).reshape(slots, vector_size)
         self._stacking_order = columns.T.ravel().tolist()
 

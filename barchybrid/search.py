@@ -35,7 +35,7 @@ class Step(NamedTuple):
     sentences: list[int]  # their places in the batch
     configurations: list[Configuration]
     tokens: Indices  # (sentences, slots): the batch's token in each slot, or batch.size for the pad
-    legality_rows: list[int]
+    legality_rows: list[int]  # of `LegalMoves`
 
 
 class Search:
@@ -52,7 +52,7 @@ class Search:
         """Parse a batch by always taking the best legal move."""
         configurations = self.initial(batch)
         # Beyond the paper: what confidence and the repair of violations need to know afterwards.
-        odds = Evidence(batch, len(self._vocabulary.labels)) if evidence else None
+        recorder = Evidence(batch, len(self._vocabulary.labels)) if evidence else None
         decisions = []
 
         # With an empty stack, the only legal move is SHIFT, so it is taken without scoring.
@@ -62,9 +62,9 @@ class Search:
             move_scores = scores.moves(step.tokens)
             moves = move_scores.best(self._legal_masks, step.legality_rows)
             decisions.append(Decision(step.sentences, step.tokens, moves))
-            if odds:
+            if recorder:
                 legal_scores = move_scores.array() + self._legal_masks[step.legality_rows]
-                odds.record(step.sentences, step.configurations, legal_scores, moves)
+                recorder.record(step.sentences, step.configurations, legal_scores, moves)
             for configuration, move in zip(step.configurations, moves, strict=True):
                 configuration.apply(move)
                 if not configuration.stack and len(configuration.buffer) > 1:
@@ -73,7 +73,7 @@ class Search:
         trees = [self._tree(configuration) for configuration in configurations]
         attached = [configuration.attached for configuration in configurations]
         history = History(decisions, attached, trees, scores.moves)
-        return SearchResult(trees, history.other_arcs, odds.of_words() if odds else None)
+        return SearchResult(trees, history.other_arcs, recorder.of_words() if recorder else None)
 
     def initial(self, batch: Batch) -> list[Configuration]:
         return [Configuration(length, self._shape.descendants) for length in batch.lengths]
@@ -83,12 +83,11 @@ class Search:
 
         After each step, the caller must apply a move to every configuration in it.
         """
-        # Longest first.
         sentences = sorted(range(len(configurations)), key=lambda index: -batch.lengths[index])
+        # The inner loop takes steps until some sentence is finished, and the outer one drops it.
         while sentences:
             unfinished = [configurations[sentence] for sentence in sentences]
             first_tokens = batch.starts[sentences, None]
-            # These lists serve until the next sentence is finished.
             while True:
                 legality_rows = [configuration.legality_row() for configuration in unfinished]
                 if FINISHED in legality_rows:

@@ -96,7 +96,7 @@ class Configuration:
             self.stack.append(self.buffer.pop())
             return
         dependent = self.stack.pop()
-        if move % 2 == LEFT:
+        if move % 2:  # LEFT
             head = self.buffer[-1]
             outermost = self.leftmost
         else:
@@ -122,7 +122,7 @@ class Configuration:
 class LegalMoves(NamedTuple):
     """Two tables of shape (legality rows, moves)."""
 
-    training: NDArray[np.bool_]  # unconstrained, since only then are the oracle's costs exact
+    training: NDArray[np.bool_]  # all that the system allows, as the oracle's costs assume
     parsing: NDArray[np.bool_]  # with one root, and with labels only where training saw them
 
 
