@@ -39,8 +39,8 @@ class _Contraction(NamedTuple):
 
     cycle: Indices
     cycle_heads: Indices  # each member's head within the cycle
-    entries: Indices  # for each node as the cycle's head: the member that it is best to attach
-    exits: Indices  # for each node as the cycle's dependent: its best head among the members
+    entries: Indices  # entries[h]: the member that is attached to h, if h becomes the cycle's head
+    exits: Indices  # exits[d]: the member that becomes d's head, if d depends on the cycle
 
 
 def _best_tree(arcs: NDArray[np.float64]) -> list[int]:

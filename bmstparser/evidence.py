@@ -10,7 +10,9 @@ from bist.core.arrays import Floats
 def arc_evidence(
     arc_scores: list[Floats], heads: list[list[int]], label_scores: Floats, labels: list[int]
 ) -> Floats:
-    """Return (words, 3): the log odds of each word's head, of its label, and of its head's head.
+    """Return (words, 3): the log odds of each word's head, of its label, and of a nearby arc.
+
+    The nearby arc is the one that attaches the word's head. A word under ROOT has none: it is SURE.
 
     `arc_scores` and `heads` are by sentence. `label_scores` and `labels` have a row for each word.
     """

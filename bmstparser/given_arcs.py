@@ -38,7 +38,7 @@ def _penalise_conflicts(scores: Floats, example: Example, non_root_labels: set[s
     given_heads = np.array(example.heads)[:, None]
     has_head = given_heads != NO_HEAD
     has_non_root_label = np.array([label in non_root_labels for label in example.labels])[:, None]
-    # A given head matters more, and the second penalty outweighs the first.
+    # A given head matters more than a label. Its penalty comes second, and so is the larger one.
     scores = _penalise(scores, has_non_root_label & ~has_head & (heads == 0))
     return _penalise(scores, has_head & (heads != given_heads))
 

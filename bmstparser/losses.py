@@ -5,7 +5,8 @@ inference ("cost augmentation"), that margin is the number of the rival's wrong 
 
     loss = max(0, the rival's score + its wrong arcs - the gold tree's score)
 
-The paper prints this loss with reversed signs.
+The paper prints this loss with reversed signs. Without cost augmentation, the margin is the setting
+`tree_margin`, however many arcs are wrong. With `clamp` off, the max(0, ...) is left out.
 """
 
 from collections.abc import Iterator, Sequence
@@ -72,10 +73,12 @@ class Losses:
         if not errors.size:
             return []
         if self._objective.cost_augmentation:
+            # In a partial tree, only the words with a given head count.
             annotated_heads = np.concatenate([example.heads for example in batch.examples])
             margin = MARGIN * int(np.count_nonzero(annotated_heads[errors] != NO_HEAD))
         else:
-            wrong_trees = sum(list(a) != list(b) for a, b in zip(gold, rivals, strict=True))
+            pairs = zip(gold, rivals, strict=True)
+            wrong_trees = sum(list(gold_tree) != list(rival) for gold_tree, rival in pairs)
             margin = self._objective.tree_margin * wrong_trees
         lead = self._rival_lead(
             scores.encoded, batch.words[errors], gold_heads[errors], rival_heads[errors]
@@ -110,10 +113,10 @@ class Losses:
         # Projecting just these tokens keeps the backward pass small.
         tokens = np.concatenate([words, gold_heads, rival_heads])
         as_head, as_dependent = arcs.project(gather(encoded.vectors, tokens))
-        word_columns, gold_columns, rival_columns = np.arange(len(tokens)).reshape(3, -1)
-        dependents = gather(as_dependent, word_columns)
-        gold_scores = arcs.pairs(gather(as_head, gold_columns), dependents)
-        rival_scores = arcs.pairs(gather(as_head, rival_columns), dependents)
+        word_indices, gold_indices, rival_indices = np.arange(len(tokens)).reshape(3, -1)
+        dependents = gather(as_dependent, word_indices)
+        gold_scores = arcs.pairs(gather(as_head, gold_indices), dependents)
+        rival_scores = arcs.pairs(gather(as_head, rival_indices), dependents)
         return dy.sum_batches(rival_scores - gold_scores)
 
     def _label_losses(self, scores: BatchScorer, gold: Heads) -> list[Loss]:
@@ -156,7 +159,7 @@ class Losses:
 
 
 def _augment_costs(arc_scores: list[Floats], batch: Batch) -> None:
-    """Lower every gold arc by the margin, in place. This equals raising all the wrong arcs."""
+    """Lower every gold arc by the margin, in place. A decoder sees that as raising the others."""
     for scores, example in zip(arc_scores, batch.examples, strict=True):
         heads = np.array(example.heads)
         words = np.flatnonzero(heads != NO_HEAD)

@@ -20,8 +20,7 @@ def other_arcs(
 ) -> OtherArcs:
     """Return the best heads of a word (counted from 0), each with every label's cost.
 
-    An arc's cost is what its head scores less than the best head, plus what its label scores less
-    than the best label for that head.
+    cost = (the best head's score - this head's) + (the best label's score there - this label's)
     """
     head_scores = arc_scores[sentence][word]
     heads = np.argsort(-head_scores)[:_CANDIDATE_HEADS]

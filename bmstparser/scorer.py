@@ -15,7 +15,8 @@ from bist.nn.layers import MLP
 from bist.nn.weights import Weights
 from bmstparser.arcs import BiaffineArcs, MLPArcs
 
-_FLOATS_PER_EXPORTED_SCORE = 10  # the memory of the Python object as which a score leaves DyNet
+# A score leaves DyNet as a Python object, which takes the memory of so many floats.
+_FLOATS_PER_EXPORTED_SCORE = 10
 
 
 class Scorer:

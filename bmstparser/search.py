@@ -63,7 +63,7 @@ class Search:
         keep_given_labels(labels, batch)  # beyond the paper
         trees = list(map(Tree, heads, labels))
 
-        # Beyond the paper: what the repair of violations and confidence need to know.
+        # Beyond the paper: what confidence and the repair of violations need to know afterwards.
         alternatives = partial(other_arcs, batch, arc_scores, scores.labels)
         if not evidence:
             return SearchResult(trees, alternatives)
