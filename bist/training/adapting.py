@@ -18,30 +18,30 @@ _MAX_LISTED = 10  # new labels or tags in one warning
 _MIN_WORDS_TO_TELL_LANGUAGE = 50
 
 
-def without_misfits(model: StoredModel, gold: Sequence[Example]) -> StoredModel:
-    """Remove from the model the languages that the data lacks, and XPOS of another tag set."""
+def without_inapplicable(model: StoredModel, gold: Sequence[Example]) -> StoredModel:
+    """Remove the model's languages that the data lacks, and its XPOS if the data's differ."""
     model_languages = languages_of(model) or [""]
     data_languages = list(by_language(gold))
     is_monolingual = len(model_languages) == 1
-    # `kept` maps the model's code for each language that stays to the data's code for it.
+    # `new_codes` maps the model's code for each language that stays to the data's code for it.
     if is_monolingual and "" in (*model_languages, *data_languages):
         # One of the two does not name its language, so the words must tell.
         is_foreign = _has_foreign_words(model, gold)
-        kept = {} if is_foreign else {model_languages[0]: data_languages[0]}
+        new_codes = {} if is_foreign else {model_languages[0]: data_languages[0]}
     else:
         is_foreign = set(model_languages).isdisjoint(data_languages)
-        kept = {language: language for language in data_languages}
+        new_codes = {language: language for language in data_languages}
 
-    dropped = set(model_languages) - set(kept)
+    dropped = set(model_languages) - set(new_codes)
     if is_foreign and is_monolingual:
         logger.info("the data seems to be of another language, so the model's lemmas are dropped")
     elif dropped:
         logger.info("the new model is for this data alone, and drops %d language(s)", len(dropped))
-    model = model.with_languages_renamed(kept)
+    model = model.with_languages_renamed(new_codes)
 
     if model.settings.get("xpos") and _has_other_xpos(model, gold, is_foreign):
         logger.info("XPOS: the model's tags are not this data's, so they are dropped")
-        model = _without_xpos(model, kept.values())
+        model = _without_xpos(model, new_codes.values())
     return model
 
 
@@ -76,7 +76,7 @@ def _without_xpos(model: StoredModel, languages: Iterable[str]) -> StoredModel:
     return replace(model, settings={**model.settings, "xpos": False}, arrays=arrays)
 
 
-def report_new(old: StoredModel, new: StoredModel) -> None:
+def warn_of_new_classes(old: StoredModel, new: StoredModel) -> None:
     """Warn of the labels, tags and features that the data adds, since they may be typos."""
     _warn_of_added("labels", old.vocabulary.labels, new.vocabulary.labels)
     _warn_of_added("tags", old.vocabulary.tags, new.vocabulary.tags)
@@ -98,5 +98,5 @@ def _warn_of_added(title: str, before: Iterable[str], after: Iterable[str]) -> N
 
 
 def _unlifted(values: Iterable[str]) -> list[str]:
-    """Return the distinct values, without what the label of a lifted arc has after its tab."""
+    """Return the distinct values. A lifted arc's label is cut at its tab, leaving the DEPREL."""
     return list(dict.fromkeys(value.partition("\t")[0] for value in values))

@@ -1,4 +1,4 @@
-"""What a user should hear before hours of training: the model's limits, and flags that are idle."""
+"""What a user should hear before hours of training: the model's limits, and unused flags."""
 
 import logging
 from typing import Any
@@ -37,53 +37,55 @@ def report_limits(settings: Settings, has_dev: bool) -> None:
         )
 
 
-def warn_of_idle_flags(
+def warn_of_unused_flags(
     settings: Settings, files: TrainingFiles, model: StoredModel, flags: dict[str, Any]
 ) -> None:
     """Warn of each flag that changes a setting from its default, but can have no effect."""
-    for name, reason in _idle_settings(settings, files, model).items():
+    for name, reason in _unused_settings(settings, files, model).items():
         if name in flags and flags[name] != getattr(Settings, name):
             shown = flag("no_" + name) if flags[name] is False else flag(name)
             logger.warning("%s has no effect %s", shown, reason)
 
 
-def _idle_settings(settings: Settings, files: TrainingFiles, model: StoredModel) -> dict[str, str]:
+def _unused_settings(
+    settings: Settings, files: TrainingFiles, model: StoredModel
+) -> dict[str, str]:
     """Map each setting that has no effect in this run to the reason."""
-    idle = {}
+    unused = {}
     if settings.loss != "hinge":
-        idle["cost_augmentation"] = idle["clamp"] = "with --loss cross-entropy"
+        unused["cost_augmentation"] = unused["clamp"] = "with --loss cross-entropy"
     if settings.nonprojective and not settings.tree_margin:
-        idle["clamp"] = "with --nonprojective"
+        unused["clamp"] = "with --nonprojective"
     if not settings.exploration:
-        idle["aggressive_exploration"] = "with --no-exploration"
+        unused["aggressive_exploration"] = "with --no-exploration"
     if settings.features == "simple":
-        idle["descendants"] = "with --features simple"
+        unused["descendants"] = "with --features simple"
     if settings.tags == "none" and settings.tag_dim:
-        idle["tag_dim"] = "when no tags are read"
+        unused["tag_dim"] = "when no tags are read"
     if not settings.tag_dim:
-        idle["tags"] = "with --tag-dim 0"
+        unused["tags"] = "with --tag-dim 0"
     if not settings.bilstm:
-        idle["lstm_layers"] = "with --no-bilstm"
+        unused["lstm_layers"] = "with --no-bilstm"
     if not _has_mlp(settings):
-        idle["hidden2"] = "with --biaffine and --no-labels"
+        unused["hidden2"] = "with --biaffine and --no-labels"
     if settings.batch_sentences == 1:
-        idle["group_by_length"] = "on speed with --batch-sentences 1"
+        unused["group_by_length"] = "on speed with --batch-sentences 1"
     if not files.extrn:
-        idle["extrn_limit"] = "without --extrn"
+        unused["extrn_limit"] = "without --extrn"
     if not model.vocabulary.vector_words:
-        idle["tune_vectors"] = "without pretrained vectors"
+        unused["tune_vectors"] = "without pretrained vectors"
     if not files.dev:
-        idle["convention"] = "without --dev"
+        unused["convention"] = "without --dev"
     if not settings.splitter:
-        idle["splitter_epochs"] = idle["splitter_dim"] = "without --splitter"
+        unused["splitter_epochs"] = unused["splitter_dim"] = "without --splitter"
     if not settings.languages:
-        idle["languages"] = "with the files of one language"
+        unused["languages"] = "with the files of one language"
     if not files.silver:
-        idle["silver_words"] = idle["silver_min_count"] = "without --silver"
+        unused["silver_words"] = unused["silver_min_count"] = "without --silver"
     if not model.has(TransformerRecord):
         for name in "contextual_layers", "contextual_dim", "as_written":
-            idle[name] = "without --contextual"
-    return idle
+            unused[name] = "without --contextual"
+    return unused
 
 
 def _has_mlp(settings: Settings) -> bool:

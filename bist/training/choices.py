@@ -24,8 +24,8 @@ _ADAPTING_RATE = 0.002  # the learning rate with --init and --fit
 def resumed_settings(checkpoint: StoredModel) -> dict[str, Any]:
     """Return the settings that a resumed run takes from its checkpoint, unless a flag gives them.
 
-    They are those that were fitted to the data, and those that are newer than the checkpoint. The
-    latter keep their defaults, whatever the preset says of them now.
+    These are the settings that --fit chose, and any that did not exist in the release that wrote
+    the checkpoint. The latter keep their defaults, even if the preset has another value for them.
     """
     settings = asdict(Settings.of(checkpoint.settings))
     names = settings.keys() - checkpoint.settings.keys()
@@ -54,6 +54,7 @@ def chosen_settings(
     wanted = PRESETS[preset][parser] | flags
     if initial:
         return _adapting_settings(Settings.of(initial.settings), wanted, flags, preset)
+    # These follow from other choices. They override the preset, but not a flag.
     implied = {"as_written": contextual}
     if not wanted.get("tagger"):
         implied["agreement"] = False
@@ -63,7 +64,10 @@ def chosen_settings(
 def _adapting_settings(
     old: Settings, wanted: dict[str, Any], flags: dict[str, Any], preset: str
 ) -> Settings:
-    """Return the settings for going on from a model. `wanted` is the preset with the flags."""
+    """Return the settings for adapting a model. `wanted` is the preset, overridden by the flags.
+
+    A flag that would change the network is an error, but such a value of the preset is ignored.
+    """
     network = _network_settings(old, wanted, flags)
     refused = _conflicts(flags, network)
     if refused:
@@ -76,7 +80,8 @@ def _adapting_settings(
         logger.warning("--preset %s: with --init, these stay the model's: %s", preset, shown)
 
     inherited = {name: value for name, value in asdict(old).items() if name not in _NOT_INHERITED}
-    if any(getattr(old, name) for name in ADDABLE_COMPONENTS):  # so its preset was `full`
+    is_from_full_preset = any(getattr(old, name) for name in ADDABLE_COMPONENTS)
+    if is_from_full_preset:
         inherited |= {"fit": True, "decay": True}
     values = inherited | wanted
     if values["fit"]:
@@ -89,13 +94,14 @@ def _adapting_settings(
 def _network_settings(
     old: Settings, wanted: dict[str, Any], flags: dict[str, Any]
 ) -> dict[str, Any]:
-    """Return the settings that shape the network: the old model's, with what it can gain."""
+    """Return the settings that shape the network: the old model's, plus any added components."""
     network = {
         setting.name: getattr(old, setting.name)
         for setting in fields(Settings)
         if setting.metadata["network"]
     }
-    network["languages"] = flags.get("languages", old.languages or wanted.get("languages", False))
+    is_multilingual = old.languages or wanted.get("languages", False)
+    network["languages"] = flags.get("languages", is_multilingual)
     for name in ADDABLE_COMPONENTS:
         if wanted.get(name):
             network[name] = True

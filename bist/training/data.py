@@ -65,7 +65,8 @@ def read_training_data(
 
     `initial` is the model of --init. The settings named in `fixed` are not fitted to the data.
     """
-    # The files that were read, by role. A model always lists these four roles.
+    # The files that were read, by role, which is the flag's name. These four are listed even if
+    # they stay empty.
     records: dict[str, list[FileRecord]] = defaultdict(list, train=[], dev=[], extrn=[], init=[])
     file_names = ", ".join(map(source_name, files.train))
 
@@ -75,7 +76,11 @@ def read_training_data(
     settings = replace(settings, languages=len(by_language(gold)) > 1)
     if settings.splitter and not texts:
         settings = fitting.for_missing_spacing(settings, initial, file_names, "splitter" in fixed)
-    old = adapting.without_misfits(initial, gold) if initial else StoredModel({}, Vocabulary(), {})
+    old = (
+        adapting.without_inapplicable(initial, gold)
+        if initial
+        else StoredModel({}, Vocabulary(), {})
+    )
     old_settings = Settings.of(old.settings) if initial else None
     settings = fitting.for_columns(settings, gold, old_settings, file_names)
     examples_by_file = [list(learnable(file_gold, settings)) for file_gold in gold_by_file]
@@ -89,7 +94,7 @@ def read_training_data(
     model = with_components(model, settings, gold)
     model = with_lexicons_and_word_lists(model, files, texts, records)
     if initial:
-        adapting.report_new(old, model)
+        adapting.warn_of_new_classes(old, model)
     dev = read_dev(model, settings, files, records["dev"], transformer)
     model = with_pretrained_vectors(model, settings, files, gold, records)
     if transformer:
@@ -111,10 +116,10 @@ def read_training_data(
     # Finish with what depends on all the data, gold and silver.
     if settings.agreement and settings.parser == GRAPH and not transformer:
         model = with_attachments(model, gold)  # a transformer knows more than these counts
-    model = _with_all_forms(model, settings, examples, silver)
+    model = _with_silver_words_and_alphabet(model, settings, examples, silver)
     if settings.word_limit:
-        old_words = len(old.vocabulary.words)
-        vocabulary = model.vocabulary.with_commonest_words(old_words, settings.word_limit)
+        old_size = len(old.vocabulary.words)  # the limit is only for new words
+        vocabulary = model.vocabulary.with_commonest_words(old_size, settings.word_limit)
         model = replace(model, vocabulary=vocabulary)
     if settings.fit:
         settings = fitting.for_size(settings, source.words, bool(initial), fixed)
@@ -151,17 +156,17 @@ def _load_transformer(
 def _with_transformer(
     model: StoredModel, examples_by_file: list[list[Example]], transformer: Transformer
 ) -> tuple[StoredModel, list[Example]]:
-    """Return the model, set to read the transformer, and the examples with its vectors."""
+    """Record the transformer in the model, and add its vectors to the examples."""
     examples = []
     for file_examples in examples_by_file:  # file by file, so that other runs can share the cache
         examples += with_cached_context(transformer, file_examples)
-    # A model that is adapted keeps the scale that it has.
+    # The scale that standardises the vectors is new, unless the model of --init has one.
     arrays = {CONTEXT_SCALE: mean_and_deviation(examples)} | model.arrays
     return replace(model, arrays=arrays).with_section(transformer.record), examples
 
 
 def _with_silver_text(texts: list[Text], files: TrainingFiles) -> list[Text]:
-    """Add silver text for the splitter of a small treebank, which may lack titles or dialogue."""
+    """Give the splitter silver text too if the treebank is small, and may lack whole genres."""
     tokens = sum(len(sentence.tokens) for text in texts for sentence in text.sentences)
     missing = _ENOUGH_SPLITTER_TOKENS - tokens
     languages = {text.language for text in texts}
@@ -174,7 +179,7 @@ def _with_silver_text(texts: list[Text], files: TrainingFiles) -> list[Text]:
     return texts
 
 
-def _with_all_forms(
+def _with_silver_words_and_alphabet(
     model: StoredModel, settings: Settings, examples: list[Example], silver: GoldAndSilver | None
 ) -> StoredModel:
     """Add the frequent silver words to the vocabulary, and collect characters and affixes."""

@@ -41,7 +41,7 @@ logger = logging.getLogger(__name__)
 class Dev:
     """The gold sentences of --dev, and the network's input for each. Empty without --dev."""
 
-    files: list[list[Sentence]] = field(default_factory=list)
+    files: list[list[Sentence]] = field(default_factory=list)  # each file's sentences
     examples: list[Example] = field(default_factory=list)  # one for each of `sentences`
 
     @property
@@ -174,7 +174,7 @@ def is_clear_loss(won: int, lost: int) -> bool:
 def score_splitter(splitter: Splitter, files: list[list[Sentence]]) -> dict[str, float]:
     """Beyond the paper: return the F1 of tokens, words and sentences, named as "dev_words".
 
-    Only files that record their spacing count, and only those with natural spacing if any has it.
+    It is scored on the files with natural spacing, or else on all that record any spacing.
     """
     texts = [Text.of(sentences) for sentences in files]
     recorded = [text for text in texts if text.sentences]

@@ -35,7 +35,7 @@ from bist.splitting.learned import with_commonest_features
 from bist.training.choices import chosen_settings
 from bist.training.files import Files, TrainingFiles, listed
 from bist.training.folder import MODEL
-from bist.training.labelling import Texts, count_forms, label
+from bist.training.labelling import TextShards, count_forms, label
 from bist.training.run import train_from
 from bist.training.teacher_vectors import MAX_VECTORS, write_vectors
 from bist.training.treebank import first_words, read_treebank
@@ -49,10 +49,10 @@ TEXT_OPTIONS = (  # the parsing options that say how to read --text
 
 _AGREEMENT = "agreement with the teacher, on labelled text that was held out"
 _MIN_WORDS = 200  # to label
-_MAX_DEV_WORDS = 20_000  # labelled words that stand in for --dev
+_MAX_DEV_WORDS = 20_000  # labelled words that replace a missing --dev
 _MAX_TRAIN_WORDS = 250_000  # likewise for --train; they give the tag sets and the dictionary
 _MIN_VERB_COUNT = 5  # occurrences that show how the treebank tags a verb
-_COUNTED_PER_LABELLED = 3  # the words to get a vector come from so many times the labelled text
+_COUNTED_PER_LABELLED = 3  # the words that get a vector are chosen from this many times more text
 
 # With the teacher's vectors, a student needs fewer parameters of its own, and so it stays small.
 _SETTINGS_WITH_VECTORS: dict[str, Setting] = {
@@ -101,7 +101,7 @@ def distil(
     if words < _MIN_WORDS or not listed(text):
         raise BistError(f"a student needs text, and --words must be at least {_MIN_WORDS}")
     check_jobs(jobs)
-    chosen_settings(parser, "full", read_model(init) if init else None, settings)
+    chosen_settings(parser, "full", read_model(init) if init else None, settings)  # as a check
     files = TrainingFiles(
         train=listed(train),
         dev=listed(dev),
@@ -119,35 +119,39 @@ def distil(
     if result.exists() and "teacher" not in read_model(result).training:
         raise BistError(f"{outdir} already holds a model that distil did not make")
     warn(options.check(source.read()), set())
-    texts = Texts(listed(text), options, outdir)
+    shards = TextShards(listed(text), options, outdir)
 
-    lends_vectors = source.read().has(TransformerRecord) and not (extrn or init)
-    if lends_vectors:
+    # A teacher's transformer supplies word vectors, unless they come from --extrn or --init.
+    has_teacher_vectors = source.read().has(TransformerRecord) and not (extrn or init)
+    if has_teacher_vectors:
         settings = _SETTINGS_WITH_VECTORS | settings
     # Each student has its own folder, so that its run resumes and another one's starts afresh.
-    recipe = recipe_of(source), texts.checksum, options.changed(), words, sorted(settings.items())
-    folder = Path(outdir, f"{parser}-{digest_of(recipe, _checksums(files))[:8]}")
+    recipe = recipe_of(source), shards.checksum, options.changed(), words, sorted(settings.items())
+    digest = digest_of(recipe, _checksums(files))
+    folder = Path(outdir, f"{parser}-{digest[:8]}")
     metadata = _student_metadata(source, files)
     has_gold_dev = bool(files.dev)
     if not has_gold_dev:
         logger.info("without --dev, the scores below are no accuracy, but %s", _AGREEMENT)
 
     # Make the student's data.
-    with closing(label(source, texts, options, words, Path(outdir, "labels"), jobs)) as labelled:
+    labelled = label(source, shards, options, words, Path(outdir, "labels"), jobs)
+    with closing(labelled):
         consistent = _without_false_auxiliaries(labelled, gold.full_verbs)
-        expected_words = min(words, texts.estimated_words)
+        expected_words = min(words, shards.estimated_words)
         files = _with_labelled_files(files, consistent, expected_words, folder / "data")
-    if lends_vectors:
+    if has_teacher_vectors:
         vectors = folder / "data" / "teacher.vec"
         if not vectors.exists():
-            counts = count_forms(source, texts, options, _COUNTED_PER_LABELLED * words)
+            counts = count_forms(source, shards, options, _COUNTED_PER_LABELLED * words)
             write_vectors(vectors, source, counts | gold.forms, stated_language(options.language))
         files = replace(files, extrn=vectors)
 
+    runtime = Runtime("dynet")
     best = train_from(
-        files, parser, folder, "full", settings, Runtime("dynet"), True, extra_metadata=metadata
+        files, parser, folder, "full", settings, runtime, resume=True, extra_metadata=metadata
     )
-    _write_student(result, best, lends_vectors, has_gold_dev)
+    _write_student(result, best, has_teacher_vectors, has_gold_dev)
     return result
 
 
@@ -215,10 +219,10 @@ def _without_false_auxiliaries(
 def _with_labelled_files(
     files: TrainingFiles, labelled: Iterator[Sentence], words: int, folder: Path
 ) -> TrainingFiles:
-    """Write about so many labelled `words` to `folder`, and add those files to the run's.
+    """Write the labelled sentences to files in `folder`, and add those files to the run's.
 
-    The first sentences stand in for --dev and for --train, where those are missing. The rest are
-    the silver data.
+    The first sentences replace --dev and --train, where those are missing. The rest are the silver
+    data. `words` is an estimate of the total, and dev gets at most a tenth of it.
     """
     folder.mkdir(parents=True, exist_ok=True)
 
@@ -239,7 +243,7 @@ def _with_labelled_files(
 
 
 def _write_student(result: Path, best: Path, has_teacher_vectors: bool, has_gold_dev: bool) -> None:
-    """Write a compact copy of the run's `best` model, and log its scores."""
+    """Write a quantised copy of the run's `best` model, and log its scores."""
     model = read_model(best)
     if has_teacher_vectors and model.splitter_arrays():
         rows_left = _MAX_TABLE_ROWS - len(model.vocabulary.vector_words)

@@ -28,7 +28,7 @@ class Progress:
     """Where a run stands before its next epoch."""
 
     model: StoredModel
-    model_file: Path  # an error names this file if the model's arrays have the wrong shapes
+    model_file: Path  # only to be named in the error if the model's arrays have the wrong shapes
     metadata: dict[str, Any]  # for `StoredModel.training`
     history: list[EpochRecord]
     unaveraged: dict[str, Floats] = field(default_factory=dict)  # as in `Epoch`

@@ -42,7 +42,10 @@ class TrainingFiles:
             )
 
     def without_empty_names(self) -> "TrainingFiles":
-        """Ignore empty names, with a warning. They are what an unset shell variable leaves."""
+        """Warn of empty names, which an unset shell variable leaves, and remove them from `dev`.
+
+        An empty `extrn` or `init` can stay, since it counts as not given.
+        """
         for role in "dev", "extrn", "init":
             if getattr(self, role) in ("", [""]):
                 logger.warning("%s is empty, and is ignored", flag(role))

@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 FITTED_TO_SIZE = "epochs", "update_every", "splitter_epochs", "learning_rate", "word_dropout"
 
-_SCARCE_WORDS = 5_000  # a treebank of this size or less gets the boldest settings
+_SCARCE_WORDS = 5_000  # a treebank of this size or less gets the highest rate and word dropout
 _AMPLE_WORDS = 30_000  # one of this size or more gets the preset's
 _WORDS_TO_ADAPT_AT_FULL_RATE = 10_000
 
@@ -46,7 +46,7 @@ def for_missing_spacing(
 def for_columns(
     settings: Settings, gold: Sequence[Example], old: Settings | None, file_names: str
 ) -> Settings:
-    """Switch off the prediction of empty columns, and choose the tag column to read.
+    """Switch off the prediction of empty columns, even DEPREL, and choose the tag column to read.
 
     `old` are the settings of the model of --init, which goes on predicting what it did.
     """

@@ -38,13 +38,16 @@ def with_metrics(model: StoredModel, metadata: dict[str, Any], record: EpochReco
 
 
 class RunFolder:
-    """The checkpoint is always written first, so a killed run can restore the other two files."""
+    """Saves a run's epochs, and resumes from the last one that was saved.
+
+    The checkpoint is always written first, so a killed run can restore the other two files from it.
+    """
 
     def __init__(self, path: Path, resume: bool, overwrite: bool) -> None:
         """Read the checkpoint if there is one to resume, and refuse to replace a model unasked."""
         self.path = path
         self.checkpoint: StoredModel | None = None
-        # The model of --init, until the first epoch shows whether it is better.
+        # The model of --init, if it was scored. It is saved as the best unless epoch 1 is better.
         self.initial: StoredModel | None = None
         for name in MODEL, CHECKPOINT, METRICS:
             check_writable(path / name)
@@ -142,7 +145,7 @@ def _compare_with_initial(history: list[EpochRecord]) -> None:
 def _changed_settings(checkpoint: StoredModel, start: StoredModel) -> list[str]:
     """Describe each setting that must stay the checkpoint's, but differs."""
     before = asdict(Settings.of(checkpoint.settings))
-    exempt = *MAY_CHANGE_ON_RESUME, "languages"  # which follows from the data
+    exempt = *MAY_CHANGE_ON_RESUME, "languages"  # the data decides the last of these
     return [
         f"{flag(name)} (was {before[name]}, now {value})"
         for name, value in start.settings.items()

@@ -30,19 +30,19 @@ def read_gold(
     initial: StoredModel | None,
 ) -> GoldData:
     """Read and check the treebanks, and append each file's record to `records` under its role."""
-    # Related treebanks are numbered from 1, as in `Example.related`.
+    # The number is `Example.related`: 0 for every file of --train, and 1, 2, ... for --related.
     treebanks = [(0, path) for path in files.train] + list(enumerate(files.related, 1))
     by_file = []
     languages_by_file = []
     texts = []
-    has_one_root = not initial or initial.vocabulary.single_root
+    has_several_roots = initial is not None and not initial.vocabulary.single_root
     for related, path in treebanks:
         role = "related" if related else "train"
         sentences = list(read_treebank(path, files, records[role], settings.partial))
         examples = gold_examples(sentences, settings)
         languages = languages_in(path, sentences, settings, initial)
-        if has_one_root:
-            has_one_root = _check_for_one_root(sentences, examples)
+        if not has_several_roots:  # one warning is enough
+            has_several_roots = _warn_of_several_roots(sentences, examples)
         if settings.splitter and not related:
             texts += _texts_by_language(sentences, languages)
         by_file.append([example._replace(related=related) for example in examples])
@@ -59,14 +59,14 @@ def read_gold(
     return GoldData(by_file, text_to_learn(texts))
 
 
-def _check_for_one_root(sentences: Sequence[Sentence], examples: Sequence[Example]) -> bool:
-    """Say whether no sentence has several roots, and warn of the first that does."""
+def _warn_of_several_roots(sentences: Sequence[Sentence], examples: Sequence[Example]) -> bool:
+    """Warn of the first sentence that has several roots, and say whether there is one."""
     for sentence, example in zip(sentences, examples, strict=True):
         if example.heads.count(0) > 1:
             cause = "a sentence with several roots, so parses may have several too"
             logger.warning("%s", sentence.error(cause))
-            return False
-    return True
+            return True
+    return False
 
 
 def _texts_by_language(sentences: Sequence[Sentence], languages: Sequence[str]) -> list[Text]:

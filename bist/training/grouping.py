@@ -12,18 +12,19 @@ import numpy as np
 
 from bist.core.example import Example
 
-_RATE_DECAY = 0.9  # the weight of all earlier groups in the running rate, after each new group
+_RATE_DECAY = 0.9  # each new group multiplies the weight of all earlier ones by this
 
 
 class Grouper:
     """Cuts examples into groups, one at a time. Call `record` before taking the next group."""
 
     def __init__(self, update_every: int, max_sentences: int, budget: tuple[int, int]) -> None:
-        """`max_sentences` is 0 for no limit. `budget` is a graph's most words and word pairs."""
+        """`max_sentences` is 0 for no limit. `budget` limits a group's words and word pairs."""
         # Aim a little past the update, since falling short costs a whole further graph.
         self._target_terms = update_every + math.sqrt(2 * update_every)
         self._max_sentences = max_sentences
         self._max_words, self._max_pairs = budget
+        # Decaying sums, whose ratio is the recent number of terms per word.
         self._recent_terms = 1.0
         self._recent_words = 1.0
         self._pending_terms = 0

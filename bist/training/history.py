@@ -7,8 +7,8 @@ A record is a line of metrics.jsonl. It has these keys:
     seconds, words_per_second   likewise
     dev_uas, dev_las, ...       with --dev: the scores of the tree and of each predicted column
     dev_mean                    with --dev and --fit: the mean of those scores
-    lacks_parts                 if that model lacks a component that this run adds; only in epoch 0
-    lost                        if its model had been deleted when the run was resumed
+    lacks_parts                 in epoch 0, if this run adds a component to the model of --init
+    lost                        if the best model was missing when the run resumed after this epoch
 """
 
 import logging

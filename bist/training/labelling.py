@@ -1,4 +1,7 @@
-"""Beyond the paper: a teacher's labels for an even sample of any amount of text, made once."""
+"""Beyond the paper: having a teacher label an even sample of a text of any size.
+
+The labels are stored shard by shard, so that no shard is ever labelled twice.
+"""
 
 import hashlib
 import logging
@@ -34,16 +37,16 @@ from bist.training.sources import GOLDEN_RATIO
 logger = logging.getLogger(__name__)
 
 _SHARD_CHARACTERS = 60_000  # a killed run loses no more than this for each job
-_SHARDS_IN_MEMORY = 200  # the files are read again for the next so many
+_SHARDS_IN_MEMORY = 200  # each pass over the files collects this many shards
 _LONGEST_SENTENCE = 80  # words; longer ones are mostly lists, or sentences that were run together
 _CHARACTERS_PER_WORD = 6
 
 
-class Texts:
+class TextShards:
     """The paragraphs of all files, dealt into shards of which each is a sample of the whole."""
 
     def __init__(self, files: Sequence[FilePath], options: Options, outdir: FilePath) -> None:
-        """This reads the files once, to check them and to measure them."""
+        """Read the files once, to check them and to measure them."""
         self._options = options
         self._sources = _sources(files, options.encoding, outdir)
         digest = hashlib.sha256()
@@ -55,7 +58,7 @@ class Texts:
         self.estimated_words = characters // _CHARACTERS_PER_WORD
 
     def windows(self, teacher: ModelSource) -> Iterator[Window]:
-        """A window for each shard, without the paragraphs that it has twice."""
+        """Yield each shard as one window for the parsing pipeline, without repeated paragraphs."""
         choice = Choice(teacher, self._options.language)
         for shard in self._shards():
             segments = [
@@ -91,11 +94,12 @@ class Texts:
 
 
 def _sources(files: Sequence[FilePath], encoding: str, outdir: FilePath) -> list[Source]:
-    """What lies in `outdir` is the run's own and no text, even if a folder of text holds that."""
+    """List the files of --text. If one of its folders contains `outdir`, that is skipped."""
     sources = []
     for source in sources_of(files, encoding):
         path = Path(str(source.file))
-        if source.file not in files and Path(outdir).resolve() in path.resolve().parents:
+        is_from_folder = source.file not in files
+        if is_from_folder and Path(outdir).resolve() in path.resolve().parents:
             continue
         if str(path) == STANDARD_STREAM or (path.exists() and not path.is_file()):
             raise BistError(f"{path}: --text is read several times, so it cannot be a pipe")
@@ -104,21 +108,22 @@ def _sources(files: Sequence[FilePath], encoding: str, outdir: FilePath) -> list
 
 
 def label(
-    teacher: ModelSource, texts: Texts, options: Options, words: int, folder: Path, jobs: int
+    teacher: ModelSource, shards: TextShards, options: Options, words: int, folder: Path, jobs: int
 ) -> Generator[Sentence, None, None]:
-    """Yield labelled sentences of about so many words. The folder keeps them for a later call."""
+    """Yield labelled sentences until they have `words` words. `folder` caches the labels."""
     options = replace(options, skip_invalid=True, max_words=_LONGEST_SENTENCE)
     store = ResultStore(folder, options, annotate)
-    expected_words = min(words, texts.estimated_words)
+    expected_words = min(words, shards.estimated_words)
     labelled_words = 0
     started = time.monotonic()
     with locked_folder(folder), Cores(jobs) as cores:
-        for _, wait in in_order(cores, texts.windows(teacher), partial(store.submit, cores)):
-            for sentence in chain.from_iterable(wait().sentences):
-                if sentence.rows[0][HEAD] != EMPTY:  # or it was too long, and was skipped
+        submit = partial(store.submit, cores)
+        for _, wait_for_result in in_order(cores, shards.windows(teacher), submit):
+            for sentence in chain.from_iterable(wait_for_result().sentences):
+                if sentence.rows[0][HEAD] != EMPTY:  # a sentence that is too long gets no tree
                     labelled_words += len(sentence)
-                    # The student records its teacher. The data's checksum should not depend on
-                    # what the teacher's file is called, or a run could not resume after a move.
+                    # Provenance names the teacher's file. If that were in the data's checksum,
+                    # a run could not resume once the file was renamed.
                     yield replace(sentence, provenance="")
                 if labelled_words >= words:
                     return
@@ -129,10 +134,12 @@ def label(
             )
 
 
-def count_forms(teacher: ModelSource, texts: Texts, options: Options, words: int) -> Counter[str]:
-    """The forms of about so many words, as the teacher splits them. That is far quicker."""
+def count_forms(
+    teacher: ModelSource, shards: TextShards, options: Options, words: int
+) -> Counter[str]:
+    """Count the forms in about `words` words. The teacher only tokenises, which is quick."""
     counts = Counter[str]()
-    for window in texts.windows(teacher):
+    for window in shards.windows(teacher):
         for sentence in chain.from_iterable(tokenise_window(window, options, Summary())):
             counts.update(sentence.forms)
         if counts.total() >= words:

@@ -79,7 +79,7 @@ class Epoch:
     """The result of one epoch."""
 
     number: int  # from 1
-    loss: float  # the mean for a word
+    loss: float  # per word
     updates: int
     seconds: float  # without parsing dev
     words_per_second: float
@@ -89,6 +89,8 @@ class Epoch:
 
 
 class Trainer:
+    """Holds the network and its optimiser, and trains them one epoch at a time."""
+
     def __init__(
         self, start: StoredModel, data: TrainingData, unaveraged: dict[str, Floats]
     ) -> None:
@@ -186,8 +188,8 @@ class Trainer:
 
     def _update(self, epochs_done: float) -> None:
         """Take one step of Adam. Beyond the paper, --decay shortens the steps late in the run."""
-        decay = epochs_done / self.settings.epochs if self.settings.decay else 0.0
-        self.optimiser.update(decay)
+        progress = epochs_done / self.settings.epochs
+        self.optimiser.update(progress if self.settings.decay else 0.0)
 
     def _snapshot_if_due(self, number: int, share_done: float, totals: _Totals) -> None:
         """Beyond the paper: add the weights to their average at even intervals within an epoch.

@@ -38,12 +38,13 @@ class Optimiser:
         self._adam = backend.dy.AdamTrainer(weights.collection, rate, beta_2=beta2)
         self.average: dict[str, Floats] = {}  # stays empty unless `averages` is set
 
-    def update(self, decay: float = 0.0) -> None:
+    def update(self, progress: float = 0.0) -> None:
         """Apply the gathered gradients, and clear them.
 
-        `decay` is the share of the run that is done, or 0 for a constant learning rate.
+        `progress` is the share of the run that is done, or 0 for a constant learning rate.
         """
-        self._adam.learning_rate = self._rate * min(1.0, (_ZERO_RATE_AT - decay) / _FALLING_SHARE)
+        share_of_rate = min(1.0, (_ZERO_RATE_AT - progress) / _FALLING_SHARE)
+        self._adam.learning_rate = self._rate * share_of_rate
         try:
             with backend.lock:
                 self._adam.update()
@@ -61,9 +62,9 @@ class Optimiser:
 
     @contextmanager
     def model_weights(self, snapshot: dict[str, Floats]) -> Iterator[dict[str, Floats]]:
-        """Yield the weights to store as the model, which the network has within the block.
+        """Yield the weights to store: the average if one is kept, and else the current `snapshot`.
 
-        They are the average if one is kept, and else `snapshot`, the current weights.
+        Within the block the network has these weights, so that it can be scored with them.
         """
         if self._averages:
             self._weights.assign(self.average)

@@ -17,7 +17,7 @@ from bist.formats.modelfile import write_model
 from bist.formats.output import locked_folder
 from bist.formats.stored import StoredModel
 from bist.parsing.models import Runtime, is_packaged, model_path, read_model
-from bist.training.advice import report_limits, warn_of_idle_flags
+from bist.training.advice import report_limits, warn_of_unused_flags
 from bist.training.choices import chosen_settings, resumed_settings
 from bist.training.files import Files, TrainingFiles, listed
 from bist.training.folder import CHECKPOINT, MODEL, RunFolder
@@ -125,11 +125,12 @@ def prepare(
     if not files.train:
         raise BistError("there is no training file")
     files = files.without_empty_names().with_folders_opened()
-    fixed = flags
+    fixed = flags  # the settings that neither the preset nor --fit may change
     if checkpoint:
         fixed = resumed_settings(checkpoint) | flags
         if initial:
-            initial = checkpoint.for_parsing()  # it holds all that is left of the initial model
+            # What the run took from the model of --init is in the checkpoint, as it was then.
+            initial = checkpoint.for_parsing()
     settings = chosen_settings(parser, preset, initial, fixed, bool(runtime.contextual))
     if settings.patience and not files.dev:
         raise BistError("--patience needs --dev")
@@ -139,7 +140,7 @@ def prepare(
     report_limits(data.settings, has_dev=bool(data.dev.files))
     if runtime.device != "cpu" and not data.transformer:
         logger.warning("--device has no effect without --contextual")
-    warn_of_idle_flags(data.settings, files, data.start, flags)
+    warn_of_unused_flags(data.settings, files, data.start, flags)
     return _with_init_record(data, files.init) if files.init else data
 
 

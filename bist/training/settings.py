@@ -1,7 +1,8 @@
 """The settings of a training run, and the presets.
 
-`Settings` joins the two groups that only training reads with those of the network and of each
-component. Every field is a flag, and a group's docstring is its heading in --help.
+Settings come in groups. Only training reads `Schedule` and `DataSettings`; the other groups belong
+to the network and to the components. `Settings` joins them all. Every field is a flag, and a
+group's docstring is its heading in --help.
 """
 
 from collections.abc import Mapping

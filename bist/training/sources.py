@@ -156,13 +156,15 @@ class GoldAndSilver:
         """Yield this epoch's share of the silver sentences, sampled without replacement.
 
         A sentence's number gives it a fixed point on a circle of length 1. Each epoch takes the
-        next arc of that circle, and only the sentences on the arc are examined.
+        next interval of that circle, and skips the other sentences without examining their lines.
         """
-        arc_start = (epoch - 1) * self._share
+        epoch_start = (epoch - 1) * self._share
         for index in rng.permutation(len(self._files.silver)).tolist():
             path = self._files.silver[index]
-            for number, block in enumerate(read_blocks(path, self._files.encoding), index):
-                if (number * GOLDEN_RATIO - arc_start) % 1 >= self._share:
+            # Each file counts from another number, or all first sentences would share an epoch.
+            for number, block in enumerate(read_blocks(path, self._files.encoding), start=index):
+                distance_from_start = (number * GOLDEN_RATIO - epoch_start) % 1
+                if distance_from_start >= self._share:
                     continue
                 sentence = parse_block(block)
                 if sentence:

@@ -34,8 +34,9 @@ def read_treebank(
 ) -> Iterator[Sentence]:
     """Yield the file's sentences with their trees checked, and then append its record to `records`.
 
-    The checksum is taken while reading, because a pipe can be read only once. `partial` is the
-    value of --partial, or None for data such as dev, whose trees must always be complete.
+    The checksum is taken while reading, because a pipe can be read only once. A missing head is an
+    error unless `partial` is True. If it is False the error suggests --partial, so leave it None
+    for data that the flag does not concern, such as dev.
     """
     source = source_name(path)
     digest = hashlib.sha256()
@@ -78,8 +79,9 @@ def first_words(sentences: Iterator[Sentence], words: int) -> Iterator[Sentence]
 def gold_examples(sentences: Iterable[Sentence], settings: Settings) -> list[Example]:
     """Turn one file's sentences into examples that have their annotation, but no input tags yet.
 
-    In `Example.cells`, "" means that a cell is not annotated, and teaches nothing. `_` is a class
-    to learn: the word has no XPOS, or no features. Both are `_` in the file.
+    A `_` in the file has two meanings. Where the cell was not annotated, it becomes "" in
+    `Example.cells`, and teaches nothing. Where the word has no XPOS or no features, it stays `_`,
+    and is a class to learn.
     """
     columns = [
         column
@@ -125,7 +127,10 @@ def _with_empty_xpos(example: Example) -> Example:
 
 
 def _with_empty_features(example: Example, settings: Settings) -> Example:
-    """Make an empty FEATS mean "no features", but only on words that have other annotation."""
+    """Make an empty FEATS mean "no features", but only on words that have other annotation.
+
+    That is a tag; or, for a model that learns no UPOS, also a head.
+    """
     columns = (
         example.annotation("feats"),
         example.annotation("upos"),
