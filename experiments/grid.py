@@ -24,7 +24,7 @@ CONFIGURATIONS = {
 
 
 class Cell(NamedTuple):
-    """A cell of the grid: a configuration, with or without pretrained vectors."""
+    """One system to train: a configuration, with or without pretrained word vectors."""
 
     configuration: str
     vectors: bool = False
@@ -42,7 +42,7 @@ PaperScores = tuple[float, float | None]  # UAS, and LAS if the parser gives lab
 
 
 class PaperRow(NamedTuple):
-    """A row of a table. It has no scores if it is not in the paper."""
+    """A row of a table, with the paper's scores. A row that we have added has none."""
 
     title: str
     cell: Cell
@@ -50,7 +50,7 @@ class PaperRow(NamedTuple):
     ctb: PaperScores | None
 
 
-# On the test split.
+# On the test split. "4 vectors" and "11 vectors" count the BiLSTM vectors that the MLP reads.
 TABLE_1 = [
     PaperRow("Graph", Cell("graph"), (93.1, 91.0), (86.6, 85.1)),
     PaperRow("Transition, 4 vectors", Cell("simple"), (93.1, 91.0), (86.2, 85.0)),

@@ -53,12 +53,12 @@ class Report:
             }
 
     def _outcomes_of(self, corpus: Corpus, cell: Cell, split: str) -> list[Outcome]:
-        """Return a cell's outcome for each seed."""
-        cell_run = runnable_cell(cell, split, corpus.has_vectors)
+        """Return the outcomes that a table shows for this cell, one for each seed."""
+        trained_cell = runnable_cell(cell, split, corpus.has_vectors)
         return [
             outcome
             for outcome in self.outcomes
-            if outcome.run.corpus == corpus and outcome.run.cell == cell_run
+            if outcome.run.corpus == corpus and outcome.run.cell == trained_cell
         ]
 
     def _compare(self, corpus: Corpus, comparison: Comparison) -> Difference | None:
