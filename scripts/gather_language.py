@@ -1,8 +1,8 @@
 """The data of one language's model: python scripts/gather_language.py CODE TREEBANKS TEXTS OUTDIR
 
 It writes PREFIX-train, PREFIX-related and PREFIX-dev files, and text.txt. TREEBANKS is laid out as
-train_ud.sh describes. TEXTS has CODE.txt.xz, and manifest.tsv with each source's genre, words and
-range of lines.
+train_ud.sh describes: its "learn" and "more" files are to train on, and its "choose" files are dev.
+TEXTS has CODE.txt.xz, and manifest.tsv with each source's genre, words and range of lines.
 """
 
 import csv
@@ -15,15 +15,15 @@ import bist
 from bist.core.sentence import DEPREL, FEATS, UPOS, XPOS
 from bist.core.word import EMPTY
 
-# A model has the conventions of one treebank. These others of its language have their own.
+# A model follows one treebank's conventions. These treebanks have others, so they are --related.
 _RELATED = "es_ancora fr_parisstories fr_rhapsodie pt_porttinari ru_poetry ru_taiga".split()
-# This is a release of 2017, with far more auxiliaries.
+# A release of 2017, which tags far more verbs as auxiliaries than today's does.
 _LEFT_OUT = "nl_alpino-more.conllu.xz"
-# This has a whole post as one sentence, which would teach the splitter to miss sentence ends.
+# It has a whole post as one sentence, which would teach the splitter to miss sentence ends.
 _WHOLE_POSTS = "it_twittiro"
 # These have XPOS tags that their language's main treebank does not have today.
 _STRAY_XPOS = "es_ancora", "es_gsd", "pt_bosque", "ru_taiga"
-# The words to take from one source, for the genres that are far from today's everyday prose.
+# The most words to take from one source, if its genre is far from today's everyday prose.
 _MAX_WORDS = {"technical": 40_000, "parliament": 200_000, "novels": 90_000, "Wikipedia": 130_000}
 
 

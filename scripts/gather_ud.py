@@ -1,7 +1,8 @@
 """The data of the packaged model `ud`: python scripts/gather_ud.py TREEBANKS EWT_PREFIX OUTDIR
 
-It writes PREFIX-learn, PREFIX-more, PREFIX-related and PREFIX-choose files. It repairs what must
-not be learned, and takes about as much of English as there is of each other language.
+It writes PREFIX-learn and PREFIX-more files for --train, PREFIX-related files for --related, and
+PREFIX-choose files for --dev. It repairs what must not be learned, and takes about as much of
+English as there is of each other language.
 """
 
 import sys
@@ -21,7 +22,7 @@ _RELATED = {
 _MISALIGNED_LEMMAS = "uz_uzudt"
 _LATIN_COMMAS = "ar_pud"  # real Arabic text has a comma of its own
 _ARABIC_COMMA = "\u060c"
-_BLOCK_SENTENCES = 50  # of English that stay together, so that the splitter sees paragraphs
+_BLOCK_SENTENCES = 50  # English is sampled in blocks, so that the splitter sees paragraphs
 
 
 def _read_repaired(path: Path, prefix: str) -> list[bist.Sentence]:
@@ -44,8 +45,8 @@ def _use_arabic_commas(sentence: bist.Sentence) -> None:
     sentence.set_comment("text", None)
 
 
-def _read_blocks(path: str, one_in: int) -> list[bist.Sentence]:
-    """Read one block of sentences in so many."""
+def _read_sample(path: str, one_in: int) -> list[bist.Sentence]:
+    """Read a sample of a treebank: one in every `one_in` blocks of adjacent sentences."""
     kept = []
     for number, sentence in enumerate(bist.read_conll(path)):
         block = number // _BLOCK_SENTENCES
@@ -64,9 +65,9 @@ def main(treebanks: str, english: str, outdir: str) -> None:
             role = "related" if split == "more" and prefix in _RELATED else split
             bist.write_conll(Path(outdir, f"{prefix}-{role}.conllu"), _read_repaired(path, prefix))
 
-    train = _read_blocks(f"{english}-ud-train.conllu", one_in=3)
+    train = _read_sample(f"{english}-ud-train.conllu", one_in=3)
     bist.write_conll(Path(outdir, "en_ewt-learn.conllu"), train)
-    dev = _read_blocks(f"{english}-ud-dev.conllu", one_in=12)
+    dev = _read_sample(f"{english}-ud-dev.conllu", one_in=12)
     bist.write_conll(Path(outdir, "en_ewt-choose.conllu"), dev)
 
 

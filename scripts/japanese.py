@@ -1,8 +1,7 @@
-"""What Japanese-GSD needs before a model learns from it: pip install fugashi unidic-lite
+"""Preparing Japanese-GSD for training. This needs: pip install fugashi unidic-lite
 
-Most of it is available only in a release of 2022 without lemmas. The treebank's lemmas are
-UniDic's, so MeCab can restore them: where it gives one, it agrees with 99.8% of those of today's
-release.
+Most of the treebank is available only in a release of 2022 without lemmas. Its lemmas are UniDic's,
+so MeCab can restore them: 99.8% of the lemmas that MeCab gives agree with today's release.
 
 The treebank also has half-width letters and marks, and no brackets. Much other text is unlike that,
 so some sentences are made full-width, and some get an aside in brackets.
@@ -34,7 +33,7 @@ Phrase = list[bist.Word]  # adjacent words, of which the last is the head
 
 
 def prepare(sentences: list[bist.Sentence]) -> None:
-    """Change the sentences in place. An aside is a noun phrase of the previous sentence."""
+    """Change the sentences in place. Each aside is copied from the sentence before."""
     tagger = fugashi.Tagger()
     rng = Random(1)
     asides: list[Phrase] = []
@@ -73,7 +72,7 @@ def _lemma(form: str, entry: Any) -> str:
     lemma: str | None = entry.orthBase if entry.pos2 == _PROPER_NOUN else entry.lemma
     if form.isascii() or not lemma:
         return form
-    # That of a loanword ends in "-" and its source.
+    # UniDic's lemma of a loanword ends in "-" and the foreign word.
     return lemma.partition("-")[0] or form
 
 
@@ -105,7 +104,8 @@ def _noun_phrases(sentence: bist.Sentence) -> Iterator[Phrase]:
 
 def _add_aside(sentence: bist.Sentence, host_id: int, phrase: Phrase) -> None:
     """Put the phrase in brackets after a word, as its apposition."""
-    shift = host_id + 2 - phrase[0].id  # from the phrase's old ids to its new ones
+    first_id = host_id + 2  # after the opening bracket
+    shift = first_id - phrase[0].id  # from the phrase's old ids to its new ones
     head_id = phrase[-1].id + shift
     aside = [_bracket_row("(", _OPENING_BRACKET, head_id)]
     for word in phrase[:-1]:

@@ -1,7 +1,7 @@
-"""A model as it is shipped, in int8: python scripts/pack_model.py IN OUT [SPLITTER [WEAK...]]
+"""Quantise a model for the package: python scripts/pack_model.py IN OUT [SPLITTER [WEAK...]]
 
-With SPLITTER, it takes that model's splitter, so that the two can train side by side. WEAK are the
-codes of the languages that a parse should warn of.
+SPLITTER is another model, whose splitter is copied in; so a parser and its splitter can be trained
+side by side. WEAK are the codes of the languages that the model parses poorly, and should warn of.
 """
 
 import sys

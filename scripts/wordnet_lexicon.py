@@ -54,7 +54,10 @@ def _regular_ending(irregular_form: str) -> str:
 
 
 def _regular_forms(lemma: str, upos: str, irregular_forms: list[str]) -> Iterator[str]:
-    """Yield the forms that no irregular one replaces: "wadded" leaves "waded" to "wade"."""
+    """Yield the regular forms that no irregular one replaces.
+
+    "wad" has the irregular "wadded", so it does not get "waded", which is a form of "wade".
+    """
     replaced = {_regular_ending(form) for form in irregular_forms}
     if upos in ("NOUN", "VERB") and "s" not in replaced:
         yield lemma + ("es" if lemma.endswith(("s", "x", "z", "ch", "sh")) else "s")
@@ -67,7 +70,7 @@ def _regular_forms(lemma: str, upos: str, irregular_forms: list[str]) -> Iterato
 def _regular_pairs(
     entries: list[Entry], upos: str, irregular_pairs: list[tuple[str, str]]
 ) -> Iterator[tuple[str, str]]:
-    """Yield each regular form with its lemmas; only with the attested ones, if it has any."""
+    """Yield each regular form with its lemmas. If any of them is attested, omit the others."""
     irregular_by_lemma = defaultdict(list)
     for form, lemma in irregular_pairs:
         irregular_by_lemma[lemma].append(form)
