@@ -28,7 +28,7 @@ class Rules:
     # The XPOS of a separated particle. It implies `particle_precedes_verb`, even without # lang.
     particle_xpos: str = ""
     # What joins a particle to its verb in a lemma, in those treebanks that join them: op_bellen.
-    particle_joiner: str = ""
+    particle_joiner: str = "_"
     # What a past participle puts before the verb: gefahren.
     participle_prefix: str = ""
 
@@ -57,9 +57,7 @@ RULES = {
     "it": Rules(is_common=True, separate_marks=_DIALOGUE_DASHES),
     "ja": Rules(is_common=True, closing_marks=_CJK_CLOSING_MARKS, sentence_end=_CJK_SENTENCE_END),
     "lb": Rules(participle_prefix="ge"),
-    "nl": Rules(
-        is_common=True, particle_precedes_verb=True, particle_joiner="_", participle_prefix="ge"
-    ),
+    "nl": Rules(is_common=True, particle_precedes_verb=True, participle_prefix="ge"),
     "pt": Rules(is_common=True, separate_marks=_DIALOGUE_DASHES),
     "ru": Rules(is_common=True, separate_marks=_DIALOGUE_DASHES),
     # Thai has no full stop, so a Thai letter at the end of a line ends its sentence.

@@ -50,7 +50,7 @@ class LemmaRanker:
                 )
 
         self.particles = None
-        if joiner and has_particles_in_lemmas(morphology, joiner):
+        if has_particles_in_lemmas(morphology, joiner):
             self.particles = Particles(morphology, joiner, self._is_verb)
 
     def _is_verb(self, lemma: str) -> bool:

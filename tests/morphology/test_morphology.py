@@ -103,10 +103,11 @@ def test_a_form_that_the_lexicon_lists_as_a_word_is_no_lemma_where_such_forms_ch
     assert lemma_of(model, scores, "gefangen", "VERB", "VerbForm=Part", "de") == "fangen"
 
 
-@pytest.mark.parametrize(("language", "lemma"), [("nl", "op_bellen"), ("xx", "bellen")])
-def test_a_particle_joins_its_verb_only_where_the_languages_rules_say_so(language, lemma):
+@pytest.mark.parametrize("language", ["nl", "xx", ""])
+@pytest.mark.parametrize(("particle", "lemma"), [("op_", "op_bellen"), ("", "bellen")])
+def test_a_particle_joins_its_verb_where_the_treebank_joins_them(language, particle, lemma):
     verbs = "eten drinken halen komen geven nemen staan lopen letten zoeken".split()
-    words = [f"{verb} op_{verb} VERB V _" for verb in verbs] + ["belt bellen VERB V _"]
+    words = [f"{verb} {particle}{verb} VERB V _" for verb in verbs] + ["belt bellen VERB V _"]
     model = model_of("\n".join([*words, "op op ADP P _"]), language)
     batch = Batch([Example(["belt", "op"], [], language=language)], root_first=True)
     batch.trees = [Tree([0, 1], ["root", "compound:prt"])]
