@@ -38,10 +38,10 @@ class Line(NamedTuple):
 
 
 class _Batch(NamedTuple):
-    """Lines with their ends. They come in batches, because a CoNLL file has one for each word."""
+    """Many lines as one string. A CoNLL file has a line for each word, so they are split in C."""
 
-    texts: list[str]
-    continues_with: str = ""  # if the last of them was cut short
+    text: str
+    continues_with: str = ""  # as in `Line`, if the last line was cut short
 
 
 def numbered_lines(chunks: Iterable[str | Pause], longest: int) -> Iterator[Line | Pause]:
@@ -49,11 +49,11 @@ def numbered_lines(chunks: Iterable[str | Pause], longest: int) -> Iterator[Line
     number = 1
     offset = 0
     part = 0
-    for batch in _split(chunks, longest):
+    for batch in _batches(chunks, longest):
         if batch is PAUSE:
             yield PAUSE
             continue
-        for text in batch.texts:
+        for text in io.StringIO(batch.text, newline=""):
             if offset == 0 and text.startswith(BYTE_ORDER_MARK):
                 text = text[1:]
                 offset = 1
@@ -70,11 +70,14 @@ def numbered_lines(chunks: Iterable[str | Pause], longest: int) -> Iterator[Line
 def line_chunks(chunks: Iterable[str | Pause], source: str) -> Iterator[list[str] | Pause]:
     """Lines without their ends, many at a time. One that is too long is an error."""
     count = 0
-    for batch in _split(chunks, MAX_LINE_CHARACTERS):
+    for batch in _batches(chunks, MAX_LINE_CHARACTERS):
         if batch is PAUSE:
             yield PAUSE
             continue
-        lines = [text.rstrip("\r\n") for text in batch.texts]
+        text = batch.text
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        lines = text.removesuffix("\n").split("\n")
         if count == 0:
             lines[0] = lines[0].removeprefix(BYTE_ORDER_MARK)
         count += len(lines)
@@ -95,38 +98,47 @@ def line_too_long(source: str, number: int) -> BistError:
     return error_at(source, number, f"a line over {MAX_LINE_CHARACTERS:,} characters")
 
 
-def _split(chunks: Iterable[str | Pause], longest: int) -> Iterator[_Batch | Pause]:
-    """The lines are the same wherever the chunks happen to end. No batch is empty."""
+def _batches(chunks: Iterable[str | Pause], longest: int) -> Iterator[_Batch | Pause]:
+    """Regroup chunks so that each batch ends with a line, or with a part of one that is too long.
+
+    The lines and their parts are the same wherever the chunks happen to end. No batch is empty.
+    """
     unfinished = ""
-    is_start = True
+    is_file_start = True  # whether nothing has been yielded yet
     for chunk in chunks:
         if chunk is PAUSE:
             yield PAUSE
             continue
-        lines: list[str] = []
-        for line in io.StringIO(unfinished + chunk, newline=""):
-            while len(line) > longest:
-                cut = _cut_position(line, longest, is_start and not lines)
-                if cut is None:
-                    break
-                yield _Batch([*lines, line[:cut]], continues_with=line[cut])
-                lines = []
-                line = line[cut:]
-                is_start = False
-            lines.append(line)
-        # A last line that ends in \r is unfinished too, since its \n may still come.
-        unfinished = lines.pop() if lines and not lines[-1].endswith("\n") else ""
-        if lines:
-            yield _Batch(lines)
-            is_start = False
+        text = unfinished + chunk
+        start = 0
+        for cut in _cuts_in_long_lines(text, longest, is_file_start):
+            yield _Batch(text[start:cut], continues_with=text[cut])
+            start = cut
+        # A \r at the very end does not finish its line, since a \n may still come.
+        last_line_end = max(text.rfind("\n"), text.rfind("\r", 0, -1))
+        if last_line_end >= start:
+            yield _Batch(text[start : last_line_end + 1])
+            start = last_line_end + 1
+        unfinished = text[start:]
+        if start:
+            is_file_start = False
     if unfinished:
-        yield _Batch([unfinished])
+        yield _Batch(unfinished)
 
 
-def _cut_position(line: str, longest: int, is_first_line: bool) -> int | None:
-    """Where its first part ends. None if it fits without its end and a byte-order mark."""
-    start = 1 if is_first_line and line.startswith(BYTE_ORDER_MARK) else 0
-    if len(line.rstrip("\r\n")) <= start + longest:
-        return None
-    matches = (cut.match(line, start + longest // 2, start + longest) for cut in _CUTS)
-    return next(match.end() for match in matches if match)
+def _cuts_in_long_lines(text: str, longest: int, is_file_start: bool) -> Iterator[int]:
+    """Yield the positions at which to cut, so that no line has over `longest` characters.
+
+    A line's end and the file's byte-order mark do not count towards its length.
+    """
+    if len(text) <= longest:
+        return
+    start = 1 if is_file_start and text.startswith(BYTE_ORDER_MARK) else 0
+    for line in io.StringIO(text[start:], newline=""):
+        end = start + len(line.rstrip("\r\n"))
+        next_line_start = start + len(line)
+        while end - start > longest:
+            matches = (cut.match(text, start + longest // 2, start + longest) for cut in _CUTS)
+            start = next(match.end() for match in matches if match)
+            yield start
+        start = next_line_start

@@ -1,6 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bist.formats.lines import line_chunks
 from bist.formats.text import split_paragraphs
 
 TEXTS = st.lists(st.sampled_from(["word", ". ", " ", "\n", "\r", "\r\n", "\ufeff", "é"])).map(
@@ -18,6 +19,16 @@ def test_segments_are_the_text_itself_however_it_arrives(text, size):
     visible = [c for segment in whole for c in segment.text if c not in " \r\n\ufeff"]
     assert visible == [c for c in text if c not in " \r\n\ufeff"]
     assert len({(segment.line, segment.part) for segment in whole}) == len(whole)
+
+
+@given(TEXTS, st.integers(1, 9))
+def test_lines_are_the_same_however_the_text_arrives(text, size):
+    chunks = [text[i : i + size] for i in range(0, len(text), size)]
+    lines = [line for some in line_chunks(chunks, "") for line in some]
+    expected = text.splitlines()
+    if expected:
+        expected[0] = expected[0].removeprefix("\ufeff")
+    assert lines == expected
 
 
 def test_text_without_line_breaks_comes_in_bounded_segments():
