@@ -30,7 +30,10 @@ class TextToken(NamedTuple):
 
 def given_tokens(text: str) -> list[TextToken]:
     """The tokens of a line that has white space between them."""
-    return [TextToken(tidy(match[0]), *match.span()) for match in _BETWEEN_SPACES.finditer(text)]
+    return [
+        TextToken(normalize("NFC", match[0].replace(BYTE_ORDER_MARK, "")), *match.span())
+        for match in _BETWEEN_SPACES.finditer(text)
+    ]
 
 
 def with_words(token: TextToken, words: list[str], text: str) -> TextToken:

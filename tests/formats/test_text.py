@@ -3,6 +3,7 @@ from hypothesis import strategies as st
 
 from bist.formats.lines import line_chunks
 from bist.formats.text import split_paragraphs
+from bist.formats.tokens import TextToken, given_tokens
 
 TEXTS = st.lists(st.sampled_from(["word", ". ", " ", "\n", "\r", "\r\n", "\ufeff", "é"])).map(
     "".join
@@ -29,6 +30,11 @@ def test_lines_are_the_same_however_the_text_arrives(text, size):
     if expected:
         expected[0] = expected[0].removeprefix("\ufeff")
     assert lines == expected
+
+
+def test_given_tokens_are_composed_and_lose_byte_order_marks():
+    tokens = given_tokens("\ufeffcafe\u0301  a\ufeffb\n")
+    assert tokens == [TextToken("caf\u00e9", 1, 6), TextToken("ab", 8, 11)]
 
 
 def test_text_without_line_breaks_comes_in_bounded_segments():
