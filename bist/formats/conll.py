@@ -28,7 +28,7 @@ def read_conll(path: File, encoding: str = "utf-8") -> Iterator[Sentence]:
 
     Comments after the last one come as a sentence of no words.
     """
-    return map(parse_block, read_blocks(path, encoding))
+    return (parse_block(block) for block in read_blocks(path, encoding))
 
 
 def sentences_of(parse: Any, encoding: str = "utf-8") -> Iterator[Sentence]:

@@ -129,6 +129,14 @@ def test_compression_and_encodings_both_ways(read, tmp_path, suffix, encoding):
     assert written(bist.read_conll(path, encoding)) == CLEAN
 
 
+def test_reading_can_be_closed_early(tmp_path):
+    (tmp_path / "two.conllu").write_text(CLEAN * 2, encoding="utf-8")
+    sentences = bist.read_conll(tmp_path / "two.conllu")
+    next(sentences)
+    sentences.close()
+    assert list(sentences) == []
+
+
 def test_a_cut_archive_is_an_error(read):
     with pytest.raises(BistError, match="cannot be read"):
         read(gzip.compress(CLEAN.encode())[:-12], "cut.gz")
