@@ -68,7 +68,9 @@ class Segment(NamedTuple):
         if self.sentence is not None:
             return self.sentence.comments
         header = takewhile(lambda line: not line[:1].isdigit(), self.lines)
-        return [line for line in map(str.lstrip, header) if line.startswith("#")]
+        # Where files were joined with cat, a byte-order mark may stand before a comment.
+        lines = (line.lstrip("\ufeff").lstrip() for line in header)
+        return [line for line in lines if line.startswith("#")]
 
     @property
     def starts_document(self) -> bool:

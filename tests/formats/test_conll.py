@@ -1,5 +1,6 @@
 import errno
 import gzip
+import io
 import os
 import stat
 
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 import bist
 from bist import BistError
 from bist.formats import lines, output
+from bist.formats.conll_blocks import read_blocks
 from tests.helpers import INPUTS, arcs_of
 
 CLEAN = (INPUTS / "clean.conllu").read_text("utf-8")
@@ -135,6 +137,12 @@ def test_reading_can_be_closed_early(tmp_path):
     next(sentences)
     sentences.close()
     assert list(sentences) == []
+
+
+def test_files_joined_with_their_byte_order_marks_each_start_a_document():
+    joined = io.StringIO(("\ufeff# newdoc\n" + CLEAN) * 2)
+    starts = [block.starts_document for block in read_blocks(joined, "utf-8")]
+    assert starts.count(True) == 2
 
 
 def test_a_cut_archive_is_an_error(read):
