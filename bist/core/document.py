@@ -1,6 +1,6 @@
 """Documents, and the comments by which CoNLL-U marks them.
 
-This is the one place that knows `# newdoc`, `# newpar`, `# meta::` and `# bist_model`.
+These are `# newdoc`, `# newpar`, `# meta::`, `# generator` and `# bist_model`.
 """
 
 import json
@@ -15,7 +15,7 @@ NEW_DOCUMENT = "newdoc"
 NEW_PARAGRAPH = "newpar"
 META = "meta::"  # starts the key of a document's field, as in `# meta::year = 1999`
 GENERATOR = "generator"  # names the program that made a parse
-MODEL = "bist_model"  # names the model that made a parse, which is its provenance
+MODEL = "bist_model"  # holds a parse's provenance; see `Sentence.provenance`
 
 _NOT_IN_A_LINE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ufeff]+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -41,7 +41,7 @@ class DocumentMetadata:
         return comments
 
     def id_prefix(self) -> str:
-        """What stands before each of its sent_ids, so that no two documents share one."""
+        """The start of this document's sent_ids, which keeps them apart from other documents'."""
         escaped = _NOT_IN_AN_ID.sub(lambda match: quote(match[0], safe=""), one_line(self.id))
         return escaped + ":"
 
@@ -56,7 +56,7 @@ class DocumentTracker:
     def __init__(self, file_name: str = "") -> None:
         """Documents without an id are called after `file_name`, or else doc1, doc2 and so on."""
         self._file_name = file_name
-        self._models: dict[str, str] = {}  # by language; under "", the one for any other language
+        self._provenances: dict[str, str] = {}  # by language; under "", that of all others
         self.count = 0  # of the documents so far
         self.document = DocumentMetadata(file_name or "doc1")
 
@@ -70,17 +70,19 @@ class DocumentTracker:
         if meta:
             self.document = DocumentMetadata(self.document.id, {**self.document.meta, **meta})
 
-        model = values.get(MODEL)
-        if model:
+        provenance = values.get(MODEL)
+        if provenance:
             language = values.get("lang", "")
             # A new dictionary, because copies of this tracker share the old one.
-            self._models = {**self._models, language: model}
-            if not model.startswith(language + " "):  # it is not called after its one language
-                self._models[""] = model
+            self._provenances = {**self._provenances, language: provenance}
+            # A provenance starts with the model's name. A model named "de" parses only German,
+            # but any other may have parsed the sentences of other languages too.
+            if not provenance.startswith(language + " "):
+                self._provenances[""] = provenance
 
     def provenance(self, language: str | None) -> str:
-        """The model that made the sentences of this language, as its comment describes it."""
-        return self._models.get(language or "") or self._models.get("", "")
+        """The `# bist_model` comment that holds for a sentence of this language, or ""."""
+        return self._provenances.get(language or "") or self._provenances.get("", "")
 
     def _default_id(self) -> str:
         if not self._file_name:
@@ -112,7 +114,7 @@ def opening_comments(opens: str, document: DocumentMetadata | None = None) -> li
 
 
 def is_about_document(line: str) -> bool:
-    """Whether this line is a comment that holds for more sentences than its own."""
+    """Whether this line is a comment about the document or the model, and not the sentence."""
     keys = NEW_DOCUMENT, META, GENERATOR, MODEL
     return line.startswith("#") and line[1:].lstrip().startswith(keys)
 
@@ -124,7 +126,7 @@ def key_and_value(comment: str) -> tuple[str, str]:
 
 
 def comment_name(field: Any) -> str:
-    """A field's name as the key of a comment."""
+    """A field's name as it stands after `# meta::`, with underscores for spaces and "="."""
     return re.sub("[ =]", "_", one_line(field))
 
 

@@ -23,7 +23,7 @@ _CASES: dict[str, Callable[[str], str]] = {
 }
 # The `case` of a rule without a stem. It fits only the form `old_prefix`, and gives `new_prefix`.
 _WHOLE_FORM = "whole"
-# The characters of form and target together, from which no stem is sought: it takes quadratic time.
+# Finding a stem takes quadratic time. None is sought if form and target together are this long.
 _TOO_LONG_TO_MATCH = 100
 _MICRO_SIGN = "\u00b5"
 

@@ -51,7 +51,10 @@ def _escape(match: re.Match[str]) -> str:
 
 
 def missing_extra(what: str, extra: str, first: str = "") -> BistError:
-    """Make the error that says how to install an extra. `first` is a command to run before pip."""
+    """Make the error that says how to install an extra.
+
+    `what` says what needs it, as in "Parquet needs PyArrow". `first` is a command to run before.
+    """
     command = f"pip install '.[{extra}]'"
     if first:
         command = f"{first} && {command}"

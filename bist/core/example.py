@@ -28,7 +28,8 @@ class Example(NamedTuple):
     # Beyond the paper.
     cells: Mapping[str, Sequence[str]] = {}  # by column; "" for a word without annotation
     language: str = ""
-    # 0 in the model's own treebanks. Related ones, which have other conventions, count from 1.
+    # The number, from 1, of the related treebank that it is from; 0 for the model's own treebanks.
+    # A related treebank adds training data, but is annotated by other conventions.
     related: int = 0
     written: Written | None = None  # the text that a transformer reads
     context: NDArray[np.float16] | None = None  # (words, width): that transformer's vectors

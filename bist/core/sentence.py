@@ -28,7 +28,7 @@ _MULTIWORD_IDS = re.compile(r"([0-9]{1,9})-([0-9]{1,9})\t")  # as the row "2-3  
 _TOKEN_RANGE = re.compile(r"([0-9]{1,18}):([0-9]{1,18})")
 _NOT_IN_A_CELL = re.compile("[\t\n\r\0]")
 
-numeral = cache(str)  # a number as text. This is twice as fast as `str`, and every word needs two.
+numeral = cache(str)  # writes an ID or a HEAD, twice as fast as `str`
 Span = tuple[int, int]  # the start and the end of something in a text
 
 
@@ -64,7 +64,7 @@ class Sentence:
     # Each word's place in the running text that it was split from.
     spans: Sequence[Span] = field(default=(), compare=False, repr=False)
     document: DocumentMetadata | None = field(default=None, compare=False, repr=False)
-    # The model that made it, as a paper would cite that.
+    # The name, checksum and engine of the model that made it from text, separated by spaces.
     provenance: str = field(default="", compare=False, repr=False)
 
     # Words and columns
@@ -128,7 +128,7 @@ class Sentence:
         return tokens
 
     def _multiword_tokens(self) -> dict[int, Token]:
-        """Each under the index of its first word. A range outside the sentence is ignored."""
+        """The multiword tokens by their first word's index. Impossible ranges are ignored."""
         tokens = {}
         for _, line in self.other_lines:
             ids = _MULTIWORD_IDS.match(line)
@@ -188,7 +188,7 @@ class Sentence:
         self.other_lines[end:end] = new_lines
 
     def _header_length(self) -> int:
-        """How many comments and blank lines stand before the first row."""
+        """How many of `other_lines` stand before the first word, range or empty node."""
         for index, (words_before, line) in enumerate(self.other_lines):
             if words_before or (line and not line.startswith("#")):
                 return index
@@ -202,7 +202,7 @@ class Sentence:
         return self.given_heads(partial=False)
 
     def given_heads(self, partial: bool) -> list[int]:
-        """The numbers in HEAD. If the tree may be `partial`, an empty cell gives NO_HEAD."""
+        """The heads, not checked for cycles. If `partial`, an empty cell gives NO_HEAD."""
         heads = []
         for index, cell in enumerate(self.column(HEAD)):
             if partial and cell == EMPTY:
@@ -219,7 +219,8 @@ class Sentence:
     def tree(self, partial: bool = False) -> list[int]:
         """The heads, checked to form a tree; or, if `partial`, a part of one."""
         heads = self.given_heads(partial)
-        cycle = find_cycle([0, *(max(head, 0) for head in heads)])
+        parents = [0 if head == NO_HEAD else head for head in heads]
+        cycle = find_cycle([0, *parents])
         if cycle:
             words = ", ".join(map(str, sorted(cycle)[:10]))
             raise self.error(f"the heads of this sentence form a cycle (words {words})")
@@ -241,7 +242,7 @@ class Sentence:
         return [self[index] for index in indices]
 
     def subtree_text(self, word: Word | int) -> str:
-        """The subtree as it was written."""
+        """The subtree as it was written, with one space wherever it skips words."""
         indices = {member.id - 1 for member in self.subtree(word)}
         text = ""
         for token in self.tokens():
@@ -288,12 +289,12 @@ class Sentence:
         return replace(copy, document=None) if comments else copy
 
     def _set_cell(self, index: int, name: str, value: Any) -> None:
-        title = "DEPREL" if name.upper() == "LABEL" else name.upper()
+        column_name = "DEPREL" if name.upper() == "LABEL" else name.upper()
         cell = EMPTY if value in (None, "") else normalize("NFC", str(value))
-        if title not in COLUMNS or title == "ID" or _NOT_IN_A_CELL.search(cell):
+        if column_name not in COLUMNS or column_name == "ID" or _NOT_IN_A_CELL.search(cell):
             raise self.error(f"cannot set {quote(name)} to {quote(cell)}", index)
-        column = COLUMNS.index(title)
-        if column >= len(self.rows[index]):  # the rows of CoNLL-X must all grow alike
+        column = COLUMNS.index(column_name)
+        if column >= len(self.rows[index]):  # CoNLL-X may lack it; then widen every row
             for row in self.rows:
                 row += [EMPTY] * (len(COLUMNS) - len(row))
         self.rows[index][column] = cell

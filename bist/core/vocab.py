@@ -74,7 +74,8 @@ class Vocabulary:
         root_labels = union(self.root_labels, on_root_arcs)
         word_labels = union(self.word_labels, on_word_arcs)
 
-        # Partial trees may give a label without its head, or never label a root.
+        # With partial trees, a label that was seen only without a head counts as a word's label.
+        # If no root was labelled, any label may be a root's.
         word_labels = union(word_labels, (label for label in labels if label not in root_labels))
         root_labels = root_labels or labels
         return replace(self, labels=labels, root_labels=root_labels, word_labels=word_labels)
