@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 
 
 class ConllText(NamedTuple):
-    """Sentences that are written already, and the model that made them all."""
+    """The CoNLL text of one or more sentences, and the provenance that they share."""
 
     text: str
     provenance: str = ""
@@ -38,9 +38,9 @@ def sentences_of(parse: Any, encoding: str = "utf-8") -> Iterator[Sentence]:
 
 
 def readable_sentences(parse: Any, encoding: str = "utf-8") -> Iterator[Sentence]:
-    """As `sentences_of`, but malformed ones are left out, since --skip-invalid passes those on.
+    """As `sentences_of`, but skip malformed sentences with a warning, unless all are malformed.
 
-    It is an error only if all are malformed.
+    A parse that was made with --skip-invalid still holds the malformed sentences of its input.
     """
     if not is_file(parse):
         yield from sentences_of(parse)
@@ -81,6 +81,7 @@ def write_conll(path: File, sentences: Iterable[Sentence], encoding: str = "utf-
 
 
 def _texts(sentences: Iterable[Sentence]) -> Iterator[ConllText]:
+    """Yield each sentence's text, after a `# global.columns` line wherever the columns change."""
     layout: tuple[str, ...] = ()
     for sentence in sentences:
         if sentence.layout != layout and sentence.comment(LAYOUT_KEY) is None:
@@ -103,7 +104,7 @@ def with_provenance(texts: Iterable[ConllText]) -> Iterator[str]:
 
 
 def with_documents(sentences: Iterable[Sentence]) -> Iterator[Sentence]:
-    """Each with its document and its provenance, which in a file only an earlier one may name."""
+    """Fill in each sentence's `document` and `provenance` from the comments up to it."""
     tracker = DocumentTracker()
     for sentence in sentences:
         tracker.read(sentence.comments)
@@ -116,7 +117,7 @@ def standing_alone(sentence: Sentence) -> Sentence:
     """A copy with its document's comments, for a file that lacks the sentences before it."""
     if not sentence.document:
         return sentence
-    lines = [(at, line) for at, line in sentence.other_lines if not is_about_document(line)]
+    lines = [(place, line) for place, line in sentence.other_lines if not is_about_document(line)]
     start = 0 if sentence.comment(LAYOUT_KEY) is None else 1  # that comment must stay the first
     lines[start:start] = [(0, comment) for comment in sentence.document.comments()]
     return replace(sentence, other_lines=lines)

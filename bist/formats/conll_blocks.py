@@ -34,7 +34,7 @@ OPTIONAL_COLUMNS = frozenset([LEMMA, XPOS, FEATS])
 ENDLESS_SENTENCE_LINES = 100_000
 ENDLESS_SENTENCE_CHARACTERS = 10_000_000
 
-_BLOCKS_THAT_SHOW_THE_COLUMNS = 200
+_BLOCKS_SEARCHED_FOR_ANNOTATION = 200
 _RANGE_OR_EMPTY_NODE = re.compile(r"[0-9]+[-.][0-9]+")
 _LAYOUT = re.compile(r"#\s*global\.columns\s*=(.*)")
 _LIKE_CONLL = re.compile(
@@ -53,7 +53,7 @@ def starts_like_conll(text: str) -> bool:
 
 
 def read(file: Input) -> Iterator[Segment | Pause]:
-    """Each block, with the columns that the file annotates. Only its start is searched for them."""
+    """Yield each block, with the optional columns that the file's first blocks annotate."""
     annotated: frozenset[int] = frozenset()
     count = 0
     for block in split_blocks(line_chunks(file.chunks, file.source), file.source):
@@ -61,14 +61,14 @@ def read(file: Input) -> Iterator[Segment | Pause]:
             yield PAUSE
             continue
         count += 1
-        if count <= _BLOCKS_THAT_SHOW_THE_COLUMNS and not block.layout:
+        if count <= _BLOCKS_SEARCHED_FOR_ANNOTATION and not block.layout:
             rows = [line.split("\t") for line in block.lines if not line.startswith("#")]
             annotated |= filled_columns(rows, OPTIONAL_COLUMNS - annotated)
         yield block._replace(annotated_columns=annotated)
 
 
 def filled_columns(rows: list[list[str]], among: Iterable[int]) -> set[int]:
-    """Those in which some row has a value."""
+    """Return the columns, from `among`, in which some row has a value."""
     return {
         column
         for column in among
@@ -77,6 +77,7 @@ def filled_columns(rows: list[list[str]], among: Iterable[int]) -> set[int]:
 
 
 def read_blocks(file: File, encoding: str, digest: Digest | None = None) -> Iterator[Segment]:
+    """Yield a file's blocks alone, without the pauses and annotated columns that `read` adds."""
     lines = read_line_chunks(file, encoding, digest)
     return without_pauses(split_blocks(lines, source_name(file)))
 
@@ -121,13 +122,13 @@ def split_blocks(chunks: Iterable[list[str] | Pause], source: str) -> Iterator[S
 def _refuse_endless(block: Segment) -> None:
     characters = sum(map(len, block.lines))
     if len(block.lines) > ENDLESS_SENTENCE_LINES or characters > ENDLESS_SENTENCE_CHARACTERS:
-        parse_block(block)  # which may name the cause
+        parse_block(block)  # its error, such as for a missing blank line, would say more
         limits = f"{ENDLESS_SENTENCE_LINES:,} lines or {ENDLESS_SENTENCE_CHARACTERS:,} characters"
         raise error_at(block.source, block.line, f"a sentence of over {limits}")
 
 
 def _layout(declaration: str, source: str, line: int) -> tuple[str, ...]:
-    """The columns that `# global.columns` names; none if they are CoNLL-U's."""
+    """Return the columns that `# global.columns` names, or () if they are CoNLL-U's."""
     names = tuple(name.upper() if name.upper() in COLUMNS else name for name in declaration.split())
     if len(set(names)) < len(names) or "ID" not in names or "FORM" not in names:
         raise error_at(source, line, "global.columns must name ID and FORM, and no column twice")
@@ -135,7 +136,7 @@ def _layout(declaration: str, source: str, line: int) -> tuple[str, ...]:
 
 
 def _is_comment(line: str, layout: tuple[str, ...]) -> bool:
-    """Where the first column is not ID, a row may start with # too."""
+    """Tell a comment from a row of CoNLL-U Plus whose first cell, such as a FORM, is "#"."""
     if not line.startswith("#"):
         return False
     return not layout or layout[0] == "ID" or line.count("\t") != len(layout) - 1
@@ -146,10 +147,10 @@ def parse_block(block: Segment) -> Sentence:
     rows: list[list[str]] = []
     other_lines: list[tuple[int, str]] = []
     layout = block.layout
-    width = 10  # of the rows so far
+    width = 10  # the number of columns in the rows so far
     for number, line in enumerate(block.lines, block.line):
         cells = line.split("\t")
-        # Nearly every line passes this one quick test. The rest are tidied, or explained.
+        # Nearly every line passes this one quick test. The rest are tidied or refused below.
         is_clean = len(cells) == width == 10 and cells[FORM] and line[-1] != " " and not layout
         if is_clean and cells[ID] == numeral(len(rows) + 1):
             rows.append(cells)
@@ -174,12 +175,14 @@ def parse_block(block: Segment) -> Sentence:
             other_lines.append((len(rows), "\t".join(cells)))
         else:
             width = min(len(cells), 10)
-            rows.append(cells + [EMPTY] * 4 if width == 6 else cells)
+            if width == 6:  # it ends before HEAD, which a parse needs room for
+                cells += [EMPTY] * 4
+            rows.append(cells)
     return Sentence(rows, other_lines, block.source, block.line, layout)
 
 
 def _cells_of(line: str, layout: tuple[str, ...]) -> list[str]:
-    """Without the empty cells with which spreadsheets end a row."""
+    """Split a row, and drop the surplus empty cells that spreadsheets add to its end."""
     cells = line.rstrip(" ").split("\t")
     widths = [len(layout)] if layout else [8, 10]
     while len(cells) > widths[0] and len(cells) not in widths and not cells[-1].strip():

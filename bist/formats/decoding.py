@@ -71,13 +71,14 @@ def read_chunks(
         chunks = _decompressed(chunks, compression_of(file))
 
     line = 1  # for messages
-    last_character = ""  # a chunk may end between the two characters of \r\n
+    last_character = ""
     try:
         for text in _decoded(chunks, encoding, errors, source):
             if text is not PAUSE:
                 before_nul, nul, _ = text.partition("\0")
-                line += count_line_ends(last_character + before_nul)
-                line -= count_line_ends(last_character)
+                line += count_line_ends(before_nul)
+                if last_character == "\r" and text[0] == "\n":  # one line end, in two chunks
+                    line -= 1
                 last_character = text[-1]
                 if nul:
                     advice = "for UTF-16, name it with --encoding"
@@ -132,9 +133,9 @@ def _has_data_soon(stream: Any) -> bool:
 
 
 def _decompressed(chunks: Iterable[bytes | Pause], suffix: str) -> Iterator[bytes]:
-    """A compressed file may hold several streams in a row, with zeros between them.
+    """Decompress a file, which may hold several streams in a row with zeros between them.
 
-    The library's own readers would take a damaged later stream for the end of the file.
+    `gzip.open` and its like would take a damaged later stream for the end of the file.
     """
     stream = None
     for data in without_pauses(chunks):
@@ -159,7 +160,7 @@ def _decompressed(chunks: Iterable[bytes | Pause], suffix: str) -> Iterator[byte
 def _decoded(
     chunks: Iterable[bytes | str | Pause], encoding: str, errors: str, source: str
 ) -> Iterator[str | Pause]:
-    """The text of these chunks. None that is yielded is empty."""
+    """Decode the chunks that are bytes, and pass the others on. No empty text is yielded."""
     decoder = codecs.getincrementaldecoder(encoding)(errors)
     is_first = True
     for data in chunks:

@@ -41,7 +41,10 @@ def read(file: Input) -> Iterator[Segment | Pause]:
 
 
 class _Table:
-    """The cells of each row. Its first lines show the delimiter and the number of columns."""
+    """Iterates over a file's rows as `Cells`, the header and any titles above it included.
+
+    The delimiter and the number of columns are taken from the header.
+    """
 
     def __init__(self, file: Input) -> None:
         self._source = file.source
@@ -50,29 +53,30 @@ class _Table:
         self._read_ahead = deque(first_lines)  # these come before the rest of `_lines`
 
         self._header, self._delimiter = _find_header(first_lines, file.options.text_field)
-        self._width = len(self._split_title(self._header.text))
+        self._width = len(self._split_leniently(self._header.text))
         self._quotes = file.options.quotes
-        if self._quotes == "auto" and (self._delimiter != "\t" or self._header.text[:1] == '"'):
+        is_header_quoted = self._header.text.startswith('"')
+        if self._quotes == "auto" and (self._delimiter != "\t" or is_header_quoted):
             self._quotes = "csv"
 
         below_header = [line.text for line in first_lines if line.number > self._header.number]
-        self._has_row_names = self._are_rows_named(below_header)
+        self._has_row_names = is_header_quoted and self._are_rows_named(below_header)
         if self._has_row_names:
             self._width += 1
 
     def _are_rows_named(self, rows: list[str]) -> bool:
-        """R's write.table starts each row with its quoted name, and has no header for those."""
-        if not (rows and rows[0].startswith('"') and self._header.text.startswith('"')):
+        """Whether each row has an extra first cell: the quoted name that R's write.table adds."""
+        if not rows or not rows[0].startswith('"'):
             return False
         split_rows = (self._split_quoted([row]) for row in rows)
         return {len(cells) for cells in split_rows if cells} == {self._width + 1}
 
     def __iter__(self) -> Iterator[Cells]:
         for line in iter(self._next_line, None):
-            if not line.text:
+            if line.is_too_long:
                 yield Cells(line.number, error=TOO_LONG)
             elif line.number <= self._header.number:
-                yield Cells(line.number, self._split_title(line.text))
+                yield Cells(line.number, self._split_leniently(line.text))
             else:
                 yield self._row_starting_at(line)
 
@@ -105,7 +109,8 @@ class _Table:
         except csv.Error:
             return None
 
-    def _split_title(self, text: str) -> list[str]:
+    def _split_leniently(self, text: str) -> list[str]:
+        """Split a header or a title, in which wrong quotation marks count as text."""
         return self._split_quoted([text]) or self._split_plain(text)
 
     def _read_quoted_row(self, first: TableLine) -> list[str] | None:
@@ -114,22 +119,22 @@ class _Table:
         They are standard CSV; R's, with a backslash before a quotation mark; and one with spaces
         after the delimiters. A quoted cell may take further lines, which a failed try gives back.
         """
-        wrong_width = None  # the first reading that fails in nothing else
+        fallback = None  # cells of the wrong number, which the caller can then report
         for backslashes, skip_spaces in (False, False), (True, False), (False, True):
             taken: list[TableLine] = []
             cells = self._split_quoted(self._lines_from(first, taken, backslashes), skip_spaces)
             fits = cells is not None and len(cells) == self._width
             if cells and fits and (skip_spaces or not self._has_spaced_quotes(first.text, cells)):
                 return cells
-            if not wrong_width and not taken:
-                wrong_width = cells
+            if not fallback and not taken:
+                fallback = cells
             self._read_ahead.extendleft(reversed(taken))
-        return wrong_width
+        return fallback
 
     def _lines_from(
         self, first: TableLine, taken: list[TableLine], backslashes: bool
     ) -> Iterator[str]:
-        """The first line and as many more as are asked for. Those are noted in `taken`."""
+        """Yield lines for as long as `csv` asks, and add all but the first to `taken`."""
         line: TableLine | None = first
         while line:
             yield line.text.replace('\\"', '""') if backslashes else line.text
@@ -144,24 +149,24 @@ class _Table:
         return any(cell.startswith(' "') and cell.endswith('"') for cell in cells)
 
     def _judge_quotes(self, first: TableLine) -> str:
-        """Whether quotation marks are "text" or "csv", by the lines from the first with one."""
+        """Look ahead from the first line with a quotation mark, and return "text" or "csv"."""
         missing = max(0, _LINES_TO_JUDGE_QUOTES - len(self._read_ahead))
         self._read_ahead.extend(islice(self._lines, missing))
         lines = [line.text for line in (first, *self._read_ahead) if line.text.strip()]
         rows = [self._split_plain(line) for line in lines]
         whole_rows = [row for row in rows if len(row) >= self._width]
-        cells = [cell for row in whole_rows for cell in row if '"' in cell]
+        with_quotes = [cell for row in whole_rows for cell in row if '"' in cell]
 
-        if not all(cell.startswith('"') for cell in cells):
+        if not all(cell.startswith('"') for cell in with_quotes):
             return "text"  # a program that quotes would have enclosed these cells
         if len(whole_rows) < len(rows):
             return "csv"  # a short row is the rest of a quoted cell with a line break
-        if not all(_QUOTED_CELL.fullmatch(cell) for cell in cells):
+        if not all(_QUOTED_CELL.fullmatch(cell) for cell in with_quotes):
             return "text"
-        if any('"' in cell[1:-1] for cell in cells):
+        if any('"' in cell[1:-1] for cell in with_quotes):
             return "csv"  # they are doubled inside
 
-        if all("," in cell for cell in cells):  # Excel quotes those even between tabs
+        if all("," in cell for cell in with_quotes):  # Excel quotes commas even between tabs
             self._warn_of_quotes(first, taken_as="CSV's, and dropped", other="text")
             return "csv"
         self._warn_of_quotes(first, taken_as="text", other="csv")
@@ -174,7 +179,10 @@ class _Table:
 
 
 def _find_header(lines: list[TableLine], text_field: str) -> tuple[TableLine, str]:
-    """The first line that names the text's field, and its delimiter; or else the widest line."""
+    """Return the header and the delimiter that splits it into the most cells.
+
+    The header is the first line that names the text's field, or else the line with the most cells.
+    """
 
     def split(line: TableLine, delimiter: str) -> list[str]:
         return next(csv.reader([line.text.strip("\r\n")], delimiter=delimiter))

@@ -13,7 +13,7 @@ from bist.formats.segment import Pause
 
 @dataclass(frozen=True)
 class ReadingOptions:
-    """Those of a parse that readers need. `parsing.options.Options` explains them."""
+    """The parsing options that readers need. `parsing.options.Options` explains them."""
 
     input_format: str | None
     text_format: str
@@ -30,12 +30,12 @@ class DocumentIds:
     """The ids of all documents so far. They are kept on disk, so that memory stays flat."""
 
     def __init__(self) -> None:
-        self.any_row_has_one = False
+        self.seen_id_field = False  # whether any row so far had a field for its id
         self._database = sqlite3.connect("", check_same_thread=False)
         self._database.execute("CREATE TABLE ids (id TEXT PRIMARY KEY, place TEXT) WITHOUT ROWID")
 
     def claim(self, document: DocumentMetadata) -> None:
-        """Refuse an id that another document has."""
+        """Record the document's id, or raise an error if an earlier document has it."""
         name = one_line(document.id)
         place = one_line(f"{document.source}:{document.line or 1}")
         try:
@@ -52,10 +52,10 @@ class DocumentIds:
 
 @dataclass(frozen=True)
 class Input:
-    """A reader of a text format takes `chunks`; one of a binary format asks for the `path`."""
+    """One file to read. A reader of text takes its `chunks`, and a binary reader its `path`."""
 
     file: File
-    name: str  # among several files; "" if it is the only one
+    name: str  # tells it from the other inputs; "" if it is the only one
     chunks: Iterator[str | Pause]  # its text, which is not read until it is asked for
     options: ReadingOptions
     ids: DocumentIds
@@ -66,6 +66,7 @@ class Input:
         return source_name(self.file)
 
     def path(self, format_name: str) -> str:
+        """Return the path for a library to open, and feed `digest` the file's checksum."""
         is_stream = not is_named(self.file) or self.file == STANDARD_STREAM
         if is_stream and not os.path.isfile(self.source):
             raise BistError(f"{self.source}: {format_name} is read from a file, not from a pipe")

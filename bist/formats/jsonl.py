@@ -18,7 +18,7 @@ def _rows(file: Input) -> Iterator[Row | Pause]:
     for line in table_lines(file):
         if line is PAUSE:
             yield PAUSE
-        elif not line.text:
+        elif line.is_too_long:
             yield Row(line.number, error=TOO_LONG)
         elif not line.text.isspace():
             yield _row_of(line)
@@ -36,6 +36,6 @@ def _row_of(line: TableLine) -> Row:
 
 
 def _number(text: str) -> float | str:
-    """One that is too large for a float stays text, since JSON has no infinity."""
+    """Parse a float. One that overflows stays text, since JSON has no infinity."""
     value = float(text)
     return value if math.isfinite(value) else text

@@ -68,7 +68,7 @@ def numbered_lines(chunks: Iterable[str | Pause], longest: int) -> Iterator[Line
 
 
 def line_chunks(chunks: Iterable[str | Pause], source: str) -> Iterator[list[str] | Pause]:
-    """Lines without their ends, many at a time. One that is too long is an error."""
+    """Yield lists of lines without their ends. A line that is too long is an error."""
     count = 0
     for batch in _batches(chunks, MAX_LINE_CHARACTERS):
         if batch is PAUSE:

@@ -37,7 +37,7 @@ _COMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {
     ".xz": partial(lzma.open, mode="wb"),
 }
 _FORMATS_OF_OTHER_SUFFIXES = {"htm": "html", "txt": "text", "ndjson": "jsonl"}
-# A file of such a name would be opened by a program that cannot read anything else.
+# A file with one of these suffixes must have that format, or its usual program cannot open it.
 _STRICT_FORMATS = {
     *("html", "svg", "json", "jsonl", "csv", "tsv", "pdf", "png", "jpg", "jpeg", "gif", "eps"),
     *("tex", "docx", "xlsx", "xls", "ods", "parquet"),
@@ -45,15 +45,15 @@ _STRICT_FORMATS = {
 
 
 def format_for(output: File, named: str | None, offered: Sequence[str]) -> str:
-    """The format that is named, or else the output's suffix, or else the first one offered."""
+    """Choose among the `offered` formats: by --format (`named`), by suffix, or else the first."""
     if named not in (None, *offered):
         raise BistError(f"--format must be {' or '.join(offered)}")
     if named:
         return named
     suffix = format_suffix(output).removeprefix(".")
-    implied = (
-        "conll" if suffix.startswith("conll") else _FORMATS_OF_OTHER_SUFFIXES.get(suffix, suffix)
-    )
+    implied = _FORMATS_OF_OTHER_SUFFIXES.get(suffix, suffix)
+    if suffix.startswith("conll"):
+        implied = "conll"
     if implied in offered:
         return implied
     if implied in _STRICT_FORMATS:
@@ -78,7 +78,7 @@ def _is_stream(path: FilePath) -> bool:
 
 
 def identity(file: File, standard_stream: Any = None) -> tuple[int, int] | None:
-    """What tells a regular file from all others, whatever it is called. None for anything else.
+    """Return a regular file's device and inode, which all its names share; otherwise None.
 
     "-" stands for the `standard_stream`.
     """
@@ -93,7 +93,8 @@ def identity(file: File, standard_stream: Any = None) -> tuple[int, int] | None:
 def protect_inputs(output: File, inputs: Iterable[File], in_place: File | None = None) -> None:
     """Refuse an output that is one of the inputs.
 
-    The input `in_place` may be replaced by the output, but the output may not be added to it.
+    `in_place` is one more input. It may be the output if that replaces it atomically, but not if
+    the output is appended while it is read, as with `>> file`.
     """
     written = identity(output, sys.stdout)
     if written is None:

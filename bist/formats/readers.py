@@ -49,6 +49,8 @@ class Source(NamedTuple):
 
 
 class Reader:
+    """Turns files, or a program's documents, into one stream of segments."""
+
     def __init__(self, options: ReadingOptions) -> None:
         self._options = options
         self.formats: set[str] = set()  # of the files so far
@@ -56,7 +58,7 @@ class Reader:
     def files(
         self, sources: Iterable[Source], digest: Digest | None = None
     ) -> Iterator[Segment | Pause]:
-        """With --skip-invalid, one of several files that cannot be read gives an error segment."""
+        """Read each file. With --skip-invalid, a bad one among several gives an error segment."""
         with closing(DocumentIds()) as ids:
             for source in sources:
                 try:
@@ -67,16 +69,15 @@ class Reader:
                     yield Segment(error=str(error))
 
     def documents(self, documents: Iterable[str | Mapping[str, Any]]) -> Iterator[Segment | Pause]:
-        """Those that a program gives, each as its text or as a mapping with its fields."""
+        """Read documents that a program gives, each as its text or as a mapping of its fields."""
         text_field = self._options.text_field
         rows = (
             Row(number, document if isinstance(document, Mapping) else {text_field: document})
             for number, document in enumerate(documents, 1)
         )
         with closing(DocumentIds()) as ids:
-            yield from segments_of_rows(
-                rows, Input("<documents>", "", iter(()), self._options, ids)
-            )
+            no_file = Input("<documents>", name="", chunks=iter(()), options=self._options, ids=ids)
+            yield from segments_of_rows(rows, no_file)
 
     def _file(
         self, source: Source, ids: DocumentIds, digest: Digest | None
@@ -107,7 +108,7 @@ def format_by_name(file: File) -> str | None:
 
 
 def _first_chunks(chunks: Iterator[str | Pause]) -> list[str | Pause]:
-    """Enough to tell the format by. A writer that waits after a line gives no more than that."""
+    """Read enough to guess the format, but stop at a pause after a line that is no comment."""
     first_chunks: list[str | Pause] = []
     start = ""
     for chunk in chunks:

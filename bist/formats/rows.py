@@ -39,12 +39,15 @@ class Cells(NamedTuple):
 
 
 class TableLine(NamedTuple):
+    """A line of CSV, TSV or JSON Lines."""
+
     number: int
-    text: str  # with its end; "" if the line is too long
+    text: str  # with its line end
+    is_too_long: bool = False  # then its text is left out
 
 
 def segments_of_rows(rows: Iterable[Row | Pause], file: Input) -> Iterator[Segment | Pause]:
-    """The segments of each row's text. A bad row gives an error segment, and stops no other."""
+    """The segments of each row's text. A bad row gives an error segment, and reading goes on."""
     count = 0
     for row in rows:
         if row is PAUSE:
@@ -62,7 +65,7 @@ def segments_of_rows(rows: Iterable[Row | Pause], file: Input) -> Iterator[Segme
 def in_document(
     segments: Iterable[Segment | Pause], document: DocumentMetadata
 ) -> Iterator[Segment | Pause]:
-    """The segments as those of this document. An empty document gets one empty segment."""
+    """Assign the segments to this document. An empty document gets one empty segment."""
     is_first = True
     for segment in segments:
         if segment is PAUSE:
@@ -76,29 +79,32 @@ def in_document(
 
 
 def _document_of(row: Row, number: int, file: Input) -> tuple[DocumentMetadata, str]:
-    """The row's document and its text. All fields but the text and the id are metadata."""
+    """Return the row's document and its text. All fields but the text and the id are metadata.
+
+    A row without an id is called by `number`, which counts the file's rows from 1.
+    """
     if row.error:
         raise BistError(row.error)
     options = file.options
     id_field = options.id_field or "id"
     meta = dict(row.fields)
     if _name_in(meta, id_field) is not None:
-        file.ids.any_row_has_one = True
+        file.ids.seen_id_field = True
 
     text = _take(meta, options.text_field, required_by="--text-field")
-    name = _take(meta, id_field, required_by="--id-field" if options.id_field else None)
+    document_id = _take(meta, id_field, required_by="--id-field" if options.id_field else None)
     is_missing = text is None or text != text  # NaN, by which pandas means no text, equals nothing
     if is_missing:
         text = ""
     if not isinstance(text, str) or NOT_IN_TEXT.search(text):
         raise BistError("the text must be a string, without NUL or half a surrogate pair")
-    if not one_line(name):
+    if not one_line(document_id):
         # Where other rows have ids, a bare number might be one of those.
-        name = f"row-{number}" if file.ids.any_row_has_one else str(number)
+        document_id = f"row-{number}" if file.ids.seen_id_field else str(number)
         if file.name:
-            name = f"{file.name}:{name}"
+            document_id = f"{file.name}:{document_id}"
 
-    document = DocumentMetadata(name, meta, file.source, row.line)
+    document = DocumentMetadata(document_id, meta, file.source, row.line)
     file.ids.claim(document)
     return document, text
 
@@ -133,6 +139,7 @@ def rows_below_header(table: Iterable[Cells], file: Input) -> Iterator[Row]:
     """The rows of a spreadsheet, with its header's names. Empty rows and titles are skipped."""
     table = (cells for cells in table if cells.error or _count_filled(cells.values))
     names = _header(table, file)
+    # The header may end in empty cells, which rows need not have.
     width = max((place for place, name in enumerate(names, 1) if name), default=0)
     for line, values, error in table:
         if error:
@@ -140,15 +147,17 @@ def rows_below_header(table: Iterable[Cells], file: Input) -> Iterator[Row]:
         elif len(values) < width or _count_filled(values[len(names) :]):
             yield Row(line, error=f"{len(values)} cell(s), where the header has {width}")
         else:
-            columns = enumerate(zip(names, values, strict=False), 1)
-            fields = {name or f"column{n}": value for n, (name, value) in columns if name or value}
+            fields = {}
+            for place, (name, value) in enumerate(zip(names, values, strict=False), 1):
+                if name or value:
+                    fields[name or f"column{place}"] = value
             yield Row(line, fields)
 
 
 def _header(table: Iterator[Cells], file: Input) -> list[str]:
     """Read up to the first row that names the text's field, and return its names."""
     text_field = file.options.text_field
-    titles = []
+    titles = []  # the rows above the header
     for cells in islice(table, MAX_TITLE_ROWS):
         if cells.error:
             continue
@@ -173,12 +182,12 @@ def _count_filled(values: Sequence[Any]) -> int:
 
 
 def table_lines(file: Input) -> Iterator[TableLine | Pause]:
-    """The lines of a table that is written as text. One that is too long stops no other."""
+    """Yield a file's lines. One that is too long is marked, so that reading can go on."""
     for line in numbered_lines(file.chunks, MAX_LINE_CHARACTERS):
         if line is PAUSE:
             yield PAUSE
         elif line.continues_with and line.part == 0:
-            yield TableLine(line.number, "")
+            yield TableLine(line.number, "", is_too_long=True)
         elif line.part == 0:
             text = line.text.lstrip(BYTE_ORDER_MARK)  # files that were joined with cat have several
             if text:

@@ -30,7 +30,7 @@ def without_pauses(items: Iterable[Item | Pause]) -> Iterator[Item]:
 
 
 class Segment(NamedTuple):
-    """A short stretch of the input, which can be parsed without its neighbours."""
+    """A short span of the input, which can be parsed without its neighbours."""
 
     # Its content is one of these four.
     text: str | None = None  # a line, a paragraph or a part of a long one, exactly as it was read
@@ -46,13 +46,13 @@ class Segment(NamedTuple):
 
     # Only for text.
     offset: int = 0  # of its first character, in code points
-    part: int = 0  # counts the parts of a line that was too long for one segment
+    part: int = 0  # its index among the segments of a line that was too long for one
     is_cut: bool = False  # the next part follows without any space
-    may_continue: bool = False  # it ends only because the input paused
+    may_continue: bool = False  # it ends only because the input paused; see `parsing.pauses`
 
     # Only for CoNLL.
     layout: tuple[str, ...] = ()  # as in `Sentence`
-    annotated_columns: frozenset[int] = frozenset()  # those that its file has filled so far
+    annotated_columns: frozenset[int] = frozenset()  # those that its file fills near its start
 
     @property
     def is_text(self) -> bool:
@@ -77,7 +77,7 @@ class Segment(NamedTuple):
         return self.opens == "document" or starts_document(self.comments)
 
     def estimated_words(self) -> int:
-        """A quick estimate. Counting exactly would make the reader the slowest of many jobs."""
+        """Guess the number of words. Counting exactly would make the workers wait for input."""
         if self.text is not None:
             line_ends = self.text.count("\n") + self.text.count("\r")
             size = len(self.text.encode(errors="replace")) - line_ends
@@ -87,7 +87,7 @@ class Segment(NamedTuple):
         return len(self.lines) or 1
 
     def wording(self) -> str:
-        """What it says, without any annotation."""
+        """Return its text, or its forms joined by spaces, for identifying its language."""
         if self.text is not None:
             return self.text
         if self.sentence is not None:

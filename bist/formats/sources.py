@@ -25,9 +25,10 @@ _MOST_NAMES_IN_A_WARNING = 10
 
 
 def sources_of(files: Sequence[File], encoding: str = "utf-8", named: bool = False) -> list[Source]:
-    """Each file once, with a name for its document. A single file has none, unless `named`.
+    """List each file once, with a name for its document.
 
-    A folder's files are named by their paths within it, and others as briefly as is unique.
+    A folder's files are named by their paths within it, and others by their shortest unique names.
+    A file that is the only input gets no name, unless `named` asks for one.
     """
     folders = [file for file in files if _is_folder(file)]
     loose_files = [file for file in dict.fromkeys(files) if not _is_folder(file)]
@@ -82,7 +83,7 @@ def _texts_in(folder: Path, encoding: str) -> list[Path]:
 
 
 def _files_in(folder: Path) -> list[Path]:
-    """All that are not hidden, sorted. Links are followed, but no folder is read twice."""
+    """List its files, except hidden ones. Links are followed, but no folder is read twice."""
     paths = []
     visited = set()
     for parent, subfolders, names in os.walk(folder, onerror=_raise, followlinks=True):

@@ -28,9 +28,9 @@ def table(
     parse: Any, encoding: str = "utf-8", *, keep_fields: Collection[str] = ()
 ) -> Iterator[TableRow]:
     """Yield a dictionary for each word of a CoNLL-U file, of sentences or of documents."""
-    fields_of = DocumentFields(FIELDS, keep_fields)
+    columns_of = DocumentFields(FIELDS, keep_fields)
     document = None
-    document_fields: TableRow = {}
+    document_columns: TableRow = {}
     paragraph = 0
     for number, sentence in enumerate(with_documents(readable_sentences(parse, encoding)), 1):
         if number == 1 or sentence.starts_document:
@@ -40,7 +40,7 @@ def table(
         assert sentence.document
         if sentence.document is not document:
             document = sentence.document
-            document_fields = fields_of(document)
+            document_columns = columns_of(document)
 
         comments = dict(map(key_and_value, sentence.comments))
         sentence_id = comments.get("sent_id") or str(number)
@@ -69,7 +69,7 @@ def table(
                 "head_lemma": _lemma(head) if head else None,
                 "head_upos": _value(head.upos) if head else None,
                 "model": model,
-                **document_fields,
+                **document_columns,
             }
 
 
@@ -83,6 +83,7 @@ def _lemma(word: Word) -> str | None:
 
 
 def model_name(sentence: Sentence) -> str | None:
+    """The name of the model that made the sentence, which is its provenance's first word."""
     return sentence.provenance.partition(" ")[0] or None
 
 

@@ -46,7 +46,7 @@ Item = TypeVar("Item")
 
 
 def output_format_of(output: File, named: str | None, default: str = "conll") -> str:
-    """The format that is named, or else that of the output's name.
+    """Choose the format of a parse: the `named` one, that of the suffix, or the `default`.
 
     What cannot be written is refused here, before any work is done.
     """
@@ -103,7 +103,8 @@ class _SpooledRows:
     ) -> None:
         self._file = file
         self.count = 0
-        self.types: dict[str, set[type]] = {name: set() for name in first_columns}  # of the cells
+        # For each column, in order, the types of its cells.
+        self.types: dict[str, set[type]] = {name: set() for name in first_columns}
         for batch in _batches(rows, _ROWS_AT_ONCE):
             self.types |= {name: set() for row in batch for name in row if name not in self.types}
             columns = [[_cell(row.get(name)) for row in batch] for name in self.types]
@@ -120,6 +121,7 @@ class _SpooledRows:
         self._file.seek(0)
         for columns in map(json.loads, self._file):
             empty_column = [None] * len(columns[0])
+            # These first appeared in a later batch.
             later_columns = [empty_column] * (len(self.types) - len(columns))
             yield from zip(*columns, *later_columns, strict=True)
 

@@ -34,7 +34,7 @@ _HEADER_WITH_TEXT_COLUMN = re.compile(
 
 
 def read(file: Input) -> Iterator[Segment | Pause]:
-    return split_text(_warning_of_a_table(file), file.source, file.options)
+    return split_text(_chunks_warning_if_table(file), file.source, file.options)
 
 
 def split_text(
@@ -69,8 +69,9 @@ def split_paragraphs(
 ) -> Iterator[Segment | Pause]:
     """A segment for each run of lines that are not blank; or, `by_line`, for each such line.
 
-    At a pause, lines that end like a sentence are a segment at once, which `may_continue`. If a
-    blank line comes next, an empty segment says that it did not continue after all.
+    If the input pauses after what looks like a sentence's end, the lines so far are yielded at
+    once, with `may_continue` set. If a blank line comes next, an empty segment is yielded, so that
+    `parsing.pauses` stops waiting for a continuation.
     """
     paragraph = _Paragraph(source)
     for line in numbered_lines(chunks, longest_line):
@@ -80,7 +81,7 @@ def split_paragraphs(
             yield PAUSE
         elif _VISIBLE.search(line.text):
             paragraph.add(line)
-            if by_line or paragraph.is_long_enough():
+            if by_line or paragraph.must_be_cut():
                 yield paragraph.take()
         else:
             if paragraph.lines:
@@ -100,7 +101,7 @@ class _Paragraph:
     def __init__(self, source: str) -> None:
         self.lines: list[Line] = []
         self.opens = "document"
-        self.may_continue = False  # as the segment before said
+        self.may_continue = False  # whether the last segment was taken at a pause
         self._source = source
         self._characters = 0
 
@@ -111,13 +112,13 @@ class _Paragraph:
     def ends_like_a_sentence(self) -> bool:
         return bool(self.lines and _ENDS_LIKE_A_SENTENCE.search(self.lines[-1].text[-20:]))
 
-    def is_long_enough(self) -> bool:
+    def must_be_cut(self) -> bool:
         if self.lines[-1].continues_with or self._characters > 4 * LONG_PARAGRAPH:
             return True
         return self._characters > LONG_PARAGRAPH and self.ends_like_a_sentence()
 
     def take(self, may_continue: bool = False) -> Segment:
-        """The lines as a segment. Afterwards none wait."""
+        """Return the waiting lines as a segment, and start afresh."""
         first = self.lines[0]
         next_character = self.lines[-1].continues_with
         segment = Segment(
@@ -137,7 +138,7 @@ class _Paragraph:
         return segment
 
 
-def _warning_of_a_table(file: Input) -> Iterator[str | Pause]:
+def _chunks_warning_if_table(file: Input) -> Iterator[str | Pause]:
     """The file's chunks as they are, after a warning if they seem to be a table of documents."""
     is_first = True
     for chunk in file.chunks:

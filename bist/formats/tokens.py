@@ -37,7 +37,10 @@ def given_tokens(text: str) -> list[TextToken]:
 
 
 def with_words(token: TextToken, words: list[str], text: str) -> TextToken:
-    """The token as a multiword token of these words, which come folded and in lower case."""
+    """Make the token a multiword token of these words, and give them its case.
+
+    The words come folded and in lower case. `text` is what the token's offsets refer to.
+    """
     if len(words) < 2 or not all(words):
         return token
     form = token.form
@@ -68,7 +71,8 @@ def sentence_of(
 ) -> Sentence:
     """The sentence of these tokens of a segment's text, with only ID, FORM and MISC filled.
 
-    `previous_end` and `next_start` are those of the tokens before and after it, if there are any.
+    `previous_end` is the end of the token before the sentence, and `next_start` the start of the
+    token after it, if the segment has such tokens.
     With `offsets`, MISC gets each token's place in the whole text.
     """
     text = segment.text or ""
@@ -83,7 +87,7 @@ def sentence_of(
     for (form, start, end, words), following in zip(tokens, following_starts, strict=True):
         is_joined = end == following
         misc = NO_SPACE if is_joined else EMPTY
-        if not is_ascii:
+        if not is_ascii:  # keep any invisible characters on either side in MISC
             if not is_joined and text[end:following] != " ":
                 misc = _misc_for_gap(text[end:following], is_last=following is None)
                 is_joined = misc == NO_SPACE
@@ -141,7 +145,7 @@ def _misc_for_gap(gap: str, is_last: bool) -> str:
 
 
 def escape_spaces(gap: str) -> str:
-    """As UDPipe writes them in MISC; and other white space by its code, as English-EWT does."""
+    """Escape a gap for MISC as UDPipe does, and rarer spaces by code, as English-EWT does."""
 
     def escape(match: re.Match[str]) -> str:
         return "\\" + _ESCAPES.get(match[0], f"u{ord(match[0]):04X}")
