@@ -14,7 +14,7 @@ from typing import NamedTuple
 from bist.core.errors import BistError, quote
 from bist.core.sentence import FORM, Sentence, Span
 
-_PART_CHARACTERS = 5000  # a part ends at the first safe place after this much text
+_PART_CHARACTERS = 5000  # a part is at least this long, unless it is the last
 
 
 class PlacedWord(NamedTuple):
@@ -24,7 +24,7 @@ class PlacedWord(NamedTuple):
     end: int
     is_multiword: bool  # whether it belongs to a multiword token
     form: str  # in lower case
-    sentence: int  # an index into `Segmentation.sentences`
+    sentence_index: int  # into `Segmentation.sentences`
     position: int  # in that sentence, from 0
 
 
@@ -108,7 +108,7 @@ def aligned_parts(
         gold_ahead = gold_ahead[shared:]
         system_ahead = system_ahead[shared:]
         if gold_ahead and system_ahead:
-            raise _texts_differ(gold, system, gold_ahead, system_ahead)
+            raise _different_texts_error(gold, system, gold_ahead, system_ahead)
         if not gold_ahead and not system_ahead and _can_end_part(gold, system):
             yield Part(gold, system, align(gold, system))
             gold = Segmentation()
@@ -119,13 +119,16 @@ def aligned_parts(
         if surplus:
             system_ahead = system.add(surplus)
     if gold_ahead or system_ahead:
-        raise _texts_differ(gold, system, gold_ahead, system_ahead)
+        raise _different_texts_error(gold, system, gold_ahead, system_ahead)
     if gold.words:
         yield Part(gold, system, align(gold, system))
 
 
 def _can_end_part(gold: Segmentation, system: Segmentation) -> bool:
-    """After the same ordinary token on both sides, the alignment starts afresh anyway."""
+    """Whether the part is long enough, and can end here without changing the alignment.
+
+    It can if both sides end in the same token, and that is no multiword token.
+    """
     if gold.length <= _PART_CHARACTERS:
         return False
     if gold.words[-1].is_multiword or system.words[-1].is_multiword:
@@ -133,7 +136,7 @@ def _can_end_part(gold: Segmentation, system: Segmentation) -> bool:
     return gold.token_spans[-1] == system.token_spans[-1]
 
 
-def _texts_differ(
+def _different_texts_error(
     gold: Segmentation, system: Segmentation, gold_ahead: str, system_ahead: str
 ) -> BistError:
     """Return an error at the first word of the parse that does not spell the gold text."""
@@ -142,7 +145,7 @@ def _texts_differ(
     offset = gold.length - len(gold_ahead)
     side = system if system.words else gold
     word = next((word for word in side.words if word.end > offset), side.words[-1])
-    return side.sentences[word.sentence].error(
+    return side.sentences[word.sentence_index].error(
         f"the words differ, and the text too: {system_text}, where the gold data has {gold_text}",
         word.position,
     )
@@ -215,7 +218,7 @@ def _is_in_span(words: list[PlacedWord], index: int, end: int) -> bool:
 
 
 def _longest_common_subsequence(a: Sequence[str], b: Sequence[str]) -> list[tuple[int, int]]:
-    """Return it as pairs of indices into `a` and `b`."""
+    """Return the subsequence as pairs of indices into `a` and `b`."""
     longest = [[0] * (len(b) + 1) for _ in range(len(a) + 1)]  # [i][j]: of a[i:] and b[j:]
     for i in reversed(range(len(a))):
         for j in reversed(range(len(b))):

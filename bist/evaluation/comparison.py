@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from bist.core.sentence import Sentence
 from bist.evaluation.alignment import Part, aligned_parts
-from bist.evaluation.scores import WordFilter, has_gold_label, scored_labels, word_mismatch
+from bist.evaluation.scores import WordFilter, counts_in_las, scored_labels, word_mismatch
 from bist.evaluation.sides import Treebank, both_sides
 
 WHOLE_LABELS = "whole"  # in place of a convention: every word is scored, with its label's subtype
@@ -25,18 +25,18 @@ class GoldWord(NamedTuple):
     sentence: Sentence  # the gold one
     position: int  # in that sentence, from 0
     is_scored: bool
-    label: str
+    gold_label: str
     system_label: str = ""
-    head: int | None = None  # the gold head's id in the parse; None if that sentence lacks it
+    head_in_parse: int | None = None  # the gold head's id in the parsed sentence, if it is there
     right_head: bool = False
 
     @property
-    def has_label(self) -> bool:
-        return has_gold_label(self.label, self.system_label)
+    def counts_in_las(self) -> bool:
+        return counts_in_las(self.gold_label, self.system_label)
 
     @property
     def is_wrong(self) -> bool:
-        wrong_label = self.has_label and self.label != self.system_label
+        wrong_label = self.counts_in_las and self.gold_label != self.system_label
         return self.is_scored and (wrong_label or not self.right_head)
 
     def parsed_as(
@@ -48,7 +48,7 @@ class GoldWord(NamedTuple):
             self.sentence,
             self.position,
             self.is_scored,
-            self.label,
+            self.gold_label,
             system_label,
             gold_head,
             right_head,
@@ -56,7 +56,10 @@ class GoldWord(NamedTuple):
 
 
 class Compared(NamedTuple):
-    """A parsed sentence, with the gold words or a query's marks that are shown beside it."""
+    """A parsed sentence, with the gold words or a query's marks that are shown beside it.
+
+    `Compared(sentence)` has neither, and is drawn as a plain tree.
+    """
 
     sentence: Sentence
     gold: list[GoldWord | None] | None = None  # for each word; None where the gold data lacks it
@@ -115,10 +118,10 @@ def _compare_equal(tree: Sentence, parse: Sentence, word_filter: WordFilter) -> 
     """Compare a gold tree with a parse of the same words."""
     gold_words = _gold_words(tree, word_filter)
     system_labels = _labels(parse, word_filter.convention)
-    beside: list[GoldWord | None] = []
+    aligned: list[GoldWord | None] = []
     for word, label, gold, system in zip(gold_words, system_labels, tree, parse, strict=True):
-        beside.append(word.parsed_as(label, system.head, gold.head))
-    return Compared(parse, beside)
+        aligned.append(word.parsed_as(label, system.head, gold.head))
+    return Compared(parse, aligned)
 
 
 def _compare_aligned(part: Part, word_filter: WordFilter) -> Iterator[Compared]:
@@ -129,8 +132,8 @@ def _compare_aligned(part: Part, word_filter: WordFilter) -> Iterator[Compared]:
     matches = {gold_index: system.words[system_index] for gold_index, system_index in pairs}
     sentence_starts = [start for start, _ in system.sentence_spans]
 
-    # Both have an entry for each parsed sentence.
-    beside: list[list[GoldWord | None]] = [[None] * len(parse) for parse in system.sentences]
+    # For each parsed sentence, these become its `Compared.gold` and its `Compared.missed`.
+    aligned: list[list[GoldWord | None]] = [[None] * len(parse) for parse in system.sentences]
     missed: list[list[GoldWord]] = [[] for _ in system.sentences]
     for index, word in enumerate(gold_words):
         match = matches.get(index)
@@ -138,15 +141,15 @@ def _compare_aligned(part: Part, word_filter: WordFilter) -> Iterator[Compared]:
             sentence_index = bisect_right(sentence_starts, gold.words[index].start) - 1
             missed[sentence_index].append(word)
             continue
+        sentence_index = match.sentence_index
         gold_head = word.sentence[word.position].head
-        if gold_head:  # find the same word in the parse
+        head_in_parse = 0 if gold_head == 0 else None
+        if gold_head:
             first_word = index - word.position
             head_match = matches.get(first_word + gold_head - 1)
-            if head_match and head_match.sentence == match.sentence:
-                gold_head = head_match.position + 1
-            else:
-                gold_head = None
-        system_head = system.sentences[match.sentence][match.position].head
-        label = system_labels[match.sentence][match.position]
-        beside[match.sentence][match.position] = word.parsed_as(label, system_head, gold_head)
-    return map(Compared, system.sentences, beside, missed)
+            if head_match and head_match.sentence_index == sentence_index:
+                head_in_parse = head_match.position + 1
+        system_head = system.sentences[sentence_index][match.position].head
+        label = system_labels[sentence_index][match.position]
+        aligned[sentence_index][match.position] = word.parsed_as(label, system_head, head_in_parse)
+    return map(Compared, system.sentences, aligned, missed)

@@ -12,15 +12,15 @@ from bist.evaluation.sides import Treebank
 from bist.formats.conll import readable_sentences, sentences_of, standing_alone, with_documents
 from bist.formats.files import is_named
 
-# The effort of checking a sentence is measured in words. Each sentence costs this many more, or
-# fragments would fill the list.
+# The effort of checking a sentence is measured in words. Each sentence costs this many words on
+# top of its own. Without that, fragments would fill the list.
 _EFFORT_PER_SENTENCE = 10
 # In a sentence of this length a word costs double, since its head is harder to find. Without
 # that, the longest sentences would fill the list.
 _LENGTH_OF_DOUBLE_EFFORT = 60
 
 _LARGEST_COUNT = 10**9  # `heapq.nlargest` cannot take integers of any size
-_UNNAMED_DOCUMENT = DocumentMetadata("doc1")
+_UNNAMED_DOCUMENT = DocumentMetadata("doc1")  # as `DocumentTracker` calls a text without an id
 
 _SentenceKey = tuple[str | None, str]  # the sent_id, and the text without its spaces
 

@@ -46,7 +46,8 @@ class FullScore(LabelScores):
 class _Word(NamedTuple):
     """A word as the metrics see it.
 
-    On both sides, it refers to another word by the index of the gold word aligned with that one.
+    Its head and its function words are given as indices of gold words, even for a system word:
+    there, they are those of the aligned gold words. So the two sides can be compared directly.
     """
 
     upos: str
@@ -137,10 +138,10 @@ def _metric_counts(
 
 
 def _words(side: Segmentation, gold_indices: dict[int, int]) -> list[_Word]:
-    """Describe one side's words. `gold_indices` maps the index of each aligned one to gold's."""
+    """Describe one side's words. `gold_indices` maps their indices to the aligned gold words'."""
     words: list[_Word] = []
     for sentence in side.sentences:
-        first = len(words)
+        first = len(words)  # the index of the sentence's first word
         heads = sentence.tree()
         columns = [sentence.column(column) for column in (UPOS, XPOS, FEATS, LEMMA)]
         rows = zip(heads, sentence.labels, *columns, strict=True)

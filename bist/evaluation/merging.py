@@ -32,15 +32,16 @@ class _Correction:
 
 
 def merged(parse: File, files: Sequence[File], encoding: str) -> Iterator[str]:
-    """The parse as text, with the corrections in it. Of several files, the last counts.
+    """Yield the parse as CoNLL text, with the corrected sentences of `files` put in.
 
     A correction is found by its sent_id, and must spell the same text. It may split a sentence
-    into several, or join several into one.
+    into several, or join several into one. If several files correct a sentence, the last wins.
+    It is an error if a correction has no place in the parse.
     """
     by_file = [_read_corrections(file, number, encoding) for number, file in enumerate(files)]
     by_id = _by_sent_id(by_file)
     put_in: list[Sentence] = []
-    unmatched_texts: dict[str, str] = {}  # by sent_id, of sentences that no correction spells
+    unmatched_texts: dict[str, str] = {}  # by sent_id, where a correction has another text
 
     blocks = read_blocks(parse, encoding)
     for block in blocks:
@@ -65,16 +66,17 @@ def merged(parse: File, files: Sequence[File], encoding: str) -> Iterator[str]:
         for sentence in _in_place_of(originals, corrected):
             yield sentence.to_conll()
 
-    lost = [c.sentence for corrections in by_file for c in corrections if not c.is_used]
-    if lost:
-        raise lost[0].error(_why_lost(lost[0], put_in, unmatched_texts, source_name(parse)))
+    unplaced = [c.sentence for corrections in by_file for c in corrections if not c.is_used]
+    if unplaced:
+        cause = _why_unplaced(unplaced[0], put_in, unmatched_texts, source_name(parse))
+        raise unplaced[0].error(cause)
     _report(put_in)
 
 
 def _read_corrections(file: File, file_number: int, encoding: str) -> list[_Correction]:
     corrections: list[_Correction] = []
     for sentence in sentences_of(file, encoding):
-        sentence.tree(partial=True)  # which refuses a cycle
+        sentence.tree(partial=True)  # raises an error if there is a cycle
         correction = _Correction(sentence, file_number, following=None)
         if corrections:
             corrections[-1].following = correction
@@ -83,7 +85,7 @@ def _read_corrections(file: File, file_number: int, encoding: str) -> list[_Corr
 
 
 def _by_sent_id(by_file: list[list[_Correction]]) -> dict[str, list[_Correction]]:
-    """Each correction under its id, and under that without a suffix. The last file's come first."""
+    """Index the corrections by sent_id, with and without its suffix. Later files come first."""
     by_id = defaultdict(list)
     for corrections in reversed(by_file):
         for correction in corrections:
@@ -94,7 +96,7 @@ def _by_sent_id(by_file: list[list[_Correction]]) -> dict[str, list[_Correction]
 
 
 def _sentence_of(block: Segment) -> Sentence:
-    """A malformed sentence, which --skip-invalid passed through, has only its comments."""
+    """Parse a block. Of a malformed one, which --skip-invalid passes on, keep only the comments."""
     try:
         return parse_block(block)
     except BistError:
@@ -103,6 +105,7 @@ def _sentence_of(block: Segment) -> Sentence:
 
 
 def _may_correct(correction: _Correction, original: Sentence) -> bool:
+    """Whether the two texts agree as far as the shorter goes, as they do after a split or join."""
     if correction.is_used and correction.sentence.sent_id != original.sent_id:
         return False  # what looked like a suffix was a part of another sentence's id
     old_text = characters_of(original)
@@ -113,15 +116,20 @@ def _may_correct(correction: _Correction, original: Sentence) -> bool:
 def _take_equal_texts(
     original: Sentence, later_originals: Iterator[Sentence], correction: _Correction
 ) -> tuple[list[Sentence], list[Sentence]]:
-    """Take sentences from the shorter side, until the parse and the corrections spell the same."""
+    """Return the run of original sentences and the run of corrected ones that spell one text.
+
+    Whichever run is shorter takes its next sentence. The corrections are marked as used.
+    """
     originals = [original]
     corrected = [correction.sentence]
     correction.is_used = True
-    while original.rows:  # a malformed sentence has no text to compare
+    if not original.rows:  # a malformed sentence has no text to compare
+        return originals, corrected
+    while True:
         old_text = "".join(map(characters_of, originals))
         new_text = "".join(map(characters_of, corrected))
         if old_text == new_text:
-            break
+            return originals, corrected
         if old_text.startswith(new_text) and correction.following:  # a sentence was split
             correction = correction.following
             correction.is_used = True
@@ -132,33 +140,34 @@ def _take_equal_texts(
             cause = f"a correction must spell the same text: {quote(original.text, 80)}"
             raise corrected[0].error(cause)
         originals.append(joined)
-    return originals, corrected
 
 
 def _in_place_of(originals: list[Sentence], corrected: list[Sentence]) -> Iterator[Sentence]:
-    """The corrected sentences, with the place that the originals had in their document."""
+    """Yield copies of the corrected sentences that fit where the originals stood.
+
+    The first takes over comments such as `# newdoc`. Each gets a unique sent_id and a true text.
+    """
     first = originals[0]
     taken_ids = {None, ""}
     for number, sentence in enumerate(map(Sentence.copy, corrected), 1):
         if sentence.layout != first.layout:
             raise sentence.error("its global.columns differ from those of the parse")
-        lines = [(at, line) for at, line in sentence.other_lines if not _marks_place(line)]
+        lines = [(at, line) for at, line in sentence.other_lines if not _is_structural(line)]
         if number == 1:
-            lines = [(0, line) for line in first.comments if _marks_place(line)] + lines
+            lines = [(0, line) for line in first.comments if _is_structural(line)] + lines
         sentence.other_lines[:] = lines
 
         if sentence.sent_id in taken_ids:
             sentence.set_comment("sent_id", f"{first.sent_id}.{number}")
         taken_ids.add(sentence.sent_id)
-        if "".join(sentence.text.split()) != characters_of(
-            sentence
-        ):  # it is the text before a split
+        # After a split, an editor may leave the whole original's text on each of the halves.
+        if "".join(sentence.text.split()) != characters_of(sentence):
             sentence.set_comment("text", sentence.text_of_tokens())
         _drop_stale_confidence(sentence, originals)
         yield sentence
 
 
-def _marks_place(line: str) -> bool:
+def _is_structural(line: str) -> bool:
     """Whether this is a comment about the file, the document or the paragraph."""
     if is_about_document(line):
         return True
@@ -166,7 +175,11 @@ def _marks_place(line: str) -> bool:
 
 
 def _drop_stale_confidence(sentence: Sentence, originals: list[Sentence]) -> None:
-    """An arc that was changed loses the confidence that it had in the parse."""
+    """Remove the parser's confidence from each word whose head or label was corrected.
+
+    Ids may have shifted, so a word is recognised by its form and MISC. If no original word has
+    those, the confidence does not come from this parse, and stays.
+    """
     old_rows = [row for original in originals for row in original.rows]
     old_arcs = {(row[FORM], row[HEAD], row[DEPREL], misc_of(row)) for row in old_rows}
     old_miscs = {(row[FORM], misc_of(row)) for row in old_rows}
@@ -177,15 +190,14 @@ def _drop_stale_confidence(sentence: Sentence, originals: list[Sentence]) -> Non
             row[MISC] = with_misc(misc, CONFIDENCE, None)
 
 
-def _why_lost(
-    lost: Sentence, put_in: list[Sentence], unmatched_texts: dict[str, str], parse_name: str
+def _why_unplaced(
+    correction: Sentence, put_in: list[Sentence], unmatched_texts: dict[str, str], parse_name: str
 ) -> str:
-    """The reason why a correction found no place in the parse."""
-    sent_id = lost.sent_id
+    sent_id = correction.sent_id
     if not sent_id:
         return "this sentence has no sent_id to find its place by"
     for sentence in put_in:
-        if sentence.sent_id == sent_id and sentence.source == lost.source:
+        if sentence.sent_id == sent_id and sentence.source == correction.source:
             return f"the sent_id {quote(sent_id)} is that of line {sentence.line} too"
     if sent_id in unmatched_texts:
         cause = "a correction must spell the same text, but this sent_id's is another"

@@ -53,7 +53,10 @@ def analyse_errors(
 
 
 def grouped_words(compared: Compared) -> Iterator[tuple[int, GoldWord, dict[str, Group]]]:
-    """For each scored gold word, yield its id in the parse, the word, and its groups."""
+    """For each scored gold word, yield its id in the parse, the word, and its groups.
+
+    It has one group for each of the `GROUPINGS`, according to the gold tree.
+    """
     words = list(enumerate(compared.gold or (), 1))
     words += [(NOT_PARSED, word) for word in compared.missed]
     tree = None
@@ -92,7 +95,7 @@ class _Outcome(NamedTuple):
 
     is_aligned: bool
     right_head: bool
-    has_label: bool
+    counts_in_las: bool
     right_arc: bool
 
 
@@ -109,7 +112,7 @@ class Tally:
         self._outcomes_by_group: dict[str, dict[Group, Counter[_Outcome]]] = {
             grouping: defaultdict(Counter) for grouping in GROUPINGS
         }
-        # Both are by the gold label and the system's.
+        # The keys of these two are pairs of a gold label and a system label.
         self._confusions: Counter[tuple[str, str]] = Counter()
         self._confusions_with_right_head: Counter[tuple[str, str]] = Counter()
 
@@ -119,16 +122,16 @@ class Tally:
             self._unmatched_words += compared.gold.count(None)
         for word_id, word, groups in grouped_words(compared):
             is_aligned = word_id != NOT_PARSED
-            has_label = word.has_label
-            right_arc = has_label and not word.is_wrong
-            outcome = _Outcome(is_aligned, word.right_head, has_label, right_arc)
+            counts_in_las = word.counts_in_las
+            right_arc = counts_in_las and not word.is_wrong
+            outcome = _Outcome(is_aligned, word.right_head, counts_in_las, right_arc)
             self._outcomes[outcome] += 1
             for grouping, group in groups.items():
                 self._outcomes_by_group[grouping][group][outcome] += 1
-            if is_aligned and has_label and word.label != word.system_label:
-                self._confusions[word.label, word.system_label] += 1
+            if is_aligned and counts_in_las and word.gold_label != word.system_label:
+                self._confusions[word.gold_label, word.system_label] += 1
                 if word.right_head:
-                    self._confusions_with_right_head[word.label, word.system_label] += 1
+                    self._confusions_with_right_head[word.gold_label, word.system_label] += 1
 
     def report(self) -> Report:
         report: Report = {"convention": self._convention, **_accuracy(self._outcomes)}
@@ -154,7 +157,7 @@ class Tally:
 def _accuracy(outcomes: Counter[_Outcome]) -> dict[str, float]:
     words = outcomes.total()
     right_heads = sum(count for outcome, count in outcomes.items() if outcome.right_head)
-    labelled = sum(count for outcome, count in outcomes.items() if outcome.has_label)
+    labelled = sum(count for outcome, count in outcomes.items() if outcome.counts_in_las)
     right_arcs = sum(count for outcome, count in outcomes.items() if outcome.right_arc)
     return {
         "words": words,

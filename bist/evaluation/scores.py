@@ -62,8 +62,8 @@ class Judgement(NamedTuple):
     system_label: str
 
     @property
-    def has_label(self) -> bool:
-        return has_gold_label(self.gold_label, self.system_label)
+    def counts_in_las(self) -> bool:
+        return counts_in_las(self.gold_label, self.system_label)
 
 
 def evaluate(
@@ -75,7 +75,7 @@ def evaluate(
     counts: Counter[Judgement] = Counter()
     for judgements in judge(gold, system, convention, encoding):
         sentences += 1
-        if all(word.right_arc if word.has_label else word.right_head for word in judgements):
+        if all(word.right_arc if word.counts_in_las else word.right_head for word in judgements):
             exact_matches += 1
         counts.update(judgements)
 
@@ -102,7 +102,7 @@ def _scores_by_label(counts: Counter[Judgement]) -> dict[str, LabelScores]:
     system: Counter[str] = Counter()
     correct: Counter[str] = Counter()
     for word, count in counts.items():
-        if not word.has_label:
+        if not word.counts_in_las:
             continue
         gold[word.gold_label] += count
         system[word.system_label] += count
@@ -178,10 +178,10 @@ def word_mismatch(tree: Sentence | None, parse: Sentence | None) -> BistError | 
     return None
 
 
-def has_gold_label(gold_label: str, system_label: str) -> bool:
-    """Whether a word's label is scored. Partial gold data may give a head without a label.
+def counts_in_las(gold_label: str, system_label: str) -> bool:
+    """Whether a word counts in LAS. It does not if partial gold data gives it only a head.
 
-    If the parse has no label either, the word is scored, and the two agree.
+    But if the parse has no label either, the word counts, and the two labels agree.
     """
     return gold_label != EMPTY or system_label == EMPTY
 
@@ -225,9 +225,12 @@ class WordFilter:
         ]
 
     def finish(self) -> None:
-        """Warn of words that had no head, and of punctuation that could not be recognised."""
+        """Warn of words that had no head, and of punctuation that could not be recognised.
+
+        It is an error if no gold word at all had a head.
+        """
         if self._first_sentence and self._words_without_head == self._words:
-            self._first_sentence.tree()  # raises the usual error for a sentence without heads
+            self._first_sentence.tree()  # raises the usual error
         if self._words_without_head:
             logger.warning(
                 "%d of %d gold words have no head, and do not count",

@@ -29,7 +29,7 @@ def both_sides(
     gold_sentences = sentences_of(gold, encoding)
     first = next(gold_sentences, None)
     if first is None:
-        raise no_sentences(gold)
+        raise empty_gold_error(gold)
     if first.sent_id and _may_be_subset(gold, system, encoding):
         counterparts = _counterparts(gold, system, encoding)
         if counterparts:
@@ -43,8 +43,7 @@ def refuse_stdin_twice(*files: Any) -> None:
         raise BistError("only one of the files can be stdin (-)")
 
 
-def no_sentences(gold: Any) -> BistError:
-    """Return the error for empty gold data."""
+def empty_gold_error(gold: Any) -> BistError:
     where = f"{source_name(gold)}: " if is_named(gold) else ""
     return BistError(f"{where}there are no sentences to score")
 
@@ -77,7 +76,11 @@ def _key(sentence: Sentence) -> int:
 
 
 def _counterparts(gold: Treebank, system: Treebank, encoding: str) -> list[Sentence]:
-    """Return the parse of each gold sentence, or an empty list if the gold data is no subset."""
+    """Return the parse of each gold sentence, or an empty list if the gold data is no subset.
+
+    The parse is read once to decide that, and again to fetch the sentences. So none of them is
+    held in memory unless it is needed.
+    """
     keys_in_order = [_key(sentence) for sentence in sentences_of(gold, encoding)]
     gold_keys = set(keys_in_order)
     shared_keys: set[int] = set()
@@ -100,7 +103,7 @@ def _counterparts(gold: Treebank, system: Treebank, encoding: str) -> list[Sente
                 f"the parse has no sentence with the sent_id {sent_id} and this text"
             )
         return []
-    if system_size == len(keys_in_order):  # the parse's further blocks were only comments
+    if system_size == len(keys_in_order):  # the parse only seemed longer: some blocks are no trees
         return []
 
     logger.warning(

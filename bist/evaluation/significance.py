@@ -8,7 +8,7 @@ import numpy as np
 
 from bist.core.errors import BistError
 from bist.evaluation.scores import judge
-from bist.evaluation.sides import Treebank, no_sentences, refuse_stdin_twice
+from bist.evaluation.sides import Treebank, empty_gold_error, refuse_stdin_twice
 from bist.formats.conll import sentences_of
 
 _METRICS = "uas", "las"
@@ -57,7 +57,7 @@ def compare(
     refuse_stdin_twice(gold, a, b)
     trees = list(sentences_of(gold, encoding))  # a pipe can be read only once
     if not trees:
-        raise no_sentences(gold)
+        raise empty_gold_error(gold)
     counts_a = _count(trees, a, convention, encoding)
     counts_b = _count(trees, b, convention, encoding)
     resampled = _bootstrap(counts_b.correct - counts_a.correct, counts_a.scored, samples, seed)
@@ -69,7 +69,7 @@ def compare(
         observed = score_b - score_a
         draws = resampled[:, column]
         low, high = np.percentile(draws, _INTERVAL_PERCENTILES).tolist()
-        # Shifted to a mean of zero, the draws show what chance alone would give.
+        # Less the observed gain, the draws are those of two equally good parsers.
         as_extreme = int((np.abs(draws - observed) >= abs(observed)).sum())
         p_value = (as_extreme + 1) / (samples + 1)
         differences[metric] = Difference(score_a, score_b, observed, low, high, p_value)
@@ -79,11 +79,12 @@ def compare(
 def across_seeds(
     gold: Treebank, a: Sequence[Treebank], b: Sequence[Treebank], convention: str
 ) -> dict[str, float]:
-    """Return B's mean gain in UAS over A, with its 95% interval. Each has a parse for each seed.
+    """Return B's mean gain in UAS over A, with its 95% interval.
 
-    The interval has two sources, which add as independent errors do. The variation between seeds
-    gives Student's interval for two means. The choice of test sentences gives the bootstrap's, in
-    which all parses of a sentence are drawn together.
+    `a` and `b` hold one parse for each training seed. The interval combines two margins, as the
+    root of the sum of their squares. The variation between seeds gives Student's margin for two
+    means. The choice of test sentences gives the bootstrap's, in which all parses of a sentence
+    are drawn together.
     """
     trees = list(sentences_of(gold, "utf-8"))
     runs_a = [_count(trees, parse, convention, "utf-8") for parse in a]
@@ -122,7 +123,7 @@ def _count(gold: Treebank, parse: Treebank, convention: str, encoding: str) -> _
     for words in judge(gold, parse, convention, encoding):
         right_heads = sum(word.right_head for word in words)
         right_arcs = sum(word.right_arc for word in words)
-        labelled = sum(word.has_label for word in words)
+        labelled = sum(word.counts_in_las for word in words)
         correct.append((right_heads, right_arcs))
         scored.append((len(words), labelled))
     return _Counts(np.array(correct), np.array(scored))

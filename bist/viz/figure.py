@@ -13,8 +13,8 @@ from bist.viz.layout import BORDERS
 from bist.viz.svg import escape
 from bist.viz.trees import Drawing, is_right_to_left
 
-# A tree is laid out for "wide" windows, and for each of these CSS classes at this line width in
-# pixels. page.css shows the one that fits.
+# A tree is drawn for "wide" windows, and again for these narrower ones: the CSS class of each, with
+# its line width in pixels. page.css displays the drawing that fits the browser's window.
 _NARROWER_WINDOWS = {"medium": 620, "narrow": 305}
 
 
@@ -74,10 +74,10 @@ def _data_attributes(compared: Compared, drawing: Drawing) -> str:
 def _error_names(compared: Compared) -> dict[int, list[str]]:
     """Return the kinds of error that each wrong word belongs to, by its id."""
     names: dict[int, list[str]] = {}
-    for word_id, gold, groups in grouped_words(compared):
-        if gold.is_wrong:
+    for word_id, word, groups in grouped_words(compared):
+        if word.is_wrong:
             of_word = names.setdefault(word_id, [])
-            of_word.append(error_name(gold.label, gold.system_label))
+            of_word.append(error_name(word.gold_label, word.system_label))
             of_word += [error_name(grouping, group.name) for grouping, group in groups.items()]
     return names
 
@@ -87,18 +87,18 @@ def _word_spans(sentence: Sentence) -> list[int]:
 
     Offsets are in UTF-16 units, as JavaScript counts. Both are 0 for a word that is not there.
     """
-    # `written` gives spans in a text of its own, which may be spaced differently. So they are
-    # carried over by counting the visible characters, which the two texts share.
+    # `written` gives spans in a text that it rebuilds from the tokens, which may be spaced
+    # differently. They are carried over by counting the visible characters, which both share.
     text = sentence.text
-    source_text, source_spans = written(sentence)
-    if "".join(text.split()) != "".join(source_text.split()):
+    rebuilt_text, rebuilt_spans = written(sentence)
+    if "".join(text.split()) != "".join(rebuilt_text.split()):
         return [0, 0] * len(sentence)
-    visible_before = list(accumulate((0 if c.isspace() else 1 for c in source_text), initial=0))
+    visible_before = list(accumulate((0 if c.isspace() else 1 for c in rebuilt_text), initial=0))
     visible_indices = [index for index, character in enumerate(text) if not character.isspace()]
     units_before = list(accumulate((2 if c > "\uffff" else 1 for c in text), initial=0))
 
     offsets = []
-    for start, end in source_spans:
+    for start, end in rebuilt_spans:
         indices = visible_indices[visible_before[start] : visible_before[end]]
         if indices:
             offsets += [units_before[indices[0]], units_before[indices[-1] + 1]]
@@ -108,7 +108,7 @@ def _word_spans(sentence: Sentence) -> list[int]:
 
 
 def _trees(compared: Compared, widest: Drawing, direction: str) -> Iterator[str]:
-    """Yield the tree for each width of window. One that also fits the next narrower serves both."""
+    """Yield the tree at each width that it needs. A drawing serves all the windows that it fits."""
     drawing = widest
     windows = ["wide"]
     for window, line_width in _NARROWER_WINDOWS.items():
@@ -121,7 +121,7 @@ def _trees(compared: Compared, widest: Drawing, direction: str) -> Iterator[str]
 
 
 def _tree(drawing: Drawing, windows: list[str], direction: str) -> str:
-    """The picture waits in <noscript> until viewer.js sees it come into view."""
+    """Wrap a drawing for the page. It waits in <noscript> until viewer.js brings it into view."""
     size = f"--width:{drawing.width:.0f}px;--ratio:{drawing.width:.0f}/{drawing.height:.0f}"
     return (
         f'<div class="tree {" ".join(windows)} {direction}" style="{size}">'

@@ -38,7 +38,7 @@ class Style(NamedTuple):
 
 
 STYLES = {  # by the arc's CSS class
-    "": Style(svg.BLUE),
+    "": Style(svg.BLUE),  # an ordinary arc
     "doubtful": Style(svg.AMBER, "2 3"),
     "wrong": Style(svg.RED, "5 3"),
     "gold": Style(svg.GREEN),
@@ -66,7 +66,10 @@ def is_right_to_left(sentence: Sentence) -> bool:
 
 
 class Drawing:
-    """One sentence, drawn in lines of at most `line_width`."""
+    """One sentence, drawn in lines of at most `line_width`.
+
+    All is drawn when it is made, since only then are its `width` and `height` known.
+    """
 
     def __init__(self, compared: Compared, line_width: int = LINE_WIDTH) -> None:
         sentence = compared.sentence
@@ -189,7 +192,7 @@ def _arc_steps(arc: Arc, line: Line, base: float, apex: float, to_words: int) ->
     head_x = line.xs[line.clip(arc.head)]
     dx = _CORNER if end_x > head_x else -_CORNER
     dy = _CORNER * to_words
-    if arc.head in line.ids:  # it starts beside the word's middle, where that word's own arc ends
+    if arc.head in line.ids:  # it starts off-centre, since the head's own arrow ends in the centre
         start = f"M{head_x + dx:.0f} {base:.0f}V{apex + dy:.0f}q0 {-dy} {dx} {-dy}"
     else:
         start = f"M{head_x:.0f} {apex:.0f}"
@@ -213,9 +216,9 @@ def _arc(word: Word, is_wrong: bool, is_matched: bool) -> Arc:
 def _gold_arcs(compared: Compared) -> list[Arc]:
     """Return the gold arcs of the words whose head is wrong, where the parse has the gold head."""
     return [
-        Arc(word_id, gold.head, "", "gold")
+        Arc(word_id, gold.head_in_parse, "", "gold")
         for word_id, gold in enumerate(compared.gold or (), 1)
-        if gold and gold.is_wrong and not gold.right_head and gold.head is not None
+        if gold and gold.is_wrong and not gold.right_head and gold.head_in_parse is not None
     ]
 
 
@@ -233,8 +236,8 @@ def _corrections(compared: Compared) -> dict[int, str]:
 def _gold_head_and_label(gold: GoldWord) -> str:
     """Name the gold head by its id in the parse, or by its form if the parsed sentence lacks it."""
     word = gold.sentence[gold.position]
-    if gold.head is not None:
-        return f"{gold.head} {word.label}"
+    if gold.head_in_parse is not None:
+        return f"{gold.head_in_parse} {word.label}"
     head = word.head or 0
     if head > len(gold.sentence):  # the gold data is damaged
         return f"{head} {word.label}"
