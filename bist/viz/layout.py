@@ -19,6 +19,7 @@ MARGIN = 10  # around the picture
 
 _COLUMN_GAP = 14
 _EDGE = 24  # on each side of a wrapped line, for the ids of heads on other lines
+_HEAD_ID_INSET = 10  # from the line's edge to the middle of such an id
 BORDERS = 2 * (MARGIN + _EDGE)  # by how much a picture may be wider than its lines
 
 
@@ -40,7 +41,7 @@ class Arc(NamedTuple):
     dependent: int
     head: int  # 0 for the root's arc
     label: str
-    style: str
+    style: str  # a key of `trees.STYLES`
 
 
 class Label(NamedTuple):
@@ -162,7 +163,7 @@ class Layout:
         x = line.xs[arc.dependent]
         if arc.head and arc.head not in line.ids:
             edge = line.xs[line.clip(arc.head)]
-            inward = 10 if x > edge else -10
+            inward = _HEAD_ID_INSET if x > edge else -_HEAD_ID_INSET
             yield Label(edge + inward, str(arc.head), is_head_id=True)
         if arc.label:
             middle = (line.xs[arc.head] + x) / 2 if arc.head in line.ids else x

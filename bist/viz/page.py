@@ -71,7 +71,8 @@ def up_to_words(
 ) -> Iterator[Compared]:
     """Yield sentences up to a total of `limit` words, but at least one.
 
-    If more follow, a note that says so is appended to `left_out`.
+    If more follow, a note that says so is appended to `left_out`. The caller can read it only
+    after it has taken all the sentences.
     """
     words = 0
     for drawn, compared in enumerate(sentences):

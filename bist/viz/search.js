@@ -96,13 +96,14 @@ function parseQuery(search) {
 }
 
 // Returns the ids of the words to highlight, or null if the query does not find the sentence.
+// The sentence is found by its name, or else by the phrase, or else by all of the terms.
 function hitsOf(figure, query) {
   figure.foldedName ??= foldText(nameOf(figure));
   if (!query.text || query.text === figure.foldedName) return [];
 
   const termHits = wordsByTerm(figure, query);
   const occurrences = phraseOccurrences(figure, query);
-  // A single term that finds whole words is more exact than a phrase.
+  // If the search is one word and the sentence has that word, highlight it, and not the phrase.
   const prefersTerms = query.bareTerms.length <= 1 && termHits[0]?.length > 0;
   if (occurrences.length && !prefersTerms) return wordsUnder(figure, occurrences);
 

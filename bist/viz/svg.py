@@ -49,7 +49,8 @@ def text(
     if anchor != "middle":
         attributes += f' text-anchor="{anchor}"'
     elif not content.isascii() and "style" not in extra:
-        attributes += ' style="unicode-bidi:plaintext"'  # it may be written from right to left
+        # The text may run from right to left. An element can have only one style attribute.
+        attributes += ' style="unicode-bidi:plaintext"'
     return f"<text {attributes}{extra}>{escape(content)}</text>"
 
 

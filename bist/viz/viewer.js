@@ -9,6 +9,7 @@ const DRAWN_AT_ONCE = 20; // the first results of a search, which do not wait to
 
 let figures = []; // in the order of the file
 let isSortedByDoubt = false;
+// A figure's element also carries `isDrawn`, and `hits`: what hitsOf found in it.
 
 function control(id) {
   return document.getElementById(id);
@@ -210,7 +211,8 @@ function followAddress({ isLoading = false } = {}) {
   const hash = location.hash.slice(1);
   const [figureId, wordId] = hash.split("/");
   const figure = figures.find((candidate) => candidate.id === figureId);
-  if (history.state && !(isLoading && figure)) {
+  const mustScrollToFigure = isLoading && figure; // see "beforeunload" below
+  if (history.state && !mustScrollToFigure) {
     // This entry of the history was seen before, and the browser restores its scroll position.
     applyState(history.state);
   } else if (hash.startsWith("find=")) {
@@ -249,7 +251,8 @@ for (const type of ["wheel", "touchstart", "keydown", "pointerdown"]) {
   addEventListener(type, () => cancelAnimationFrame(pendingScroll));
 }
 
-// On a reload the browser would go back to a height at which the sentence no longer stands.
+// After a reload the figures have other heights, so the old scroll position would miss the sentence
+// that the address names. followAddress scrolls to it instead.
 addEventListener("beforeunload", () => {
   if (location.hash.startsWith("#s-")) history.scrollRestoration = "manual";
 });
