@@ -74,7 +74,10 @@ def log_dice(both: int, first: int, second: int) -> float:
 
 
 def sort_key(values: Iterable[KeyValue]) -> str:
-    """Return a string that sorts numbers by their size, and then words without case or accents."""
+    """Return a key that puts numbers first, by size, and then words, ignoring case and accents.
+
+    It is a single string, so that SQLite can sort by it too.
+    """
     return _BEFORE_ALL_TEXT.join(map(_sortable, values))
 
 

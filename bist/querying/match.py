@@ -28,10 +28,13 @@ KeyFunction = Callable[[SearchedSentence, Assignment], KeyValue]
 
 @dataclass(frozen=True)
 class Match:
-    """`match["V"]` is the word of the node V, and `match.value("V.lemma")` the value of a key."""
+    """One place where a request matches a sentence.
 
-    graph: SearchedSentence = field(repr=False)
-    ids: Assignment  # of each node's word; 0 is the head of the root
+    `match["V"]` is the word of the node V, and `match.value("V.lemma")` the value of a key.
+    """
+
+    graph: SearchedSentence = field(repr=False)  # the sentence, with its features by word id
+    ids: Assignment  # the id of each node's word, by the node's name; 0 is the head of the root
     request: Request = field(repr=False)
 
     @property
@@ -116,7 +119,7 @@ def key_function(key: str, request: Request) -> KeyFunction:
     if name == "meta":
         return lambda graph, _: graph.meta(feature)
     if name in request.arcs and feature in ("label", "1", "2"):
-        # An arc's label is a feature of its dependent.
+        # An arc's label is searched as a feature of its dependent, named :label, :1 or :2.
         return _node_key_function(request.arcs[name], ":" + feature)
     _check_nodes([name], key, request)
     return _node_key_function(name, feature)
@@ -140,7 +143,7 @@ def _node_key_function(node: str, feature: str) -> KeyFunction:
 
 
 def word_feature(name: str) -> str:
-    """Translate a key's feature for `SearchedSentence.values`. Keys may ask for a word's label."""
+    """Return the name under which `SearchedSentence.values` knows the feature in a key."""
     return ":label" if name in ("deprel", "label") else layered(name)
 
 

@@ -50,7 +50,11 @@ class Hit(NamedTuple):
 
 
 class HitWriter:
-    """Turns matches into `Hit`s for one of the `OUTPUTS`, and writes their contents."""
+    """Writes matches as one of the `OUTPUTS`, in two steps.
+
+    Calling it turns a match into a `Hit`, which may happen in a worker process. Once the hits are
+    sampled and sorted, `write` writes them.
+    """
 
     def __init__(
         self, request: Request, kind: str, sort: Sequence[str], keep_fields: Collection[str]
@@ -69,7 +73,7 @@ class HitWriter:
         self._document_fields = DocumentFields(self._columns, keep_fields)
 
     def __call__(self, match: Match) -> Hit:
-        needs_context = self._kind != "conll" or self._sort_keys
+        needs_context = self._kind not in ("conll", "html") or self._sort_keys
         context = match.context() if needs_context else ("", "", "")
         content: Any
         if self._kind == "text":
@@ -101,6 +105,7 @@ class HitWriter:
         return dict(zip(self._columns, cells, strict=True)), dict(sentence.document.meta)
 
     def write(self, output: File, contents: Iterable[Any], encoding: str) -> None:
+        """Write the `Hit.content` of each hit."""
         if self._kind == "text":
             write_text(output, concordance_lines(contents), encoding)
         elif self._kind in TABLE_FORMATS:

@@ -94,7 +94,7 @@ class _Parser:
         self._scanner = scanner
         self._request = Request()
         self._references: list[_Reference] = []
-        self._named_arcs: dict[str, str] = {}  # the dependent of each
+        self._named_arcs: dict[str, str] = {}  # the dependent's name, by the arc's name
 
     def request(self) -> Request:
         self._item()
@@ -133,6 +133,10 @@ class _Parser:
             raise scanner.error(f"over {_MAX_NODES} nodes")
 
     def _check_references(self) -> None:
+        """Refuse a name that is compared but never declared, since it is probably mistyped.
+
+        Clauses that declare no node at all, as in `pattern { X.lemma = "go" }`, are let through.
+        """
         for name, clauses, position in self._references:
             declared = _declared_nodes(self._request.pattern) + _declared_nodes(clauses)
             if declared and name not in declared:
@@ -144,7 +148,7 @@ class _Parser:
         token = self._scanner.accept(r"is_(not_)?projective\b")
         if token:
             is_projective = token[0] == "is_projective"
-            if self._request.projective not in (None, is_projective):
+            if self._request.projective == (not is_projective):  # an earlier one said the opposite
                 raise self._scanner.error("no tree is both")
             self._request.projective = is_projective
         else:
@@ -163,6 +167,7 @@ class _Parser:
             self._node_arc_or_order(clauses)
 
     def _meta(self, is_negated: bool) -> Test:
+        """Read what follows `meta.` or `!meta.`."""
         test = self._test(of_word=False)
         return test._replace(sign=LACKS) if is_negated else test
 
@@ -186,8 +191,11 @@ class _Parser:
         return Relation("feature", node, other_node, sign, features=(feature, other_feature))
 
     def _operand(self, clauses: Clauses, name: str) -> tuple[str, str]:
-        """Read the feature after `X.` or `e.`, and return the node that has it, and the feature."""
-        if name in self._named_arcs:  # an arc's label is a feature of its dependent
+        """Read the feature after `X.` or `e.`, and return the node that has it, and the feature.
+
+        An arc's label is searched as a feature of its dependent, named :label, :1 or :2.
+        """
+        if name in self._named_arcs:
             part = self._scanner.expect(r"(label|1|2)\b", "label, 1 or 2")[0]
             return self._named_arcs[name], ":" + part
         self._references.append(_Reference(name, clauses, self._scanner.token_start))
@@ -202,7 +210,7 @@ class _Parser:
         if scanner.next_character() in (",", "-", ""):
             hint = "commas part features; clauses are parted by ; and each starts with a node"
         name = scanner.expect(rf"{_NAME}|\*", "a node's name", hint)[0]
-        if name in self._named_arcs:
+        if name in self._named_arcs:  # as in e1 << e2
             raise self._not_offered("comparing of arcs' places")
 
         must_be_arc = bool(arc_name) or name == "*"

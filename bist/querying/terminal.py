@@ -35,6 +35,7 @@ def concordance_lines(rows: Iterable[Sequence[str]]) -> Iterator[str]:
     terminal_width = shutil.get_terminal_size((_DEFAULT_TERMINAL_WIDTH, 0)).columns
     free_width = terminal_width - min(name_width, _WIDEST_NAME) - match_width - 3 * len(_GAP)
     right_width = max(_NARROWEST_CONTEXT, free_width // 2)
+    # The left context gets as much room, or less if the first rows show that it needs less.
     left_width = min(right_width, widest_left) if widest_left else right_width
 
     for name, left, match, right in chain(first_rows, remaining_rows):
@@ -87,7 +88,7 @@ def _cut_end(text: str, width: int) -> str:
     """If the text is too wide, replace its end by an ellipsis."""
     if width_of(text) <= width:
         return text
-    # Three characters a cell leave room for combining marks, and spare measuring a long text.
+    # Only the start of a long text is measured. With combining marks, a cell may hold 3 characters.
     widths_so_far = accumulate(map(_character_width, text[: 3 * width]))
     length = sum(1 for used in widths_so_far if used < width)
     return text[:length] + _ELLIPSIS
