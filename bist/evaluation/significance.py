@@ -59,7 +59,8 @@ def compare(
     if not trees:
         raise empty_gold_error(gold)
     counts_a = _count(trees, a, convention, encoding)
-    counts_b = _count(trees, b, convention, encoding)
+    # Which words count in LAS can depend on the parse, but a paired test needs one denominator.
+    counts_b = _count(trees, b, convention, encoding)._replace(scored=counts_a.scored)
     resampled = _bootstrap(counts_b.correct - counts_a.correct, counts_a.scored, samples, seed)
 
     differences = {}

@@ -63,6 +63,13 @@ def test_partial_gold_counts_only_what_it_gives(caplog):
         bist.evaluate([gold.changed({n: {"head": None} for n in (1, 3, 4)})], [parse])
 
 
+def test_a_difference_and_its_interval_are_over_the_same_words():
+    labelled = sentence_of([0, 1, 1, 1])
+    partial = labelled.changed({3: {"label": None}})
+    las = compare([partial], [partial], [labelled], samples=9)["las"]
+    assert las.low == las.difference == las.high
+
+
 def test_merging_replaces_by_id_and_keeps_the_rest():
     first = numbered("a").changed({3: {"head": 2}})
     mended = numbered("f", 1)
