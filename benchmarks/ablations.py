@@ -1,7 +1,7 @@
 """What each heuristic of the preset `full` gains on dev, in short runs.
 
     python -m benchmarks.ablations parser TRAIN DEV
-    python -m benchmarks.ablations splitter TRAIN DEV [--every 5] [--word-list FILE] [--cases FILE]
+    python -m benchmarks.ablations splitter TRAIN DEV [--every N] [--epochs N] [--word-list FILE]
     python -m benchmarks.ablations stop-bonus LINES...
 
 `parser` is for a small treebank. `splitter` trains without each generator of token augmentation
@@ -36,7 +36,6 @@ from bist.splitting.token_augmentation import TokenAugmentation
 _AUGMENTATION_CASES = Path(__file__).with_name("augmentation-cases.jsonl")
 # The parser and the tagger are as small and as briefly trained as they can be.
 _SPLITTER_ONLY = {
-    "splitter_epochs": 5,
     "epochs": 1,
     "lstm_dim": 2,
     "hidden": 2,
@@ -111,7 +110,11 @@ def _print_splitter_table(scratch: str, arguments: argparse.Namespace) -> None:
         cases_by_column["Hard cases"] = hard_cases
 
     rows = []
-    settings = _SPLITTER_ONLY | {"word_list": arguments.word_list, "seed": arguments.seed}
+    settings = _SPLITTER_ONLY | {
+        "word_list": arguments.word_list,
+        "splitter_epochs": arguments.epochs,
+        "seed": arguments.seed,
+    }
     for left_out, ablation in ablations.items():
         with ablation:
             parser = bist.load(_train(scratch, treebank, **settings))
@@ -168,6 +171,7 @@ def _arguments() -> argparse.Namespace:
     splitter.add_argument("--every", type=int, default=1, help="learn one sentence in so many")
     splitter.add_argument("--word-list", action="append", default=[])
     splitter.add_argument("--cases", help="further hard cases")
+    splitter.add_argument("--epochs", type=int, default=5)
     splitter.add_argument("--seed", type=int, default=1)
     commands.add_parser("stop-bonus").add_argument("lines", nargs="+")
     return top.parse_args()

@@ -2,7 +2,7 @@
 
 Each generator makes one change to a sentence, from the treebank's own words. None is written for
 a particular language. Where treebanks differ, as in whether an abbreviation keeps its full stop,
-a generator follows the treebank or does nothing.
+a generator follows the treebank or does nothing. `benchmarks.ablations` measures each one's gain.
 
 A `draw` is one random number between 0 and 1, which chooses among the cases of a generator.
 """
