@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from bist.core.errors import BistError
+from bist.core.sentence import Sentence
 from bist.evaluation.scores import judge
 from bist.evaluation.sides import Treebank, empty_gold_error, refuse_stdin_twice
 from bist.formats.conll import sentences_of
@@ -58,9 +60,7 @@ def compare(
     trees = list(sentences_of(gold, encoding))  # a pipe can be read only once
     if not trees:
         raise empty_gold_error(gold)
-    counts_a = _count(trees, a, convention, encoding)
-    # Which words count in LAS can depend on the parse, but a paired test needs one denominator.
-    counts_b = _count(trees, b, convention, encoding)._replace(scored=counts_a.scored)
+    counts_a, counts_b = _count(trees, [a, b], convention, encoding)
     resampled = _bootstrap(counts_b.correct - counts_a.correct, counts_a.scored, samples, seed)
 
     differences = {}
@@ -88,8 +88,8 @@ def across_seeds(
     are drawn together.
     """
     trees = list(sentences_of(gold, "utf-8"))
-    runs_a = [_count(trees, parse, convention, "utf-8") for parse in a]
-    runs_b = [_count(trees, parse, convention, "utf-8") for parse in b]
+    runs_a = _count(trees, a, convention, "utf-8")
+    runs_b = _count(trees, b, convention, "utf-8")
     uas = _METRICS.index("uas")
     scores_a = np.array([run.scores()[uas] for run in runs_a])
     scores_b = np.array([run.scores()[uas] for run in runs_b])
@@ -118,16 +118,21 @@ def _student_margin(a: np.ndarray, b: np.ndarray) -> float:
     return float(_STUDENT_QUANTILES[degrees_of_freedom - 1] * standard_error)
 
 
-def _count(gold: Treebank, parse: Treebank, convention: str, encoding: str) -> _Counts:
-    correct = []
+def _count(
+    gold: list[Sentence], parses: Sequence[Treebank], convention: str, encoding: str
+) -> list[_Counts]:
+    """Return each parse's counts. A word counts in LAS only if it does so in all of the parses."""
+    correct: list[list[tuple[int, int]]] = [[] for _ in parses]
     scored = []
-    for words in judge(gold, parse, convention, encoding):
-        right_heads = sum(word.right_head for word in words)
-        right_arcs = sum(word.right_arc for word in words)
-        labelled = sum(word.counts_in_las for word in words)
-        correct.append((right_heads, right_arcs))
-        scored.append((len(words), labelled))
-    return _Counts(np.array(correct), np.array(scored))
+    judged = [judge(gold, parse, convention, encoding) for parse in parses]
+    for versions in zip(*judged, strict=True):  # one sentence's words, as each parse has them
+        in_las = [all(word.counts_in_las for word in same) for same in zip(*versions, strict=True)]
+        scored.append((len(in_las), sum(in_las)))
+        for counts, words in zip(correct, versions, strict=True):
+            right_heads = sum(word.right_head for word in words)
+            right_arcs = sum(word.right_arc for word in compress(words, in_las))
+            counts.append((right_heads, right_arcs))
+    return [_Counts(np.array(counts), np.array(scored)) for counts in correct]
 
 
 def _bootstrap(gains: np.ndarray, scored: np.ndarray, samples: int, seed: int) -> np.ndarray:

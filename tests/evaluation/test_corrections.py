@@ -66,8 +66,10 @@ def test_partial_gold_counts_only_what_it_gives(caplog):
 def test_a_difference_and_its_interval_are_over_the_same_words():
     labelled = sentence_of([0, 1, 1, 1])
     partial = labelled.changed({3: {"label": None}})
-    las = compare([partial], [partial], [labelled], samples=9)["las"]
-    assert las.low == las.difference == las.high
+    for a, b in (partial, labelled), (labelled, partial):
+        las = compare([partial], [a], [b], samples=9)["las"]
+        assert las.low == las.difference == las.high
+        assert (las.a, las.b) == (100, 100)
 
 
 def test_merging_replaces_by_id_and_keeps_the_rest():
