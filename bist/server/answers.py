@@ -22,7 +22,8 @@ def answer(batch: Sequence[Chunk]) -> list[Result]:
     Each result has the summary of the whole batch.
     """
     task = batch[0].task
-    window = Window(is_first=True)
+    # A first window is checked for what the stages need. Merely converting a format needs nothing.
+    window = Window(is_first=task.is_for_page or bool(task.stages))
     for chunk in batch:
         window.segments.extend(chunk.window.segments)
         window.choices.extend(chunk.window.choices)

@@ -181,6 +181,10 @@ def test_no_given_word_is_dropped(server, space):
         assert len(sentence) == 3 and sentence[2].form == "saw"
 
 
+def test_comments_without_words_pass_if_no_step_is_asked_for(server):
+    assert server.result("# text = We saw it.\n\n") == "# text = We saw it.\n\n"
+
+
 def test_escaped_spaces_are_decoded(server):
     given = "1\ta" + "\t_" * 7 + "\tSpacesAfter=\\u00A0\n2\tb" + "\t_" * 7 + "\tSpaceAfter=No\n\n"
     assert server.result(given, output="plaintext") == "a\u00a0b"
