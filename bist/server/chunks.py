@@ -10,7 +10,7 @@ from bist.core.sentence import Sentence, blank_row
 from bist.core.word import EMPTY
 from bist.formats.conll_blocks import split_blocks
 from bist.formats.decoding import chunks_of
-from bist.formats.lines import line_chunks
+from bist.formats.lines import BYTE_ORDER_MARK, line_chunks
 from bist.formats.segment import Pause, Segment, without_pauses
 from bist.formats.text import split_text
 from bist.formats.tokens import tidy
@@ -24,6 +24,8 @@ CHUNK_WORDS = 1500
 # UDPipe numbers a request's sentences from 1, but a chunk does not know how many come before it.
 # This stands for the number until all chunks are done. No data holds it.
 SENTENCE_NUMBER = "\0"
+
+_LONE_BYTE_ORDER_MARK = re.compile(BYTE_ORDER_MARK + r"(?![^ \t\r\n])")
 
 
 class Chunk(NamedTuple):
@@ -54,6 +56,8 @@ def chunks_of_request(task: Task, model: Served, data: str) -> Iterator[Chunk]:
 def _segments(task: Task, data: str) -> Iterator[Segment | Pause]:
     if task.input == "text":
         return split_text(chunks_of(data), SOURCE, task.options.for_reading())
+    if task.input != "conllu" and _LONE_BYTE_ORDER_MARK.match(data):
+        data = BYTE_ORDER_MARK + data  # one is stripped, and the other is the client's first word
     batches = without_pauses(line_chunks(chunks_of(data), SOURCE))
     if task.input == "conllu":
         return split_blocks(batches, SOURCE)

@@ -181,6 +181,12 @@ def test_no_given_word_is_dropped(server, space):
         assert len(sentence) == 3 and sentence[2].form == "saw"
 
 
+def test_a_byte_order_mark_is_a_first_word_only_if_it_stands_alone(server):
+    for kind, joint in ("vertical", "\n"), ("horizontal", " "):
+        for data, words in (f"\ufeff{joint}we", "\ufeff we\n"), ("\ufeffwe", "we\n"):
+            assert server.result(data, input=kind, output="horizontal") == words
+
+
 def test_comments_without_words_pass_if_no_step_is_asked_for(server):
     assert server.result("# text = We saw it.\n\n") == "# text = We saw it.\n\n"
 
