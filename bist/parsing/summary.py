@@ -193,14 +193,18 @@ def _foreign_documents(sentences: list[Sentence], model: OpenModel) -> Counter[C
             documents.append([])
         documents[-1].append(sentence)
 
+    # The detector takes time and 70 MB. So it is asked only about documents of mostly unknown
+    # words, and only if those are enough for a warning.
+    suspects = [doc for doc in documents if _unknown_share(_sample_of_forms(doc), model) > 0.5]
+    suspect_words = sum(len(sentence) for document in suspects for sentence in document)
+    if suspect_words <= _NOTABLE_SHARE * sum(map(len, sentences)):
+        return Counter()
+
     concerns = Counter[Concern]()
-    for document in documents:
-        forms = _sample_of_forms(document)
-        # Asking takes time and 70 MB, and is needless if the model knows most of the words.
-        if _unknown_share(forms, model) > 0.5:
-            language = sure_language(" ".join(forms), [model.default_language])
-            if language and language != model.default_language:
-                concerns[_wrong_model(language, model)] += sum(map(len, document))
+    for document in suspects:
+        language = sure_language(" ".join(_sample_of_forms(document)), [model.default_language])
+        if language and language != model.default_language:
+            concerns[_wrong_model(language, model)] += sum(map(len, document))
     return concerns
 
 

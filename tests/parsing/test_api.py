@@ -166,6 +166,12 @@ def test_one_document_in_another_language_is_told_among_others(caplog):
     assert f"{sizes[2] / sum(sizes):.0%} of the words seem to be German" in warning
 
 
+def test_a_few_odd_documents_do_not_load_the_language_detector(monkeypatch):
+    monkeypatch.setattr("bist.parsing.summary.sure_language", lambda *_: pytest.fail("asked"))
+    documents = ["We missed the last ferry, so we had to sleep in the old harbour."] * 9
+    assert len(list(bist.load("en").parse_documents([*documents, "zxq brbx lolz wtff kthx"]))) == 10
+
+
 def test_a_model_with_a_cut_word_list_does_not_take_unknown_words_for_foreign(tmp_path, caplog):
     model = read_model(stored_model("graph-full"))
     for limit, warnings in (0, 1), (50, 0):
