@@ -141,11 +141,11 @@ class _Run:
                     cause = "its output would replace an input; choose another --outdir"
                     raise BistError(f"{source.file}: {cause}")
                 file = _CorpusFile(self._job, source, name, self._models)
+                if file.is_done():
+                    self._outcomes["done"] += 1
+                    continue
             except (BistError, OSError) as error:
                 self._fail(source.file, error)
-                continue
-            if file.is_done():
-                self._outcomes["done"] += 1
                 continue
             for window in file.windows(self._reader):
                 yield _Task(file, window)

@@ -101,6 +101,18 @@ def test_a_second_call_does_only_what_is_missing_or_changed(client, tmp_path):
         parse_corpus(client, sources, tmp_path)  # it would replace the inputs
 
 
+def test_an_unreadable_stamp_fails_its_own_file_alone(client, tmp_path):
+    sources = [shutil.copy(INPUTS / "clean.conllu", tmp_path / name) for name in "ab"]
+    out = tmp_path / "out"
+    parse_corpus(client, sources[:1], out)
+    [stamp] = out.glob(".bist/*.done")
+    stamp.unlink()
+    stamp.mkdir()
+    with pytest.raises(bist.BistError, match="1 of 2 files failed"):
+        parse_corpus(client, sources, out)
+    assert (out / "b").exists()
+
+
 def test_parts_in_flight_are_bounded(client, tmp_path, monkeypatch):
     sizes, submit, result = [0], client._submit, client._result
     monkeypatch.setattr(client, "_submit", lambda w: sizes.append(sizes[-1] + 1) or submit(w))
