@@ -125,7 +125,10 @@ class Parser:
             check_length(sentence, max_words)
         require_tags(checked, self._shape.tags)
 
-        segments = (Segment(sentence=sentence, source="<sentences>") for sentence in checked)
+        segments = (
+            Segment(sentence=sentence, source="<sentences>", line=number)
+            for number, sentence in enumerate(checked, 1)
+        )
         parsed = self._parse_segments(segments, "<sentences>", "conll", chosen, jobs)
         return [sentence for _, [sentence] in parsed]
 

@@ -119,6 +119,8 @@ def test_running_out_of_memory_names_the_longest_line(english, monkeypatch):
     monkeypatch.setattr("bist.parsing.pipeline.analyse_window", exhausted)
     with pytest.raises(BistError, match="<file>:2: out of memory"):
         parsed_text(english, "a\n" + "b " * 99 + "\nc\n", input_format="tokens")
+    with pytest.raises(BistError, match="<sentences>:2: out of memory"):
+        english.parse([["a"], ["b"] * 99, ["c"]])
 
 
 def test_one_sentence_can_be_written_and_viewed():
