@@ -47,7 +47,7 @@ class _Identified(NamedTuple):
 
 @cache
 def model_for(language: str, runtime: Runtime) -> ModelSource:
-    """A fast one; or else the multilingual one, if it needs no installing and no download."""
+    """Return the language's fast model, or else the multilingual one if that is ready to run."""
     if language != MULTILINGUAL and is_packaged(language):
         return ModelSource.of(language, runtime._replace(contextual=None, device="cpu"))
     cause = f"there is no fast model for {language_name(language)}"
@@ -58,6 +58,7 @@ def model_for(language: str, runtime: Runtime) -> ModelSource:
 
 
 def can_run_multilingual(runtime: Runtime) -> bool:
+    """Whether it would run without installing or downloading anything."""
     if not hub.is_installed():
         return False
     record = read_model(MULTILINGUAL).section(TransformerRecord)
@@ -72,9 +73,9 @@ class Chooser:
         self.left_out = Counter[str]()  # documents without a model, by language
         self._named = named
         self._runtime = runtime
-        self._latest = named
+        self._latest_model = named
         self._sure_documents = Counter[str]()  # by language
-        self._missing: dict[str, NoModel] = {}
+        self._missing: dict[str, NoModel] = {}  # why a language's documents are left out
 
     def assign_models(
         self, segments: Iterable[Segment | Pause]
@@ -95,19 +96,19 @@ class Chooser:
             else:
                 model = self._model(item.language, item.segment)
                 if model:
-                    self._latest = model
+                    self._latest_model = model
                     yield item.segment, Choice(model, item.language if item.is_stated else None)
 
     def likely_model(self) -> ModelSource:
         """The model that the next segment will probably get."""
-        return self._latest or model_for("en", self._runtime)
+        return self._latest_model or model_for("en", self._runtime)
 
-    def report(self) -> None:
+    def warn_of_left_out(self) -> None:
         for language, count in self.left_out.items():
             logger.warning("%d document(s) are left out: %s", count, self._missing[language])
 
     def _model(self, language: str, segment: Segment) -> ModelSource | None:
-        """None, with --skip-invalid, if the language has no model."""
+        """Return its model. If there is none, --skip-invalid leaves the document out."""
         if language not in self._missing:
             try:
                 return model_for(language, self._runtime)
@@ -115,7 +116,7 @@ class Chooser:
                 document = segment.document
                 if self.options.skip_invalid:
                     self._missing[language] = error
-                elif document:
+                elif document:  # add its place to the message
                     error.args = error_at(document.source, document.line or 1, str(error)).args
                     raise
                 else:
@@ -192,7 +193,7 @@ class Chooser:
 
 def _language_of_file(segment: Segment) -> str:
     """The language in a name such as de_gsd-ud-test.conllu. A text's name must have "-ud-" too."""
-    is_in_table = segment.document and segment.document.line
+    is_in_table = segment.document and segment.document.line  # only a table's rows have lines
     if segment.lines or (segment.text and "-ud-" in segment.source and not is_in_table):
         return _language_in(segment.source)
     return ""

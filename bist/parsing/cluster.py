@@ -1,4 +1,4 @@
-"""A Dask cluster as a runner, and what to say when it is not as it should be."""
+"""A Dask cluster as a `Runner`, with clear errors for lost workers and schedulers."""
 
 import asyncio
 import logging
@@ -55,8 +55,6 @@ def connect(scheduler: str | None, jobs: int) -> Iterator["Cluster"]:
 
 
 class Cluster:
-    """A `Runner` that outlasts dying workers, and notices a scheduler that has gone."""
-
     def __init__(self, client: Client) -> None:
         self.client = client
         self._address = client.scheduler.address
@@ -65,19 +63,19 @@ class Cluster:
         self._running = WeakSet[Future]()
 
     def capacity(self) -> int:
-        return _WINDOWS_FOR_EACH_THREAD * self._threads()
+        return _WINDOWS_FOR_EACH_THREAD * self._available_threads()
 
     def submit(self, work: Work[Value]) -> Work[Value]:
         return partial(self._result, work, self._submit(work))
 
     def _submit(self, work: Work[Any]) -> Future:
-        # Within a partial, Dask does not search the window's lines for keys of its own.
+        # `work` has its arguments bound. Dask would search separate ones for keys of its own.
         future = self.client.submit(work, pure=False)
         self._running.add(future)
         return future
 
     def _result(self, work: Work[Value], future: Future, is_alone: bool = False) -> Value:
-        """Wait for the value. If its workers died, run it again alone: other work may be why."""
+        """Wait for the value. If workers died, retry it alone: other work may have killed them."""
         try:
             return cast(Value, self._awaited(future).result())
         except KilledWorker:
@@ -86,7 +84,7 @@ class Cluster:
         except (BistError, MemoryError):
             raise
         except Exception as error:
-            self._threads()  # which raises a better error if the scheduler has gone
+            self._available_threads()  # which raises a better error if the scheduler has gone
             raise RunnerFailure(f"a worker cannot parse: {describe(error)}") from None
         for other in list(self._running):
             self._awaited(other)
@@ -97,10 +95,10 @@ class Cluster:
         while not future.done():
             with suppress(TimeoutError, asyncio.TimeoutError, CancelledError):
                 wait(future, _POLL_SECONDS)
-            self._threads()
+            self._available_threads()
         return future
 
-    def _threads(self) -> int:
+    def _available_threads(self) -> int:
         """How many windows can run at once. This waits for a worker, and checks each new one."""
         try:
             while self.client.status == "running":

@@ -1,7 +1,7 @@
 """`parse-corpus`: an output for each file, and the record of what is done.
 
 Finished windows wait under OUTDIR/.bist. When a file's output is whole they are deleted, and a
-stamp records the models, the options and the input that gave it.
+stamp file records the recipe: a digest of the models, the options and the input that gave it.
 """
 
 import logging
@@ -62,7 +62,7 @@ def parse_corpus(runner: Runner, job: Job, files: Sequence[str]) -> None:
 def output_names(
     files: Sequence[str], suffix: str | None = None, encoding: str = "utf-8"
 ) -> dict[Source, Path]:
-    """Each input's name under the output folder: its own, with folders if another has it too."""
+    """Name each input's output. It keeps the file's name, with folders where names collide."""
     paths = list(dict.fromkeys(map(os.path.abspath, files)))
     names = {}
     for file, name in sources_of(paths, encoding, named=True):
@@ -74,7 +74,7 @@ def output_names(
 
 
 def _with_suffix(names: dict[Source, Path], suffix: str) -> dict[Source, Path]:
-    """It replaces each name's ending. But a.txt and a.md keep theirs, and get it added."""
+    """Replace each name's ending. Names that would then collide, as a.txt and a.md, keep it."""
     if os.sep in suffix:
         raise BistError(f"--suffix may not name a folder: {quote(suffix)}")
     stem_counts = Counter(map(_stem, names.values()))
@@ -125,16 +125,17 @@ class _Run:
         with locked_folder(outdir):
             for folder in outdir / _RECORDS, *output_folders:
                 clear_leftovers(folder)
+            # Each task comes with the function that waits for its result.
             submitted = in_order(self._runner, self._tasks(), self._submit)
-            for file, of_file in groupby(submitted, lambda pair: pair[0].file):
-                self._publish(file, (wait() for _, wait in of_file))
+            for file, file_tasks in groupby(submitted, lambda pair: pair[0].file):
+                self._publish(file, (wait() for _, wait in file_tasks))
         self._report()
 
     def _tasks(self) -> Iterator[_Task]:
-        model_paths = [model_path(model.name) for model in self._models]
-        inputs = {identity(file) for file in (*(s.file for s in self._names), *model_paths)} - {
-            None
-        }
+        """Yield the windows of each file that is not done yet."""
+        inputs = {identity(source.file) for source in self._names}
+        inputs |= {identity(model_path(model.name)) for model in self._models}
+        inputs.discard(None)  # of a missing file
         for source, name in tqdm(self._names.items(), unit=" files", leave=False, disable=None):
             try:
                 if identity(self._job.outdir / name) in inputs:
@@ -172,7 +173,7 @@ class _Run:
         logger.error("%s", f"{file}: {error}" if names_no_file else describe(error))
 
     def _report(self) -> None:
-        warn(self._job.options.without_effect(self._reader.formats), self._warned)
+        warn(self._job.options.warnings_of_unused(self._reader.formats), self._warned)
         seconds = time.perf_counter() - self._started
         files = self._outcomes
         total = self._total
@@ -202,11 +203,9 @@ class _CorpusFile:
             prefix = urllib.parse.quote(os.fsencode(name), safe="").replace("%2F", ":")
             self._options = replace(job.options, id_prefix=f"{job.options.id_prefix}{prefix}:")
         # A name that is only the input's, such as a.csv, does not choose the output's format.
-        name_tells_format = job.suffix or job.options.output_format
+        chosen_name = name if job.suffix or job.options.output_format else ""
+        self._format = output_format_of(chosen_name, job.options.output_format)
         self._output = job.outdir / name
-        self._format = output_format_of(
-            name if name_tells_format else "", job.options.output_format
-        )
 
         recipes = list(map(recipe_of, models))
         self._recipe = digest_of(recipes, source.name, self._options.changed(), checksum(self.path))
@@ -225,7 +224,8 @@ class _CorpusFile:
     def windows(self, reader: Reader) -> Iterator[Window]:
         """The same windows as `parse` makes, so the output is the same too.
 
-        An error waits for `publish`. An empty window comes last, so that every file gets there.
+        An error is kept for `publish` to raise. An empty window comes last, so that `publish` is
+        called even for a file that is empty or unreadable.
         """
         chooser = Chooser(self._job.model, self._job.runtime, self._options)
         try:
@@ -233,7 +233,7 @@ class _CorpusFile:
                 if self.error:
                     break
                 yield window
-            chooser.report()
+            chooser.warn_of_left_out()
         except (BistError, OSError) as error:
             self.error = error
         yield Window()

@@ -16,7 +16,7 @@ from bist.formats.stored import StoredModel, decode, header_errors
 from bist.morphology.columns import MorphologySettings
 from bist.splitting.learned import SplitterSettings
 
-AUTO = "auto"  # no model, but the choice of one by the language
+AUTO = "auto"  # in place of a model's name: choose a packaged one by the text's language
 MULTILINGUAL = "ud"
 DEFAULT_MODELS = {GRAPH: "en", TRANSITION: "en-transition"}  # of the paper's two commands
 ENGINES = "dynet", "onnx", "onnx-int8"
@@ -58,7 +58,7 @@ def read_model(model: FilePath, checksum: str | None = None) -> StoredModel:
 
 
 class Runtime(NamedTuple):
-    """What computes a model."""
+    """The engine and the hardware that a model runs on."""
 
     engine: str
     gpu: bool = False  # for DyNet

@@ -19,7 +19,7 @@ from bist.parsing.analyser import Analyser
 from bist.parsing.models import ModelSource, Runtime
 from bist.splitting.splitter import Splitter
 
-_KEPT_OPEN = 12  # models that nothing else holds on to
+_KEPT_OPEN = 12  # so many of the latest models stay open even when no `Parser` refers to them
 
 
 class OpenModel:
@@ -39,7 +39,7 @@ class OpenModel:
             self.splitter = None
             if stored.settings.get("splitter"):
                 self.splitter = Splitter(stored, engines.splitter(stored), self.identifier)
-        self.columns = predicted(stored.settings)  # that it fills beside the tree
+        self.columns = predicted(stored.settings)  # those that it fills, except HEAD and DEPREL
         self.stored = replace(stored, arrays={})  # the engines have their own copies
 
     @property

@@ -19,7 +19,7 @@ from bist.languages.model_languages import is_code, languages_of
 from bist.languages.names import language_name
 
 MAX_JOBS = 1024
-LONGEST_SENTENCE = ENDLESS_SENTENCE_LINES // 2  # that --max-words may allow
+LONGEST_SENTENCE = ENDLESS_SENTENCE_LINES // 2  # the highest value of --max-words
 
 _UNCALIBRATED = "the model was never calibrated (train with --dev), so it is likely to be too sure"
 
@@ -83,14 +83,14 @@ class Options:
 
     @classmethod
     def among(cls, allowed: type, keywords: Mapping[str, Any]) -> "Options":
-        """The options of a method that takes those `allowed`, which is one of the types below."""
+        """Make options of a method's keywords. `allowed` is the `TypedDict` that lists them."""
         unexpected = keywords.keys() - allowed.__annotations__.keys()
         if unexpected:
             raise TypeError(f"unexpected keyword argument {min(unexpected)!r}")
         return cls(**keywords)
 
     def changed(self) -> dict[str, Any]:
-        """Those that differ from their defaults, so that a new option leaves this as it was."""
+        """The options that differ from their defaults. Stored work is named by these alone."""
         return {
             option.name: getattr(self, option.name)
             for option in fields(self)
@@ -134,7 +134,7 @@ class Options:
             warnings.append(_UNCALIBRATED)
         return warnings
 
-    def without_effect(self, formats: set[str]) -> list[str]:
+    def warnings_of_unused(self, formats: set[str]) -> list[str]:
         """Warnings of the options that can have no effect on inputs of these formats."""
         formats_that_use = {
             "offsets": FORMATS.keys() - {"conll"},

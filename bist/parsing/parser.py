@@ -1,4 +1,4 @@
-"""The public face of parsing: from a program's sentences, texts and files into the pipeline."""
+"""The public `Parser`, which sends a program's sentences, texts and files through the pipeline."""
 
 import logging
 import re
@@ -117,7 +117,7 @@ class Parser:
         self, sentences: Iterable[Words], *, jobs: int | None = 1, **options: "Unpack[WordOptions]"
     ) -> list[Sentence]:
         """Parse sentences, each a list of words, a list of (word, tag) pairs or a `Sentence`."""
-        # All sentences are checked before any is parsed, so here the limit may be of any size.
+        # `max_words` is checked here, before any parsing, and bypasses the range of `Options`.
         max_words = options.pop("max_words", Options.max_words)
         chosen = replace(Options.among(WordOptions, options), max_words=LONGEST_SENTENCE)
         checked = [self._sentence_of(words, number) for number, words in enumerate(sentences, 1)]
@@ -147,8 +147,9 @@ class Parser:
         _require_texts(texts, chosen)
         by_text = list(self._segments_of_texts(texts, chosen))
         segments = chain.from_iterable(by_text)
-        parsed = list(self._parse_segments(segments, "<text>", chosen.text_format, chosen, jobs))
-        by_segment = (sentences for _, sentences in parsed)
+        parsed = self._parse_segments(segments, "<text>", chosen.text_format, chosen, jobs)
+        by_segment = iter([sentences for _, sentences in parsed])
+        # Each text takes the sentences of as many segments as it had.
         return [list(chain.from_iterable(islice(by_segment, len(text)))) for text in by_text]
 
     def parse_documents(
@@ -187,8 +188,8 @@ class Parser:
             summary = write_results(output, (result for _, result in parsed), output_format, chosen)
 
         summary.skipped += chooser.left_out.total()
-        chooser.report()
-        warn(chosen.without_effect(reader.formats), self._warned)
+        chooser.warn_of_left_out()
+        warn(chosen.warnings_of_unused(reader.formats), self._warned)
         name = source_name(sources[0].file) if len(sources) == 1 else f"{len(sources)} files"
         warn(summary.warnings(), set(), name)
         return summary
@@ -201,18 +202,17 @@ class Parser:
         options: Options,
         jobs: int | None,
     ) -> Iterator[tuple[Segment, list[Sentence]]]:
-        """Each segment with its parsed sentences. Warnings call the input by its `name`."""
+        """Yield each segment with its parsed sentences. `name` is the input's, for warnings."""
         chooser = self._chooser(options)
-        warn(options.without_effect({input_format}), self._warned)
+        warn(options.warnings_of_unused({input_format}), self._warned)
         sizes = FOR_A_STREAM if input_format in DOCUMENT_FORMATS else FOR_A_LIST
         total = Summary()
         with Cores(jobs) as cores:
-            for window, result in pipeline.parse(
-                segments, chooser, cores, pipeline.annotate, sizes
-            ):
+            results = pipeline.parse(segments, chooser, cores, pipeline.annotate, sizes)
+            for window, result in results:
                 total.add(result.summary)
                 yield from zip(window.segments, result.sentences, strict=True)
-        chooser.report()
+        chooser.warn_of_left_out()
         warn(total.warnings(), self._warned, name)
 
     def _chooser(self, options: Options) -> Chooser:
@@ -221,10 +221,13 @@ class Parser:
         return Chooser(self._source, self._runtime, options)
 
     def _protect_inputs(self, output: File, sources: list[Source], options: Options) -> None:
-        """The output may replace a single input, but no table, which would lose its fields."""
+        """Refuse an output that would overwrite an input or a model.
+
+        A single file may be parsed in place, unless it is a table, which would lose its fields.
+        """
         files = [source.file for source in sources]
         in_place = None
-        if len(sources) == 1 and not sources[0].name:
+        if len(sources) == 1 and not sources[0].name:  # a folder's only file has a name
             input_format = options.input_format or format_by_name(files[0])
             if input_format not in DOCUMENT_FORMATS:
                 in_place = files.pop()
@@ -232,7 +235,7 @@ class Parser:
         protect_inputs(output, [*map(model_path, models), *files], in_place)
 
     def _segments_of_texts(self, texts: Iterable[str], options: Options) -> Iterator[list[Segment]]:
-        """Those of each text. Lines are counted on from text to text, so all sent_ids differ."""
+        """Yield each text's segments. Line numbers run on across texts, so all sent_ids differ."""
         reading = options.for_reading(self._has_splitter)
         lines_before = 0
         for number, text in enumerate(texts, 1):
@@ -286,6 +289,7 @@ def _require_texts(texts: object, options: Options) -> None:
 
 
 def _documents(parsed: Iterable[tuple[Segment, list[Sentence]]]) -> Iterator[Document]:
+    """Gather the sentences of consecutive segments into their documents."""
     document = None
     for segment, sentences in parsed:
         if segment.document and segment.opens == "document":

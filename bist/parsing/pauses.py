@@ -13,7 +13,7 @@ from bist.parsing.choosing import Chooser
 from bist.parsing.open_model import opened
 from bist.parsing.tokenising import split_texts
 
-_CONTEXT_CHARACTERS = 300
+_CONTEXT_CHARACTERS = 300  # the splitter sees so much of a segment's end
 _FINAL_PUNCTUATION = re.compile(r"[.!?\u3002\uff01\uff1f]+")
 
 
@@ -50,7 +50,7 @@ def _joined(first: Segment, second: Segment) -> Segment:
 
 
 def _surely_ends(text: str, chooser: Chooser) -> bool:
-    """Whether its last mark would be a token of its own even if a lower-case word followed."""
+    """Whether its last mark is still a token of its own when the lower-case "and" follows."""
     model = opened(chooser.likely_model())
     [sentences] = split_texts(model, [text[-_CONTEXT_CHARACTERS:] + "and"], chooser.options)
     forms = [token.form for sentence in sentences for token in sentence.tokens]

@@ -1,6 +1,6 @@
-"""The way of a text, from segments to analysed sentences.
+"""The pipeline from segments of input to analysed sentences.
 
-`parse` is the whole way. `parse-corpus` and the server share their workers among many inputs, so
+`parse` runs all of it. `parse-corpus` and the server share their workers among many inputs, so
 they call its two halves themselves: `windows_of` where the input is, and `annotate` in a worker.
 """
 
@@ -21,7 +21,7 @@ from bist.parsing.summary import Summary
 from bist.parsing.tokenising import tokenise_window
 from bist.parsing.windows import FOR_A_STREAM, Window, WindowSizes, cut_windows
 
-Step = Callable[[Options, Window], Result]
+Step = Callable[[Options, Window], Result]  # `annotate` or `annotate_as_conll`
 
 
 def parse(
@@ -31,7 +31,7 @@ def parse(
     step: Step,
     sizes: WindowSizes = FOR_A_STREAM,
 ) -> Iterator[tuple[Window, Result]]:
-    """Each window with its result, in the input's order. `step` is one of the two below."""
+    """Yield each window with its result, in the input's order."""
     windows = windows_of(segments, chooser, sizes)
     return results_of(runner, partial(step, chooser.options), windows)
 
@@ -48,7 +48,8 @@ def windows_of(
 def annotate(options: Options, window: Window, only: Collection[str] | None = None) -> Result:
     """Find the window's sentences and words, and run its models' stages on them.
 
-    With `only`, just the stages of these names run, and overwrite their columns, as UDPipe's do.
+    By default all stages run, and the tagger keeps given cells. The server names the stages in
+    `only`, and those overwrite their columns, as UDPipe's do.
     """
     summary = Summary()
     try:
@@ -60,7 +61,7 @@ def annotate(options: Options, window: Window, only: Collection[str] | None = No
 
 
 def annotate_as_conll(options: Options, window: Window) -> Result:
-    """The same, written out. Text is far cheaper to send to another process than sentences are."""
+    """Annotate, and return CoNLL text, which is far cheaper to send to another process."""
     result = annotate(options, window)
     sentences = chain.from_iterable(result.sentences)
     conll = [

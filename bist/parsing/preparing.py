@@ -38,7 +38,10 @@ def prepare(
     is_from_text: bool = False,
     annotated_columns: Container[int] = (),
 ) -> Prepared:
-    """All that can be wrong with a sentence is raised here, so that it can be skipped alone."""
+    """Check the sentence, and make its example.
+
+    Every error of a sentence is raised here, before batching, so that it can be skipped alone.
+    """
     stored = model.stored
     check_length(sentence, options.max_words)
     _check_layout(sentence, options)
@@ -57,7 +60,7 @@ def prepare(
     _drop_old_confidence(sentence)
 
     if not stored.settings.get("agreement"):
-        # Such a model's features might not fit a given tag, so it fills nothing beside one.
+        # Such a model's predictions might contradict a given UPOS, so tagged words stay as given.
         return Prepared(sentence, example, annotated_columns=range(len(COLUMNS)))
     if any(row[UPOS] != EMPTY for row in sentence.rows):
         given_cells = {column.name: column.read(sentence) for column in model.columns}

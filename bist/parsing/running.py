@@ -19,12 +19,12 @@ Task = TypeVar("Task")
 Value = TypeVar("Value")
 Work = Callable[[], Value]
 
-_PATIENCE_SECONDS = 2.0  # of work in this process, after which more cores pay for their start
+_PATIENCE_SECONDS = 2.0  # after so much work in this process, starting workers is worth its time
 _WORKER_MEMORY = 1.3  # what a worker may need, as a multiple of what this process has so far
 
 
 class RunnerFailure(BistError):
-    """It is no single file's fault, so the whole run ends."""
+    """An error of the runner and not of one file, which therefore ends the whole run."""
 
 
 class Runner(Protocol):

@@ -55,11 +55,11 @@ def analyse_window(
     only: Collection[str] | None,
 ) -> None:
     """Analyse each segment's sentences in place, with its model. `only` is as in `annotate`."""
-    if only is not None and not only:
+    if only is not None and len(only) == 0:  # the server was asked only to tokenise or convert
         return
     annotated = _annotated_columns(window, by_segment)
     for (source, language), indices in window.groups().items():
-        if not source:
+        if not source:  # these segments hold only errors
             continue
         model = opened(source)
         model_options = replace(options, language=language)
@@ -69,14 +69,14 @@ def analyse_window(
         prepared = []
         for index in indices:
             segment = window.segments[index]
-            kept = annotated[segment.source] - overwritten
+            kept = annotated[segment.source] - overwritten  # in these, `_` is an annotation
             for sentence in filter(None, by_segment[index]):
                 _clear(sentence, overwritten)
                 try:
                     prepared.append(prepare(sentence, model, model_options, segment.is_text, kept))
                 except BistError as error:
                     summary.skip(error, options.skip_invalid)
-        # Later in a CoNLL file, a few sentences without tags are no reason to stop.
+        # CoNLL is checked only at its start: later, a window without tags is no reason to stop.
         if window.is_first or any(segment.is_text for segment in window.segments):
             check_needs(stages, [item.sentence for item in prepared])
         run_stages(model, stages, prepared, model_options)
@@ -113,7 +113,7 @@ def _write_tags(item: Prepared, analysis: Analysis, options: Options) -> None:
     if not options.encoding.lower().startswith("utf"):
         for row in item.sentence.rows:
             if not _can_encode(row[LEMMA], options.encoding):
-                row[LEMMA] = row[FORM]  # which was read in that encoding
+                row[LEMMA] = row[FORM]  # the form came in this encoding, so it can be written
 
 
 def _write_tree(item: Prepared, analysis: Analysis, options: Options) -> None:

@@ -30,7 +30,7 @@ def digest_of(*facts: object) -> str:
 
 
 def recipe_of(model: ModelSource | None) -> tuple[str, str] | None:
-    """What decides a model's results. Where it and its transformer lie does not."""
+    """The facts that decide a model's results: its contents and its engine, but not its path."""
     return (model.checksum, model.runtime.engine) if model else None
 
 
@@ -64,6 +64,7 @@ def _write(path: Path, wait_for_result: Callable[[], Result]) -> Result:
 
 def _read(path: Path, window: Window) -> Result:
     content = json.loads(gzip.decompress(path.read_bytes()))
+    # A result that is CoNLL text has no sentences at all, so the lists may differ in length.
     sentences = [
         [_sentence_from_json(stored, segment) for stored in of_segment]
         for segment, of_segment in zip(window.segments, content["sentences"], strict=False)
@@ -73,7 +74,7 @@ def _read(path: Path, window: Window) -> Result:
 
 
 def _sentence_to_json(sentence: Sentence) -> dict[str, Any]:
-    """Without what its segment knows. A document's fields may be of types that JSON lacks."""
+    """The rest is restored from the segment, since JSON cannot hold every field of a document."""
     return {
         "rows": sentence.rows,
         "other_lines": sentence.other_lines,

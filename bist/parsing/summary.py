@@ -1,4 +1,4 @@
-"""What a parse met, and the warnings that follow from it."""
+"""The counts of a parse, and the warnings about its input that follow from them."""
 
 import logging
 import re
@@ -29,13 +29,13 @@ class Concern(NamedTuple):
     """A warning about the input as a whole."""
 
     message: str
-    # If this is set, the message goes on from "30% of the words", and a lower share is not told.
+    # If set, warn only above this share of the words, and start the message "30% of the words".
     min_share: float | None = None
 
 
 @dataclass
 class Summary:
-    """What a parse met. `skipped` counts what was passed through unparsed, or left out."""
+    """The counts of a parse. `skipped` counts what was passed through unparsed, or left out."""
 
     sentences: int = 0
     words: int = 0
@@ -159,9 +159,11 @@ def _weak_languages(prepared: Sequence[Prepared], model: OpenModel) -> Counter[C
     }
     for code in model.stored.section(Languages).weak:
         messages[code] = f"are {language_name(code)}, in which the model is weak; see its card"
-    return Counter(
-        {Concern(messages[code], _NOTABLE_SHARE): words[code] for code in messages if words[code]}
-    )
+    concerns = Counter[Concern]()
+    for code, message in messages.items():
+        if words[code]:
+            concerns[Concern(message, _NOTABLE_SHARE)] = words[code]
+    return concerns
 
 
 def _other_languages(
@@ -178,7 +180,7 @@ def _other_languages(
             unstated.append(item.sentence)
         elif language != model.default_language:
             concerns[_wrong_model(language, model)] += len(item.sentence)
-    # The paper's models do without the library that tells languages apart.
+    # The paper's models never load the language detector. They count unknown words instead.
     is_full_model = model.splitter or model.stored.settings.get("lemmas")
     if is_full_model and model.default_language in NAMES:
         return concerns + _foreign_documents(unstated, model)
@@ -209,7 +211,7 @@ def _foreign_documents(sentences: list[Sentence], model: OpenModel) -> Counter[C
 
 
 def _too_many_unknown_words(sentences: list[Sentence], model: OpenModel) -> Counter[Concern]:
-    """A vocabulary tells how many to expect, unless it was cut to the commonest words."""
+    """Compare their share with what the vocabulary expects, unless `word_limit` has cut that."""
     forms = _sample_of_forms(sentences)
     share = _unknown_share(forms, model)
     can_tell = len(forms) >= _FEWEST_SAMPLED_WORDS and not model.stored.settings.get("word_limit")

@@ -36,7 +36,7 @@ class _SplitText(NamedTuple):
 
     sentences: list[Split]
     provenance: str
-    marks_paragraphs: bool  # with `# newdoc` and `# newpar`, even in a file that is read alone
+    marks_paragraphs: bool  # write `# newdoc` and `# newpar` even if the text has no document id
 
 
 def tokenise_window(window: Window, options: Options, summary: Summary) -> list[list[Sentence]]:
@@ -83,7 +83,7 @@ def split_texts(model: OpenModel, texts: list[str], options: Options) -> list[li
 
 
 def _split_all_texts(window: Window, options: Options) -> dict[int, _SplitText]:
-    """Each under its segment's index. A model splits all its texts at once, which is faster."""
+    """Return them by their segments' indices. A model splits all its texts at once, for speed."""
     split = {}
     for (source, language), group in window.groups().items():
         indices = [index for index in group if window.segments[index].is_text]
@@ -111,7 +111,7 @@ def _provenance(source: ModelSource, model: OpenModel) -> str:
 
 
 def _sentences_of_text(segment: Segment, split: _SplitText, options: Options) -> Iterator[Sentence]:
-    """A sentence's id is the line of its segment, and in running text its number there too."""
+    """A sent_id is the segment's line, as in "7". Running text adds the sentence: "7-2"."""
     comments = []
     if split.marks_paragraphs or segment.document:
         comments = opening_comments(segment.opens, segment.document)
@@ -160,7 +160,8 @@ def _sentence_of_block(
     if starts_input and not sentence.rows and sentence.comment("text"):
         summary.skip(sentence.error(_ONLY_TEXTS), options.skip_invalid)
     if block.opens == "document" and not has_document_id(sentence.comments):
-        # The file's name goes into the comments, and only there: later ones may start documents.
+        # Write the file's name as `# newdoc id`. Then only comments tell the documents, since
+        # later sentences of the file may start their own.
         sentence = standing_alone(replace(sentence, document=block.document))
         sentence = replace(sentence, document=None)
     return sentence

@@ -26,9 +26,9 @@ class Worker:
     """A process that runs the work that it is called with. One caller at a time."""
 
     def __init__(self, blocked: Iterable[int] = ()) -> None:
-        """The worker never hears Ctrl-C or the `blocked` signals: this process deals with them.
+        """Start the process with Ctrl-C and the `blocked` signals blocked: its parent handles them.
 
-        They are blocked here while it starts, and it inherits that.
+        A child inherits its signal mask, so they are blocked here too while it starts.
         """
         resource_tracker.ensure_running()  # starting it later would undo the block
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, *blocked])
