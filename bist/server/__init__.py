@@ -1,1 +1,1 @@
-"""UDPipe's REST protocol, and a page to paste text into. This needs the extra of its name."""
+"""UDPipe's REST protocol, and a page to paste text into. This needs the extra `server`."""

@@ -38,12 +38,12 @@ def answer(batch: Sequence[Chunk]) -> list[Result]:
     answers = []
     for chunk in batch:
         sentences = list(chain.from_iterable(islice(by_segment, len(chunk.window.segments))))
-        answers.append(Result(result.summary, conll=_written(chunk, sentences)))
+        answers.append(Result(result.summary, conll=_formatted(chunk, sentences)))
     return answers
 
 
-def result_of(task: Task, answers: Iterable[Result]) -> str:
-    """The answers to all chunks of a request as one text."""
+def joined_result(task: Task, answers: Iterable[Result]) -> str:
+    """Join the answers to all chunks of a request, and number the sentences from 1."""
     text = "".join(with_provenance(written for answer in answers for written in answer.conll))
     numbers = count(1)
     text = re.sub(SENTENCE_NUMBER, lambda _: str(next(numbers)), text)
@@ -51,18 +51,18 @@ def result_of(task: Task, answers: Iterable[Result]) -> str:
     return text if _is_exact_text(task) else text.removeprefix("\n")
 
 
-def _written(chunk: Chunk, sentences: list[Sentence]) -> list[ConllText]:
+def _formatted(chunk: Chunk, sentences: list[Sentence]) -> list[ConllText]:
     task = chunk.task
     if task.input == "text":
         note_spacing(chunk, sentences)
         for sentence in sentences:
-            _ask_for_number(sentence)
+            _put_placeholder_id(sentence)
     if task.output == "conllu":
         return [ConllText(sentence.to_conll(), sentence.provenance) for sentence in sentences]
     return [ConllText(_as_plain(task, sentence)) for sentence in sentences if sentence.rows]
 
 
-def _ask_for_number(sentence: Sentence) -> None:
+def _put_placeholder_id(sentence: Sentence) -> None:
     for index, (_, line) in enumerate(sentence.other_lines):
         if line.startswith("# sent_id"):
             sentence.other_lines[index] = 0, f"# sent_id = {SENTENCE_NUMBER}"

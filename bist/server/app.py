@@ -5,7 +5,7 @@ import json
 import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from itertools import tee
 from typing import Any, NamedTuple, TypeVar
 from unicodedata import normalize
@@ -21,11 +21,11 @@ from bist.core.errors import BistError
 from bist.parsing.choosing import NoModel
 from bist.parsing.workers import WorkerDied
 from bist.server import page, protocol
-from bist.server.answers import result_of
+from bist.server.answers import joined_result
 from bist.server.batching import Batcher
 from bist.server.chunks import chunks_of_request
 from bist.server.limits import BODY_SECONDS, SMALL_BYTES, Admission, Limits, Load
-from bist.server.protocol import Refusal, Served
+from bist.server.protocol import Refusal, ServedModel
 
 logger = logging.getLogger(__name__)
 
@@ -47,11 +47,11 @@ class _Form(NamedTuple):
     parameters: dict[str, str]
     data: str
     size: int  # of its body
-    admission: ExitStack  # it counts towards the limits until this is closed
+    admission: ExitStack  # closing this ends the request's share of the load
 
 
 class Service:
-    def __init__(self, models: Sequence[Served], batcher: Batcher, limits: Limits) -> None:
+    def __init__(self, models: Sequence[ServedModel], batcher: Batcher, limits: Limits) -> None:
         self._models = models
         self._batcher = batcher
         self._limits = limits
@@ -100,13 +100,12 @@ class Service:
 
         async def endpoint(request: Request) -> Response:
             with ExitStack() as stack:
-                admission = stack.enter_context(
-                    closing(Admission(self.load, self._limits, request))
-                )
+                admission = Admission(self.load, self._limits, request)
+                stack.callback(admission.close)
                 body = await admission.body()
                 content_type = request.headers.get("content-type", "")
                 query = request.scope["query_string"]
-                parameters = await _run(
+                parameters = await _call(
                     len(body), protocol.parameters_of, query, content_type, body
                 )
                 data = protocol.data_of(parameters)
@@ -121,15 +120,15 @@ class Service:
     async def _process(self, form: _Form) -> Response:
         model, language = protocol.chosen_model(form.parameters.get("model", ""), self._models)
         task = protocol.task_of(form.parameters, model, language)
-        data = await _run(form.size, normalize, "NFC", form.data)
+        data = await _call(form.size, normalize, "NFC", form.data)
         pending = self._batcher.submit(chunks_of_request(task, model, data))
         answers = await _unless_abandoned(form.request, pending.done)
         content = {
             "model": model.name,
             "acknowledgements": model.acknowledgements,
-            "result": await _run(form.size, result_of, task, answers),
+            "result": await _call(form.size, joined_result, task, answers),
         }
-        return await _run(form.size, _json, content)
+        return await _call(form.size, _json, content)
 
     async def _weblicht(self, request: Request) -> Response:
         raise BistError("/weblicht is not offered; use /process")
@@ -199,12 +198,12 @@ class _ErrorResponse(PlainTextResponse):
 
 
 def _message(error: BistError) -> str:
-    """Advice names a flag, which a client cannot give. But it needs to hear how to get a model."""
+    """Leave out the advice, whose flags a client cannot give, unless it is how to get a model."""
     return str(error) if isinstance(error, NoModel) else error.cause
 
 
-async def _run(size: int, function: Callable[..., Value], *arguments: Any) -> Value:
-    """Work on a large request goes to a thread, so that others are still answered meanwhile."""
+async def _call(size: int, function: Callable[..., Value], *arguments: Any) -> Value:
+    """Call the function; for a request of a large `size` in a thread, so that others go on."""
     if size < SMALL_BYTES:
         return function(*arguments)
     return await asyncio.to_thread(function, *arguments)
@@ -226,5 +225,5 @@ async def _unless_abandoned(request: Request, work: "asyncio.Future[Value]") -> 
 
 
 def _json(content: Any) -> Response:
-    """TEITOK finds the result by a pattern that needs the space after a colon, and no \\u."""
+    """Keep the space after a colon, and escape no letters: the client TEITOK depends on both."""
     return Response(json.dumps(content, ensure_ascii=False), media_type="application/json")

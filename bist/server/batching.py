@@ -60,6 +60,8 @@ class _Turn(NamedTuple):
 
 
 class Batcher:
+    """Feeds the workers from two queues: of requests under one chunk, and of longer ones."""
+
     def __init__(self, jobs: int, first_models: Sequence[ModelSource]) -> None:
         """Each worker opens the `first_models` at once, and others when they are needed."""
         self._short_requests = deque[PendingRequest]()
@@ -102,7 +104,10 @@ class Batcher:
                 await self._has_work.wait()
 
     def _next_batch(self) -> list[_Turn]:
-        """The two queues take turns. A batch has at most one chunk of each request."""
+        """Take the next chunk of each request in one queue, as far as they fit into a batch.
+
+        The two queues take turns. A request with more chunks goes to the back of the long queue.
+        """
         self._is_turn_of_long = not self._is_turn_of_long
         queue = self._long_requests if self._is_turn_of_long else self._short_requests
         batch: list[_Turn] = []
@@ -157,5 +162,5 @@ def _open(model: ModelSource) -> None:
 
 
 def _new_worker() -> Worker:
-    """A SIGTERM for the whole group must not take the workers from the requests that are left."""
+    """It outlives a SIGTERM to the process group, so that accepted requests are still answered."""
     return Worker(blocked=[signal.SIGTERM])

@@ -17,7 +17,7 @@ from bist.formats.tokens import tidy
 from bist.parsing.choosing import Chooser
 from bist.parsing.pipeline import windows_of
 from bist.parsing.windows import Window, WindowSizes
-from bist.server.protocol import Served, Task
+from bist.server.protocol import ServedModel, Task
 
 SOURCE = "data"  # as messages name it
 CHUNK_WORDS = 1500
@@ -33,13 +33,13 @@ class Chunk(NamedTuple):
 
     task: Task
     window: Window
-    words: int  # about
-    text: str = ""  # for the tokenizer: its segments, with all the space around them
+    words: int  # an estimate
+    text: str = ""  # if it is to be tokenised: its stretch of the data, with all white space
     offset: int = 0  # of that text in the data
 
 
-def chunks_of_request(task: Task, model: Served, data: str) -> Iterator[Chunk]:
-    """At least one. A long request is read only as its turns come."""
+def chunks_of_request(task: Task, model: ServedModel, data: str) -> Iterator[Chunk]:
+    """Yield at least one chunk. A long request is read lazily, as its turns come."""
     chooser = Chooser(model.source, model.runtime, task.options)
     sizes = WindowSizes(CHUNK_WORDS, CHUNK_WORDS)
     windows = without_pauses(windows_of(_segments(task, data), chooser, sizes))
@@ -49,7 +49,8 @@ def chunks_of_request(task: Task, model: Served, data: str) -> Iterator[Chunk]:
         assert window
         end = following.segments[0].offset if following else len(data)
         words = sum(segment.estimated_words() for segment in window.segments)
-        yield Chunk(task, window, words, data[start:end] if task.input == "text" else "", start)
+        text = data[start:end] if task.input == "text" else ""
+        yield Chunk(task, window, words, text, offset=start)
         start = end
 
 

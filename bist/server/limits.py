@@ -11,10 +11,10 @@ from starlette.requests import Request
 from bist.core.errors import quote
 from bist.server.protocol import Refusal
 
-BODY_SECONDS = 60  # that a client may take to send its request
+BODY_SECONDS = 60  # a client may take so long to send its request
 SMALL_BYTES = 20_000  # a request up to this size is quick, and is let in beside any long ones
 
-_LONG_REQUESTS = 16  # of the greatest size, that may wait at once
+_LONG_REQUESTS = 16  # the waiting bodies may add up to so many times --max-bytes
 
 
 @dataclass(frozen=True)
@@ -90,6 +90,7 @@ class Admission:
         return bytes(body)
 
     def _grow_to(self, size: int, is_full: bool = False) -> None:
+        """Count the body at this size, or refuse it. `is_full`: too many requests wait already."""
         max_bytes = self._limits.max_bytes
         if size > max_bytes:
             raise Refusal(413, f"the request is over the limit of {max_bytes:,} bytes")

@@ -24,7 +24,7 @@ from bist.querying.corpus import matches_in, mentions_of, unseen
 from bist.querying.match import mark_matches
 from bist.querying.syntax import parse_request
 from bist.server.chunks import Chunk
-from bist.server.protocol import TOKENIZER, Served, Task, chosen_model
+from bist.server.protocol import TOKENIZER, ServedModel, Task, chosen_model
 from bist.viz import page
 from bist.viz.svg import escape
 
@@ -53,10 +53,10 @@ depend on each other, in Universal Dependencies. Your text goes only to the serv
 <span id="matches" class="faint" role="status"></span></p></form>{controls}<main></main></section>
 """
 
-Shown = dict[str, Any]  # what form.js gets, as JSON
+Shown = dict[str, Any]  # what the `shown_` functions return, and form.js gets as JSON
 
 
-def front_page(models: Sequence[Served], max_bytes: int) -> str:
+def front_page(models: Sequence[ServedModel], max_bytes: int) -> str:
     options = "".join(
         f'<option value="{escape(value)}">{escape(title)}</option>'
         for value, title in _menu(models).items()
@@ -67,7 +67,7 @@ def front_page(models: Sequence[Served], max_bytes: int) -> str:
     return page.page_start("BIST") + form + page.page_end(script)
 
 
-def _menu(models: Sequence[Served]) -> dict[str, str]:
+def _menu(models: Sequence[ServedModel]) -> dict[str, str]:
     """The title of each choice, by the name that a request gives for it.
 
     The default comes first, then each language with the model that it gets, then other models.
@@ -83,13 +83,13 @@ def _menu(models: Sequence[Served]) -> dict[str, str]:
     return menu
 
 
-def _title(model: Served) -> str:
+def _title(model: ServedModel) -> str:
     if not model.source or len(model.languages) > 1:
         return f"As the text shows ({model.name})"
     return f"{language_name(model.languages[0])} ({model.name})" if model.languages else model.name
 
 
-def task_for(data: str, model: Served, language: str | None, again: bool) -> Task | None:
+def task_for(data: str, model: ServedModel, language: str | None, again: bool) -> Task | None:
     """How to parse the data. None for CoNLL-U that has trees, unless it is to be parsed `again`."""
     options = Options(language=language, confidence=True)
     if not starts_like_conll(data):
@@ -125,7 +125,7 @@ def shown_parse(data: str, chunks: Iterable[Chunk], answers: Sequence[Result]) -
 
     warnings = []
     for model in models:
-        if not is_packaged(model.name):  # those have nothing to warn of, and need not be read
+        if not is_packaged(model.name):  # a packaged model gives no warning, so it is not read
             warnings += chunk.task.options.check(model.read())
     conllu = io.StringIO()
     write_conll(conllu, sentences)

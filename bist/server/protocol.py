@@ -40,17 +40,15 @@ class Refusal(BistError):
         self.status = status
 
 
-class Served(NamedTuple):
-    """A model that the server offers."""
-
+class ServedModel(NamedTuple):
     name: str
     source: ModelSource | None  # None chooses by the language
     runtime: Runtime
-    steps: list[str]  # that it can do
+    steps: list[str]  # of tokenizer, tagger and parser, those that it has
     languages: list[str]
 
     @classmethod
-    def of(cls, name: str, runtime: Runtime) -> "Served":
+    def of(cls, name: str, runtime: Runtime) -> "ServedModel":
         if name == AUTO:
             return cls(name, None, runtime, list(_STEPS), [])
         source = ModelSource.of(name, runtime)
@@ -71,7 +69,7 @@ class Task:
 
     options: Options
     input: str  # one of UDPipe's formats, or "text" for the tokenizer
-    stages: frozenset[str] = frozenset()  # the names of those that it asks for
+    stages: frozenset[str] = frozenset()  # the tagger and the parser, if it asks for them
     output: str = "conllu"
     output_options: frozenset[str] = frozenset()
     ranges: bool = False  # MISC gets each token's place in the text
@@ -80,7 +78,7 @@ class Task:
 
 
 def parameters_of(query: bytes, content_type: str, body: bytes) -> dict[str, str]:
-    """Those of the address and of the body, which win. A key without a value counts."""
+    """Read the parameters of the URL and of the body. The body's win, and a value may be empty."""
     media_type = content_type.partition(";")[0].strip().lower()
     try:
         parameters = _url_encoded(query)
@@ -124,8 +122,11 @@ def data_of(parameters: Mapping[str, str]) -> str:
     return parameters["data"]
 
 
-def chosen_model(name: str, models: Sequence[Served]) -> tuple[Served, str | None]:
-    """The model that a request names; and the text's language, if the name is that of one."""
+def chosen_model(name: str, models: Sequence[ServedModel]) -> tuple[ServedModel, str | None]:
+    """Find a model by its name, by the start of its name, or by a language.
+
+    In the last case the text is taken to be in that language, which is returned too.
+    """
     if not name:
         return models[0], None
     by_name = [model for model in models if model.name == name]
@@ -144,7 +145,7 @@ def chosen_model(name: str, models: Sequence[Served]) -> tuple[Served, str | Non
     raise BistError(f"there is no model {quote(name)}; there are {offered}")
 
 
-def task_of(parameters: Mapping[str, str], model: Served, language: str | None) -> Task:
+def task_of(parameters: Mapping[str, str], model: ServedModel, language: str | None) -> Task:
     steps = [step for step in _STEPS if parameters.get(step, "none") != "none"]
     missing = sorted(set(steps).difference(model.steps))
     if missing:

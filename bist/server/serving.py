@@ -17,11 +17,11 @@ from bist.parsing.models import AUTO, MULTILINGUAL, Runtime, packaged_names
 from bist.server.app import Service
 from bist.server.batching import Batcher
 from bist.server.limits import Limits
-from bist.server.protocol import Served
+from bist.server.protocol import ServedModel
 
 logger = logging.getLogger(__name__)
 
-_SECONDS_TO_READ = 5  # that the last answers get, once the server is to end
+_SECONDS_TO_READ = 5  # at the end, clients get so long to read their last answers
 
 
 def serve(
@@ -68,8 +68,8 @@ def _runnable_models(runtime: Runtime) -> list[str]:
     return [name for name in names if name != MULTILINGUAL or can_run_multilingual(runtime)]
 
 
-def _served_models(names: Sequence[str], runtime: Runtime) -> list[Served]:
-    models = [Served.of(name, runtime) for name in dict.fromkeys(names)]
+def _served_models(names: Sequence[str], runtime: Runtime) -> list[ServedModel]:
+    models = [ServedModel.of(name, runtime) for name in dict.fromkeys(names)]
     for name, count in Counter(model.name for model in models).items():
         if count > 1:
             raise BistError(f"two models would be called {quote(name)}; rename one's file")

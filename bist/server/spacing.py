@@ -18,7 +18,7 @@ def note_spacing(chunk: Chunk, sentences: Sequence[Sentence]) -> None:
     tokens = [(sentence, token) for sentence in sentences for token in sentence.tokens()]
     starts = [sentence.spans[token.words[0]][0] for sentence, token in tokens]
     starts.append(chunk.offset + len(chunk.text))  # as if a token followed the last
-    noted_until = chunk.offset  # the text before this is in some token's FORM or MISC
+    noted_until = chunk.offset  # the text before this is already in some token's FORM or MISC
 
     for index, (sentence, token) in enumerate(tokens):
         start = starts[index]

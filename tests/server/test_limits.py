@@ -17,7 +17,7 @@ from bist.parsing.models import Runtime
 from bist.parsing.results import Result
 from bist.server import batching
 from bist.server.chunks import chunks_of_request
-from bist.server.protocol import Served, task_of
+from bist.server.protocol import ServedModel, task_of
 from tests.helpers import fail, stored_model, wait_until
 
 MODEL = stored_model("graph-full")
@@ -108,7 +108,7 @@ def test_short_requests_share_a_batch_and_take_turns_with_a_long_one(monkeypatch
             pass
 
     monkeypatch.setattr(batching, "_new_worker", Worker)
-    task = task_of({"tokenizer": ""}, model := Served.of(str(MODEL), Runtime.of(None)), None)
+    task = task_of({"tokenizer": ""}, model := ServedModel.of(str(MODEL), Runtime.of(None)), None)
 
     async def run():
         with closing(batching.Batcher(1, [])) as batcher:

@@ -9,7 +9,7 @@ from udapi.core.document import Document
 from udapi.tool.udpipeonline import UDPipeOnline
 
 import bist
-from bist.server.protocol import Served, chosen_model
+from bist.server.protocol import ServedModel, chosen_model
 from tests.helpers import sentences_in, stored_model, validator_faults, written_sample
 
 ALL = {"tokenizer": "", "tagger": "", "parser": ""}
@@ -25,7 +25,8 @@ def test_the_models_are_listed_with_their_steps(server):
 
 def test_a_model_answers_to_its_name_its_start_and_its_languages():
     models = [
-        Served(n, "a file", None, [], own) for n, own in [("en-x", []), ("en", []), ("ud", ["de"])]
+        ServedModel(n, "a file", None, [], own)
+        for n, own in [("en-x", []), ("en", []), ("ud", ["de"])]
     ]
     found = [chosen_model(name, models) for name in ("", "en", "de")]
     assert [(m.name, language) for m, language in found] == [
