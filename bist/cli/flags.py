@@ -54,7 +54,7 @@ def add_further_data(add: Callable[..., object]) -> None:
 def add_settings(
     command: Arguments, parser: str | None, original_flags: Mapping[str, str] | None = None
 ) -> None:
-    """A flag for each training setting of this parser, or for None of both.
+    """Add a flag for each training setting of the `parser`, or of both parsers if it is None.
 
     Only those that the user gives appear among the parsed arguments, so a preset fills the rest.
     """
@@ -113,7 +113,7 @@ def parsing_options(args: argparse.Namespace) -> Options:
     return Options(**{name: getattr(args, name) for name in names})
 
 
-# What computes a model
+# The engine and the hardware
 
 
 def add_runtime(command: Arguments, engine: str | None = None) -> None:
@@ -140,7 +140,7 @@ def add_dynet_flags(command: Arguments) -> None:
 
 
 def start_dynet(args: argparse.Namespace) -> None:
-    """Start it with its flags, unless the command's --engine is another."""
+    """Start DyNet with --dynet-gpu and --dynet-mem, unless --engine names another engine."""
     engine = Runtime.of(getattr(args, "engine", "dynet"), args.dynet_gpu).engine
     if engine == "dynet":
         from bist.nn import backend

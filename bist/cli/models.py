@@ -64,13 +64,8 @@ def _add_distil(add_command: common.AddCommand) -> None:
     add("--teacher", required=True, metavar="MODEL", help="such as ud")
     add("--text", required=True, **flags.FILES, help="files or folders, of text or documents")
     add("--outdir", required=True, metavar="DIR", help="for model.bist; the same call resumes")
-    add(
-        "--words",
-        type=int,
-        default=DEFAULT_WORDS,
-        metavar="N",
-        help="to label (default: %(default)s)",
-    )
+    meaning = "to label (default: %(default)s)"
+    add("--words", type=int, default=DEFAULT_WORDS, metavar="N", help=meaning)
     add("--parser", choices=PACKAGES, default=GRAPH, help="the student (default: %(default)s)")
     add("--train", **flags.FILES, help="gold data to learn from too")
     add("--dev", **flags.FILES, help="gold data to choose on (default: held-out labels)")

@@ -42,14 +42,14 @@ _ORIGINAL_FLAGS = {
 }
 
 
-class _Flavour(NamedTuple):
+class _GoldFormat(NamedTuple):
     """The original picks its output's suffix and its scorer by the name of the gold file."""
 
     suffix: str
     convention: str
 
     @classmethod
-    def of(cls, name: str) -> "_Flavour":
+    def of(cls, name: str) -> "_GoldFormat":
         is_conllu = format_suffix(name) == ".conllu"
         return cls(".conllu", "ud") if is_conllu else cls(".conll", "conllx")
 
@@ -110,7 +110,7 @@ def _training_settings(args: Namespace) -> dict[str, Any]:
     if "usehead" in args and (args.usehead or args.userlmost or args.userl):
         settings |= _feature_settings(args, settings)
     if args.dev:
-        settings.setdefault("convention", _Flavour.of(args.dev).convention)
+        settings.setdefault("convention", _GoldFormat.of(args.dev).convention)
     return settings
 
 
@@ -130,7 +130,7 @@ def _feature_settings(args: Namespace, given: dict[str, Any]) -> dict[str, Any]:
 
 
 class _EpochFiles:
-    """A model for every epoch, with its parse of dev and that one's scores."""
+    """Writes what the original does after each epoch: the model, its dev parse and the scores."""
 
     def __init__(self, args: Namespace) -> None:
         self._args = args
@@ -140,7 +140,7 @@ class _EpochFiles:
         path = args.outdir / f"{Path(args.model).name}{epoch.number}"
         write_model(path, with_metrics(epoch.model, metadata, history[-1]))
         if epoch.dev:
-            parse = args.outdir / f"dev_epoch_{epoch.number}{_Flavour.of(args.dev).suffix}"
+            parse = args.outdir / f"dev_epoch_{epoch.number}{_GoldFormat.of(args.dev).suffix}"
             protect_inputs(parse, [args.train, args.dev])
             bist.write_conll(parse, epoch.dev.parse, args.encoding)
             write_text(f"{parse}.txt", [format_scores(epoch.dev.scores, per_label=True)])
@@ -163,14 +163,14 @@ def _train(parser: str, args: Namespace) -> None:
 
 
 def _predict(args: Namespace) -> None:
-    flavour = _Flavour.of(args.test)
+    gold_format = _GoldFormat.of(args.test)
     settings = _given_settings(args)
-    convention = settings.pop("convention", flavour.convention)
+    convention = settings.pop("convention", gold_format.convention)
     if settings:
         logger.warning("with --predict, the model decides: %s", ", ".join(map(flag, settings)))
     model = bist.load(args.model, gpu=args.dynet_gpu, engine="dynet")
     args.outdir.mkdir(parents=True, exist_ok=True)
-    parse = args.outdir / f"test_pred{flavour.suffix}"
+    parse = args.outdir / f"test_pred{gold_format.suffix}"
     protect_inputs(parse, [args.test])  # it is still to be scored
     model.parse_file(
         args.test, parse, input_format="conll", encoding=args.encoding, max_words=args.max_words

@@ -1,7 +1,7 @@
 """`train` and `parse`: as commands of `bist`, and as the programs of the two parser packages.
 
-Such a program, as `python -m bmstparser.train`, names its `parser`, and has the paper's defaults
-and DyNet. For the commands of `bist`, `parser` is None.
+For a program such as `python -m bmstparser.train`, the argument `parser` is "graph" or
+"transition", and the defaults are the paper's settings and DyNet. For `bist`, it is None.
 """
 
 from argparse import Namespace

@@ -133,9 +133,8 @@ def _count(request: Request, keys: list[str], piece: Piece) -> tuple[Counts, int
 
 def _write_matches(search: _Search, args: Namespace, output_format: str) -> None:
     writer = HitWriter(search.request, output_format, args.sort, args.keep_fields)
-    hits: Iterable[Hit] = chain.from_iterable(
-        search.results(partial(_find, search.request, writer))
-    )
+    by_piece = search.results(partial(_find, search.request, writer))
+    hits: Iterable[Hit] = chain.from_iterable(by_piece)
     if args.sample:
         hits = sampled(hits, args.sample, args.seed)
     if args.sort:

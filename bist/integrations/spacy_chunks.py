@@ -26,8 +26,8 @@ class _Chunk(NamedTuple):
     end: int
 
 
-class ByParser(NamedTuple):
-    """A vocabulary's iterator. It leaves the documents that BIST did not parse to the old one."""
+class ChunksByParser(NamedTuple):
+    """Replaces `vocab.get_noun_chunks`. Documents that BIST did not parse keep the old iterator."""
 
     old_iterator: Callable[[Any], SpacyChunks] | None
 
@@ -40,8 +40,8 @@ class ByParser(NamedTuple):
 
 
 def take_over_chunks(vocab: Any) -> None:
-    if not isinstance(vocab.get_noun_chunks, ByParser):
-        vocab.get_noun_chunks = ByParser(vocab.get_noun_chunks)
+    if not isinstance(vocab.get_noun_chunks, ChunksByParser):
+        vocab.get_noun_chunks = ChunksByParser(vocab.get_noun_chunks)
 
 
 def noun_chunks(doclike: Any) -> SpacyChunks:

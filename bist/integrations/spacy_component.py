@@ -64,11 +64,12 @@ class Component:
         return doc
 
     def pipe(self, docs: Iterable[Doc], batch_size: int = 256) -> Iterator[Doc]:
+        """A batch that fails is parsed again one by one, so only the bad document is reported."""
         for batch in minibatch(docs, batch_size):
             try:
                 self._parse(batch)
             except Exception:
-                pass  # it is raised again below, for the document that causes it
+                pass
             else:
                 yield from batch
                 continue
@@ -81,7 +82,7 @@ class Component:
                     yield doc
 
     def _parse(self, docs: list[Doc]) -> None:
-        """spaCy has the tokens already, so this is the pipeline from its stages on."""
+        """Run only the tagger and the parser, since spaCy has the tokens already."""
         _, model = self._open()
         by_doc = sentences_of_docs(docs, model, self._options)
         sentences = [sentence for of_doc in by_doc for sentence, _ in of_doc]
