@@ -105,6 +105,8 @@ class Clitics:
             host = form[:host_length]
             if self._tokenisation.drops_accent:
                 host = normalize("NFC", normalize("NFD", host).replace(_ACUTE_ACCENT, ""))
+                if not host:  # it was only a stray accent
+                    continue
             is_ambiguous = _junction(host, ending) in self._tokenisation.ambiguous
             if self._is_verb_within(host, form, is_ambiguous):
                 return [host, *self._endings[ending]]

@@ -74,6 +74,13 @@ def test_a_cut_that_leaves_no_word_is_made_again():
     assert [word[0] for word in found.words] == ["explicar", "me", "lo"]
 
 
+def test_a_stray_accent_before_a_pronoun_is_no_verb():
+    tokenisation = Tokenisation(clitics={"lo": ["lo"]}, verb_endings=["ar"], drops_accent=True)
+    text = "\u0301lo"
+    tokens = given_tokens(text)
+    assert Clitics(tokenisation, lexicon_of("es"))(tokens, text) == tokens
+
+
 def test_a_dialogues_dash_and_an_opening_mark_join_no_word(english):
     forms = [form for s in english.parse_text("—Well—e—mail ¡a!¿b?—.") for form in s.forms]
     assert [form for form in forms if {*form} & {*"—¡¿"}] == [*"———¡¿—"]
