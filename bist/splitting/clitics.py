@@ -26,7 +26,8 @@ _MIN_HOST_LENGTH = 3  # characters; a shorter host could be the start of any wor
 _MAX_PRONOUN_LENGTH = 5  # characters of a pronoun that could be a clitic
 _MAX_RARE_PRONOUN_LENGTH = 3  # the same, for one that is seen only once
 _MIN_VERBS_WITH_CLITICS = 10  # occurrences, from which a language is taken to have clitics
-_VERB_ENDING_RARITY = 50  # a lemma's ending counts if one in so many of those verbs has it
+# A verb ending is kept if the lemma of at least one in so many verbs with clitics has it.
+_VERB_ENDING_RARITY = 50
 
 Endings = dict[str, list[str]]  # for each ending as it is written, its pronouns
 
@@ -37,6 +38,7 @@ class Clitics:
         self._lexicon = lexicon
         self._verb_endings = tuple(tokenisation.verb_endings)
         self._stored_endings = tuple(tokenisation.clitics)
+        # A stored ending wins over a made-up one that is spelled the same.
         self._endings = _with_pronoun_in_front(tokenisation.clitics) | tokenisation.clitics
         self._longest_ending = max(map(len, self._endings), default=0)
         self.words_of = lru_cache(1 << 12)(self._words_of)
@@ -56,7 +58,10 @@ class Clitics:
         return result
 
     def _is_well_cut(self, token: TextToken) -> bool:
-        """Whether the network's cut left a known host. It may miss the first of two pronouns."""
+        """Whether the network has cut the token, and the lexicon knows its first word.
+
+        An unknown first word may still hold a pronoun, as "explicárme" of "explicármelo" does.
+        """
         if not token.words:
             return False
         host, _, _ = token.words[0]
@@ -122,9 +127,9 @@ class Clitics:
                 return False
             # The lexicon has one lemma a form, so it may know a verb's form only as a noun's.
             return is_verb or (bool(host_lemma) and self._has_infinitive(host))
-        if form_lemma == host_lemma:
+        if form_lemma == host_lemma:  # it may be just another inflected form of that verb
             return is_verb and len(host) >= _MIN_HOST_LENGTH and not is_ambiguous
-        if form_lemma == form:
+        if form_lemma == form:  # a dictionary word, such as "modelo"
             return False
         if is_verb:
             # The form's lemma may itself carry a pronoun, as ponerse does.
@@ -132,7 +137,8 @@ class Clitics:
                 form_lemma in (host_lemma + ending, host_lemma[:-1] + ending)
                 for ending in self._stored_endings
             )
-        # An accent that only the form has is there for the sake of its pronouns.
+        # The lexicon takes the host for no verb. But adding pronouns often adds an accent, so such
+        # an accent counts, if the form's own lemma has a verb ending in its last four letters.
         has_added_accent = bool(host_lemma) and not form.startswith(host)
         return has_added_accent and any(ending in form_lemma[-4:] for ending in self._verb_endings)
 
@@ -145,7 +151,10 @@ class Clitics:
 
 
 def _with_pronoun_in_front(endings: Endings) -> Endings:
-    """Each ending with one more pronoun before it, since any two may follow each other."""
+    """Each ending with one more pronoun before it, since any two may follow each other.
+
+    Only a pronoun that keeps its hyphen may go before an ending that has a hyphen.
+    """
     single_pronouns = dict.fromkeys(word for pronouns in endings.values() for word in pronouns)
     return {
         first + ending: [first, *pronouns]

@@ -70,7 +70,11 @@ class _Fold(NamedTuple):
 
 
 class SplitterExamples:
-    """`model` has the sections that were learned from the texts, and `rows_of` takes a FoldKey."""
+    """The source of each epoch's batches.
+
+    Its `model` is the given one, with the splitter's vocabulary and each language's tokenisation
+    learned from the texts. Its `rows_of` maps a FoldKey to rows of the embedding table.
+    """
 
     def __init__(
         self, model: StoredModel, texts: list[Text], subwords: list[str], rng: random.Random
@@ -81,15 +85,13 @@ class SplitterExamples:
         self._is_multilingual = len(self._languages) > 1
         sentences = [sentence.tokens for text in texts for sentence in text.sentences]
         vocabulary = model.section(PretokenVocabulary)
-        if not vocabulary.expansions:  # a new splitter; one that is adapted keeps these two
+        is_new = not vocabulary.expansions
+        if is_new:  # a splitter that is being adapted must keep its pre-tokens and kinds of feature
             vocabulary = replace(vocabulary, unspaced=_unspaced_blocks(sentences), reads_lists=True)
         self._pretokeniser = Pretokeniser(vocabulary.unspaced)
         self._expansion_ids = numbered(union([WHOLE_TOKEN], vocabulary.expansions))
 
-        tokenisations = {
-            language: _counted(model.section(Tokenisation, language), texts, language)
-            for language in self._languages
-        }
+        tokenisations = {code: _learn_tokenisation(model, texts, code) for code in self._languages}
         repeats = _repeats_by_language(texts)
         self._folds: list[_Fold] = []
         words_by_fold: list[set[str]] = [set() for _ in range(_FOLDS)]
@@ -137,7 +139,7 @@ class SplitterExamples:
         lengths = [len(chunk.keys) for chunk in chunks]
         batches = [
             [chunks[index] for index in indices]
-            for indices in batches_by_length(lengths, int, _PRETOKENS_PER_UPDATE)
+            for indices in batches_by_length(lengths, cost=int, budget=_PRETOKENS_PER_UPDATE)
         ]
         self._rng.shuffle(batches)
         return batches
@@ -173,7 +175,7 @@ class SplitterExamples:
         return [feature for feature, count in commonest if count >= _MIN_FEATURE_COUNT]
 
     def _chunks(self, fold: _Fold) -> Iterator[LabelledChunk]:
-        """One pass over the fold."""
+        """Augment the fold's text anew, and yield its chunks."""
         for paragraph in fold.layout.paragraphs():
             language = fold.language
             if self._is_multilingual and self._rng.random() < _MISTAKEN_LANGUAGE_SHARE:
@@ -238,9 +240,9 @@ def _sentences_in(texts: list[Text], language: str) -> list[Tokens]:
     return [s.tokens for text in texts if text.language == language for s in text.sentences]
 
 
-def _counted(tokenisation: Tokenisation, texts: list[Text], language: str) -> Tokenisation:
-    """Add what the texts in this language show of multiword tokens and clitics."""
-    tokenisation = with_cuts(tokenisation, _sentences_in(texts, language))
+def _learn_tokenisation(model: StoredModel, texts: list[Text], language: str) -> Tokenisation:
+    """The language's stored tokenisation, with the multiword tokens and clitics of its texts."""
+    tokenisation = with_cuts(model.section(Tokenisation, language), _sentences_in(texts, language))
     analysed = [s for text in texts if text.language == language for s in text.analysed]
     return with_clitics(tokenisation, analysed, language)
 

@@ -63,9 +63,9 @@ _SHAPE_LENGTH = 30  # the characters that a shape is taken from
 # likely a new emoji, so it counts as a symbol.
 _CATEGORY_NAMES = {"Lu": "A", "Ll": "a", "Nd": "0", "Cn": "So"}
 
-# A key is (text, gap, language). For a letter of a script without spaces, it goes on with the
-# letter joined to the previous one, the next letter, and its items of `_known_word_features` and
-# `_listed_word_digits`. It is a plain tuple, since one is made for every pre-token.
+# A key is (text, gap, language). A letter of a script without spaces adds four strings of context:
+# itself with the previous character, the next character, its `_known_word_features` and its
+# `_listed_word_digits`. A key is a plain tuple, since one is made for every pre-token.
 Key = tuple[str, ...]
 RowsOf = Callable[[Any], bytes]  # from a key to the rows of its features, as C ints
 
@@ -129,7 +129,7 @@ class PretokenFeatures:
         else:
             features.append(f"{_LENGTH}{min(len(form), _MAX_LENGTH_VALUE)}")
         if context:
-            return features + self._unspaced_features(form, language, *context)
+            return features + self._unspaced_features(form, language, context)
         return features + self._spaced_features(form, shape, gap, language)
 
     def _spaced_features(self, form: str, shape: str, gap: str, language: str) -> list[str]:
@@ -162,7 +162,7 @@ class PretokenFeatures:
             f"{_KNOWN_WITHOUT_SUFFIX}{whole}{without_suffix}",
         ]
 
-    def _unspaced_features(self, form: str, language: str, *context: str) -> list[str]:
+    def _unspaced_features(self, form: str, language: str, context: list[str]) -> list[str]:
         with_previous, following, known_word_features, listed_digits = context
         features = []
         if self._word_list_of:
@@ -248,7 +248,7 @@ def _listed_word_digits(texts: list[str], word_list: Container[str]) -> list[str
 
     Three are the lengths, in pre-tokens, of the longest listed words that end at the boundary,
     start there and cross it. The fourth tells whether the segmentation with the fewest words cuts
-    there.
+    there. In that segmentation, a word is a listed one or any single pre-token.
     """
     boundary_count = len(texts) + 1
     ending = [0] * boundary_count
@@ -258,8 +258,8 @@ def _listed_word_digits(texts: list[str], word_list: Container[str]) -> list[str
     fewest = [(boundary, boundary - 1) for boundary in range(boundary_count)]
     if word_list:
         for start, word in enumerate(texts):
-            with_one_more = (fewest[start][0] + 1, start)
-            fewest[start + 1] = min(fewest[start + 1], with_one_more)
+            via_start = (fewest[start][0] + 1, start)
+            fewest[start + 1] = min(fewest[start + 1], via_start)
             for end in range(start + 2, min(start + _MAX_LISTED_LENGTH, len(texts)) + 1):
                 word += texts[end - 1]
                 if word not in word_list:
@@ -269,7 +269,7 @@ def _listed_word_digits(texts: list[str], word_list: Container[str]) -> list[str
                 ending[end] = max(ending[end], length)
                 for inside in range(start + 1, end):
                     crossing[inside] = max(crossing[inside], length)
-                fewest[end] = min(fewest[end], with_one_more)
+                fewest[end] = min(fewest[end], via_start)
 
     is_cut = [0] * boundary_count
     boundary = len(texts)

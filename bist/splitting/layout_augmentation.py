@@ -24,8 +24,9 @@ _OVERLONG_PARAGRAPH = 30  # sentences; the treebank probably marks no paragraphs
 _MAX_MADE_UP_PARAGRAPH = 8  # sentences
 _SHUFFLED_SHARE = 0.5  # of the paragraphs, whose sentences are joined in a new order
 _AUGMENTED_SHARE = 0.5  # of those sentences, which go through token augmentation
-_PARAGRAPHS_IN_ONE_CASE = 0.06  # a share
-_SENTENCES_IN_ONE_CASE = 0.01  # a share
+# The shares that are put wholly in upper case or wholly in lower case.
+_PARAGRAPHS_IN_ONE_CASE = 0.06
+_SENTENCES_IN_ONE_CASE = 0.01
 
 
 class LayoutAugmentation:
@@ -82,7 +83,7 @@ class LayoutAugmentation:
         elif draw < 0.19:
             paragraph = [self._ragged(tokens) for tokens in paragraph]
 
-        draw = rng.random()
+        draw = rng.random()  # one for the whole paragraph, and then one for each sentence
         paragraph = [_in_one_case(tokens, draw, _PARAGRAPHS_IN_ONE_CASE) for tokens in paragraph]
         return [_in_one_case(tokens, rng.random(), _SENTENCES_IN_ONE_CASE) for tokens in paragraph]
 
@@ -142,7 +143,7 @@ class LayoutAugmentation:
 
 
 def _in_one_case(tokens: Tokens, draw: float, share: float) -> Tokens:
-    """For that share of the draws, change the case: a third to upper, and the rest to lower."""
+    """If `draw` is below `share`, put all tokens in one case. One time in three it is upper."""
     if draw >= share:
         return tokens
     change = str.upper if draw < share / 3 else str.lower

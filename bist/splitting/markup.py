@@ -27,6 +27,8 @@ _ENTITY = re.compile(r"&(?:[a-zA-Z]{2,8}[0-9]{0,2}|#[0-9]{2,6}|#[xX][0-9a-fA-F]{
 _BLOCK_TAG = re.compile(
     r"(?i)(?:<br\s*/?>\s*){2,}|</?(?:p|div|li|ul|ol|h[1-6]|t[rdh]|title)\b[^<>]*>"
 )
+# These start no sentence: a closing tag, any tag that starts like <br>, and a colour code.
+_NEVER_OPENING = ("</", "<b", "\x1b[")
 # This pads an entity's character to the entity's length. It is the soft hyphen, which belongs to
 # the character before it, and which folding removes.
 _FILLER = "\u00ad"
@@ -108,10 +110,9 @@ def _with_tags(splits: list[Split], text: str) -> list[Split]:
             _, previous_end = spans[tokens_before - 1]
             if previous_end > tag.start():  # the tag is inside a word that holds spaces
                 continue
-        # A tag between two sentences goes with the first, unless it opens the second. A closing
-        # tag, <br>, <b> and a colour code never do.
+        # A tag between two sentences goes with the first, unless it opens the second.
         number = bisect_right(later_starts, tag.start())
-        if tag[0][1] not in "/b[" and tag.end() in later_starts:
+        if not tag[0].startswith(_NEVER_OPENING) and tag.end() in later_starts:
             number += 1
         splits[number].tokens.append(TextToken(tidy(tag[0]), tag.start(), tag.end()))
     for split in splits:
@@ -141,7 +142,7 @@ def _without_entities(form: str) -> str:
 
 
 def annotate_markup(sentence: Sentence, read: Sequence[int], tag: bool, parse: bool) -> None:
-    """Annotate the tokens of markup, which are those whose indices the parser has not `read`.
+    """Annotate the tokens of markup. `read` has the indices of the others, in rising order.
 
     With `tag`, each becomes a SYM. With `parse`, it depends on the next word (at the end of the
     sentence, on the last); or, if that word has no dependents, on that word's head.

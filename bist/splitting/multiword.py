@@ -22,7 +22,7 @@ _MARGIN_TO_CUT = 2.0  # the log odds needed to cut a form that the treebank most
 # Known words are kept whole in a language that cuts less than this share of its rare words.
 _MAX_SHARE_OF_RARE_CUT = 0.05
 _APOSTROPHES = ("'", "\u2019")
-_LETTER_AND_APOSTROPHE = re.compile("[^\\W\\d_]['\u2019]")  # as in l'eau and O'Neill
+_LETTER_AND_APOSTROPHE = re.compile("[^\\W\\d_]['\u2019]")  # as in l'eau
 
 
 class Expander:
@@ -54,6 +54,7 @@ class Expander:
         """
         expanded: list[TextToken] = []
         for token in tokens:
+            # After one letter and an apostrophe, this may be the rest of a name such as O'Neill.
             if (
                 expanded
                 and expanded[-1].form[1:] in _APOSTROPHES
@@ -69,14 +70,14 @@ class Expander:
         return self._clitics(expanded, text) if self._clitics else expanded
 
     def _is_one_name(self, initial: TextToken, rest: TextToken) -> bool:
-        """Whether the network has cut a name such as O'Neill after its apostrophe."""
+        """Whether the two are joined and capitalised, and the first is no elision such as L'."""
         if initial.end != rest.start or not initial.form.isupper() or not rest.form[0].isupper():
             return False
         has_counts = bool(self._tokenisation.cut)  # without them, the elisions may be unknown
         return has_counts and plain_form(initial.form) not in self._tokenisation.elisions
 
     def _words_of(self, form: str, scores: Floats) -> list[str]:
-        """The words of a token that the network would cut. `scores` are of `_expansions`."""
+        """The words of a token that the network would cut, with one score for each expansion."""
         times_whole, times_cut = self._tokenisation.cut.get(form, (0, 0))
         if times_whole > times_cut:
             if times_cut <= _MAX_RARE_COUNT:

@@ -64,7 +64,8 @@ class Pretokeniser:
         """In kana, Han and the `unspaced_blocks` of Unicode, each letter is a pre-token."""
         unspaced = _KANA_AND_HAN + "".join(map(_block_range, unspaced_blocks))
         self._pretoken = _pretoken_pattern(unspaced)
-        self._ascii_pretoken = self._pretoken if 0 in unspaced_blocks else _ASCII_PRETOKEN
+        is_ascii_unspaced = 0 in unspaced_blocks
+        self._ascii_pretoken = self._pretoken if is_ascii_unspaced else _ASCII_PRETOKEN
         self._lone_invisible = re.compile(_LONE_INVISIBLE)
         # Whether a string starts with a letter of a script without spaces.
         self.is_unspaced = re.compile(f"(?=[^\\W\\d_])[{unspaced}]").match

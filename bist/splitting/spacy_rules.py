@@ -39,7 +39,7 @@ def mark_sentences(doc: Any) -> Any:
         start = span.start
         while start and doc[start - 1].is_left_punct and not doc[start - 1].whitespace_:
             start -= 1
-        # A straight quote could also close, so it opens only after a space.
+        # The marks move only if a space precedes them, since a straight quote may be a closing one.
         if 0 < start < span.start and doc[start - 1].whitespace_:
             doc[span.start].is_sent_start = False
             doc[start].is_sent_start = True

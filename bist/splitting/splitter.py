@@ -134,7 +134,7 @@ class Splitter:
             for chunk in chunks_of(len(paragraph.keys))
         ]
         lengths = [chunk.read.stop - chunk.read.start for _, chunk in chunks]
-        for indices in batches_by_length(lengths, int, self._engine.batch_budget):
+        for indices in batches_by_length(lengths, cost=int, budget=self._engine.batch_budget):
             self._label_batch([chunks[index] for index in indices])
         for paragraph in paragraphs:
             _mark_certain_sentence_ends(paragraph)
@@ -153,15 +153,17 @@ class Splitter:
             labels = self._best_labels(scores.ends().array(), texts, gaps)
             expansion_scores = self._expansion_scores(scores, labels)
 
-        # The results are numbered through the whole batch, margins included.
+        # The results are numbered through the whole batch, margins included. Each paragraph takes
+        # only those in the `decided` part of its chunk.
         chunk_starts = list(accumulate(batch.lengths, initial=0))
         for (paragraph, (read, decided)), chunk_start in zip(chunks, chunk_starts, strict=False):
-            shift = chunk_start - read.start
+            shift = chunk_start - read.start  # from an index in the paragraph to one in the batch
             paragraph.labels[decided] = labels[decided.start + shift : decided.stop + shift]
         for index_in_batch, token_scores in expansion_scores.items():
-            number = bisect_right(chunk_starts, index_in_batch) - 1
-            paragraph, (read, decided) = chunks[number]
-            index = index_in_batch - chunk_starts[number] + read.start
+            chunk_number = bisect_right(chunk_starts, index_in_batch) - 1
+            paragraph, (read, decided) = chunks[chunk_number]
+            shift = chunk_starts[chunk_number] - read.start
+            index = index_in_batch - shift
             if decided.start <= index < decided.stop:
                 paragraph.expansion_scores[paragraph.pretokens.ends[index]] = token_scores
 
@@ -220,7 +222,10 @@ class Splitter:
 
 
 def _stops_between_words(texts: list[str], gaps: list[str]) -> Iterator[int]:
-    """The index of each . ? or ! between a word that ends in lower case and a capitalised one."""
+    """Yield the index of each . ? or ! that has a gap after it and looks like a sentence's end.
+
+    The word before it is in lower case from its second letter on, and the next is capitalised.
+    """
     for index in range(1, len(texts) - 1):
         is_stop = texts[index] in ".?!" and gaps[index] != NO_GAP
         if is_stop and texts[index - 1][1:].islower() and texts[index + 1][0].isupper():

@@ -57,7 +57,7 @@ def _prefixed(start: Tokens, tokens: Tokens) -> Tokens:
 
 
 def _with_last_word(tokens: Tokens, word: WrittenToken) -> Tokens:
-    """The sentence with another word before its final punctuation."""
+    """The sentence with this word in place of the one before its final punctuation."""
     *before, old_word, punctuation = tokens
     return [*followed_by(before, " "), word._replace(gap=old_word.gap), punctuation]
 
@@ -123,7 +123,7 @@ class TokenAugmentation:
         other = self.sentence()
         opening, closing = rng.choice(_QUOTES)
         draw = rng.random()
-        end_of_other = other[-rng.randint(3, 6) :]
+        end_of_other = other[-rng.randint(3, 6) :]  # any sentence's end can pass for such a clause
         if draw < 0.4:
             clause = self._reporting_clause(other)
         elif draw < 0.6 and end_of_other[0].form.islower():
@@ -202,7 +202,7 @@ class TokenAugmentation:
         return self._inserted(tokens, [contraction])
 
     def _with_multiword_token(self, tokens: Tokens) -> Tokens:
-        """Add a multiword token of a rare kind."""
+        """Add a multiword token. Rare expansions are as likely as common ones."""
         if not self.treebank.multiword_by_expansion:
             return tokens
         rng = self._rng
@@ -289,11 +289,11 @@ class TokenAugmentation:
             if draw < 0.1 or abbreviation.form in treebank.titles:
                 return [*start, self._initials(rng.choice([2, 2, 3]))]
             return [*start, rng.choice(treebank.names)._replace(gap=" "), abbreviation]
-        if treebank.measures and 0.6 < draw < 0.7:
+        if treebank.measures and 0.6 < draw < 0.7:  # like 7%.
             measure = rng.choice(treebank.measures)
             return [*start, *followed_by(measure, old_word.gap), punctuation]
 
-        # A short word before a full stop looks like an abbreviation.
+        # By default the new word is a short one, which looks like an abbreviation before a stop.
         word = min(rng.choices(treebank.words, k=4), key=lambda token: len(token.form))
         if 0.4 < draw < 0.6:  # like plan B.
             word = WrittenToken(self._word()[0].upper())
@@ -358,7 +358,7 @@ class TokenAugmentation:
         return WrittenToken("".join(self._word()[0].upper() + "." for _ in range(count)))
 
     def _multiword_token(self) -> WrittenToken:
-        """One of the treebank's. All expansions are equally likely, however rare they are."""
+        """Draw an expansion, and then one of the treebank's tokens that have it."""
         return self._rng.choice(self._rng.choice(self.treebank.multiword_by_expansion))
 
     def _made_up_abbreviation(self) -> WrittenToken:

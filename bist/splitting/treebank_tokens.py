@@ -9,8 +9,8 @@ from bist.splitting.learned import expansion_between
 from bist.splitting.running_text import Tokens
 
 CURRENCIES = "€£¥$"
-MIN_COMMON_COUNT = 5  # occurrences, from which something is a convention of the treebank
 
+_MIN_COMMON_COUNT = 5  # occurrences, from which something is a convention of the treebank
 _SIGNS_AFTER_NUMBERS = {*"%+°", *CURRENCIES}
 _ABBREVIATION = re.compile(r"[^\W\d_]+(\.[^\W\d_]+)*\.")
 _NUMBER_WITH_SUFFIX = re.compile(r"[0-9]+([a-z]+)")
@@ -20,7 +20,7 @@ Pair = tuple[WrittenToken, WrittenToken]  # a token and the next one of its sent
 
 
 class TreebankTokens:
-    """A list here repeats a token as often as the treebank does, unless its comment says not."""
+    """Lists to draw from. Unless noted, a token is in a list as often as in the treebank."""
 
     def __init__(self, sentences: list[Tokens]) -> None:
         self.sentences = sentences
@@ -36,7 +36,7 @@ class TreebankTokens:
     def _collect_words(self, tokens: Tokens, pairs: list[Pair]) -> None:
         self.words = [token for token in tokens if token.form.isalpha()] or tokens
         self.word_counts = Counter(token.form.lower() for token in self.words)
-        # Each of these once. They are unfamiliar and short enough to pass for abbreviations.
+        # Words that occur once are unfamiliar, so the short ones can pass for abbreviations.
         self.short_rare_forms = [
             form for form, count in self.word_counts.items() if count == 1 and 2 < len(form) < 7
         ]
@@ -87,7 +87,7 @@ class TreebankTokens:
             for token, after in pairs
             if _ORDINAL.fullmatch(token.form) and after.form.isalpha()
         ]
-        self.writes_ordinals_with_stop = len(ordinals) >= MIN_COMMON_COUNT
+        self.writes_ordinals_with_stop = len(ordinals) >= _MIN_COMMON_COUNT
 
     def _collect_multiword_tokens(self, tokens: Tokens) -> None:
         multiword = [token for token in tokens if token.words]
@@ -106,7 +106,7 @@ class TreebankTokens:
         common = {
             clitic: by_clitic[clitic]
             for clitic in commonest_first
-            if len(by_clitic[clitic]) >= MIN_COMMON_COUNT
+            if len(by_clitic[clitic]) >= _MIN_COMMON_COUNT
         }
         self.contractions_by_clitic = list(common.values())
         # Those such as 's and 've can follow any word. Each is here once, the commonest first.
@@ -126,8 +126,8 @@ def _double_contractions(by_clitic: dict[str, Tokens], free_clitics: list[str]) 
     for clitic, contractions in by_clitic.items():
         if clitic == "'":
             continue
-        # An expansion keeps the longest word as its stem. If that is the first word, the same
-        # expansion serves for all first words.
+        # An expansion keeps the longest word as its stem. So a long host gives an expansion that
+        # serves for any host, and one example is enough for a clitic that can follow any word.
         with_long_host = {
             token.form.lower(): token for token in contractions if len(token.words[0]) > 3
         }
