@@ -1,1 +1,1 @@
-"""Speed and memory, as ratios within one run. See docs/performance.md."""
+"""Commands that measure the speed, memory and accuracy that the pages under docs/ report."""

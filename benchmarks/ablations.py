@@ -4,8 +4,8 @@
     python -m benchmarks.ablations splitter TRAIN DEV [--every N] [--epochs N] [--word-list FILE]
     python -m benchmarks.ablations stop-bonus LINES...
 
-`parser` is for a small treebank. `splitter` trains without each generator of token augmentation
-that has cases in `augmentation-cases.jsonl`, which were written for this and are model-labelled.
+`parser` is for a small treebank. `splitter` leaves out one generator of token augmentation at a
+time, and tests it on its model-labelled cases in `augmentation-cases.jsonl`.
 `stop-bonus` tests the splitter of `ud` on files with a sentence on each line.
 """
 
@@ -64,6 +64,8 @@ def _parser_rows(scratch: str, treebank: str, dev: str) -> Iterator[Row]:
     gold = list(bist.read_conll(dev))
     usual = _train(scratch, treebank, dev=dev, splitter=False, epochs=12, alter=0.1)
     never_recased = _train(scratch, treebank, dev=dev, splitter=False, epochs=12, alter=0.0)
+    # What is left out, the model, and how to turn it off. Only a treebank of fewer than
+    # `_ENOUGH_WORDS` gets a guesser of morphology.
     runs: list[tuple[str, Path, Ablation]] = [
         ("Nothing", usual, nullcontext()),
         ("The guesser", usual, patch("bist.morphology.agreement._ENOUGH_WORDS", 0)),
@@ -89,7 +91,7 @@ def _count_right(parser: bist.Parser, cases: list[Case]) -> str:
 
 
 def _print_splitter_table(scratch: str, arguments: argparse.Namespace) -> None:
-    """A column for each generator counts the right ones among that generator's cases."""
+    """Print a row for each ablation. A generator's column says how many of its cases are right."""
     language = Path(arguments.train).name.partition("_")[0]
     treebank = Path(scratch, f"{language}_sample-train.conllu")
     bist.write_conll(treebank, islice(bist.read_conll(arguments.train), 0, None, arguments.every))

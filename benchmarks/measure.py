@@ -22,7 +22,7 @@ _VECTOR_INSTRUCTIONS = "avx2", "avx_vnni", "avx512f", "avx512_vnni", "amx_int8",
 
 class Measurement(NamedTuple):
     seconds: float  # from the process's start to its end
-    peak_mb: float  # never less than the memory of the process that started it
+    peak_mb: float  # Linux counts it from the memory of the process that started this one
     stdout: str
     watched_peaks_mb: list[float]  # the peak so far, at each watched line
 

@@ -19,7 +19,7 @@ from benchmarks.measure import print_table, running_text
 METRICS = "Words", "Sentences", "UPOS", "UFeats", "Lemmas", "LAS"
 _LONG_SENTENCE = 10  # words; language detection is scored on these
 _PUBLISHED_COLUMNS = "udpipe1_ud2.5", "stanza1.5.1_ud2.12"
-_NOT_LEARNED = {"pl_mpdt"}  # Polish of the 17th century
+_NOT_LEARNED = {"pl_mpdt"}  # `ud` was not trained on this Polish of the 17th century
 
 
 class TestSet(NamedTuple):
@@ -78,7 +78,7 @@ def _detection_results(parse: Path, language: str) -> list[bool]:
 def _print_scores(folder: Path, parser: bist.Parser, outdir: Path) -> None:
     rows = []
     is_detected = []
-    # On the test sets that UDPipe 1 has a score for.
+    # These two cover only the test sets that UDPipe 1 has a score for.
     our_las = []
     udpipe_las = []
     for test in find_test_sets(folder):

@@ -103,17 +103,17 @@ class Comparison:
         """Say how the two parses of the sample differ, after `timing_cells` has made them."""
         other_parse = self._output("other", sample)
         this_parse = self._output("this", sample)
-        other_words = _count_words(other_parse)
+        other_words = _analysed_words(other_parse)
         if filecmp.cmp(other_parse, this_parse, shallow=False):
             return f"identical, {other_words.total():,} words"
-        changed = other_words - _count_words(this_parse)
+        changed = other_words - _analysed_words(this_parse)
         if not changed:
             return "differs, but in none of the other's words"
         return f"{changed.total():,} of {other_words.total():,} words differ"
 
 
-def _count_words(parse: Path) -> Counter[tuple[str, ...]]:
-    """Identify a word by its sentence's text and its columns, so that no alignment is needed."""
+def _analysed_words(parse: Path) -> Counter[tuple[str, ...]]:
+    """Count each word under its sentence's text and its columns, so no alignment is needed."""
     words: Counter[tuple[str, ...]] = Counter()
     for sentence in bist.read_conll(parse):
         text = sentence.text
