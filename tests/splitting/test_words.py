@@ -74,6 +74,12 @@ def test_a_cut_that_leaves_no_word_is_made_again():
     assert [word[0] for word in found.words] == ["explicar", "me", "lo"]
 
 
+def test_a_capital_of_one_token_does_not_stay_for_the_next():
+    sentences = bist.load("es").parse_text("Asegúrate de cerrar. Y luego asegúrate de salir.")
+    verbs = [form for sentence in sentences for form in sentence.forms if "segura" in form]
+    assert verbs == ["Asegura", "asegura"]
+
+
 def test_a_stray_accent_before_a_pronoun_is_no_verb():
     tokenisation = Tokenisation(clitics={"lo": ["lo"]}, verb_endings=["ar"], drops_accent=True)
     text = "\u0301lo"
