@@ -27,8 +27,8 @@ _ENTITY = re.compile(r"&(?:[a-zA-Z]{2,8}[0-9]{0,2}|#[0-9]{2,6}|#[xX][0-9a-fA-F]{
 _BLOCK_TAG = re.compile(
     r"(?i)(?:<br\s*/?>\s*){2,}|</?(?:p|div|li|ul|ol|h[1-6]|t[rdh]|title)\b[^<>]*>"
 )
-# These start no sentence: a closing tag, any tag that starts like <br>, and a colour code.
-_NEVER_OPENING = ("</", "<b", "\x1b[")
+# These start no sentence: a closing tag, a line break, and a colour code.
+_NEVER_OPENING = re.compile(r"(?i)</|<br\b|\x1b\[")
 # This pads an entity's character to the entity's length. It is the soft hyphen, which belongs to
 # the character before it, and which folding removes.
 _FILLER = "\u00ad"
@@ -112,7 +112,7 @@ def _with_tags(splits: list[Split], text: str) -> list[Split]:
                 continue
         # A tag between two sentences goes with the first, unless it opens the second.
         number = bisect_right(later_starts, tag.start())
-        if not tag[0].startswith(_NEVER_OPENING) and tag.end() in later_starts:
+        if not _NEVER_OPENING.match(tag[0]) and tag.end() in later_starts:
             number += 1
         splits[number].tokens.append(TextToken(tidy(tag[0]), tag.start(), tag.end()))
     for split in splits:

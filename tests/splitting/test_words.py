@@ -44,6 +44,15 @@ def test_a_tag_joins_no_word_and_hides_no_end(english, tmp_path):
     assert not validator_faults(tmp_path / "out")
 
 
+@pytest.mark.parametrize(
+    ("tag", "number"),
+    [("<b>", 1), ("<i>", 1), ("<big>", 1), ("<br>", 0), ("<BR/>", 0), ("</b>", 0)],
+)
+def test_a_tag_between_sentences_goes_with_the_one_that_it_opens(english, tag, number):
+    sentences = english.parse_text(f"It rained all day. {tag}We stayed in the house.")
+    assert len(sentences) == 2 and tag in sentences[number].forms
+
+
 def test_spacing_in_misc_is_valid_and_says_one_thing(english, tmp_path):
     result = parsed_text(english, "It is 5\u00a0km.\u200bWe left\u2003now.")
     (tmp_path / "out").write_text(result, "utf-8")
