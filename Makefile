@@ -18,7 +18,9 @@ serve: $(VENV)/installed-server
 	$(BIN)/bist serve
 
 test: $(VENV)/installed-test
-	$(BIN)/python -m pytest -n 2
+	@# The tests start hundreds of processes, and each would otherwise compile the code anew.
+	@$(BIN)/python -m compileall -q bist barchybrid bmstparser
+	$(BIN)/python -m pytest -n 2 --dist worksteal
 
 lint: $(VENV)/installed-lint
 	$(BIN)/ruff check .

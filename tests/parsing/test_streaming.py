@@ -111,7 +111,7 @@ def test_without_a_number_of_jobs_workers_start_only_for_a_long_input(monkeypatc
     ids=["conll", "tokens", "text"],
 )
 def test_a_waiting_writer_gets_its_answer(jobs, input_format, text):
-    with start("--jobs", jobs, "--input-format", input_format, model="graph-modern") as process:
+    with start("--jobs", jobs, "--input-format", input_format, model="graph-full") as process:
         for _ in range(3):
             os.write(process.stdin.fileno(), text.encode())
             lines = []

@@ -144,7 +144,8 @@ def test_many_tiny_chunked_requests_are_all_taken(server):
 
 @pytest.mark.parametrize("signals", [[signal.SIGTERM], [signal.SIGINT, signal.SIGINT]], ids=str)
 def test_a_client_that_stops_reading_does_not_keep_the_server_alive(signals):
-    body = b"input=horizontal&data=" + b"we+saw+it+again%0A" * 150_000
+    # JSON spells these characters out, so the answer is too large for any socket's buffer.
+    body = b"input=horizontal&data=" + (b"\x01" * 30_000 + b"%0A") * 100
     with running_server(MODEL) as server, closing(half_sent(server, len(body))[0]) as connection:
         connection.sendall(body)
         connection.recv(1)
