@@ -2,7 +2,8 @@
 
 CASES has a JSON object on each line, with a `text` and its right `sentences`, `words` or `lemmas`.
 A case with a `lang` is looser: its `sentences` is only their number, and its `words` are some that
-must follow one another.
+must follow one another. It may also give, by form, some words' `upos`, `feats` that must be among
+theirs, and `arcs`: the head's form or ROOT, and the label without its subtype.
 """
 
 import json
@@ -20,7 +21,7 @@ def read_cases(path: str | Path) -> list[Case]:
 
 
 def mistakes(parser: bist.Parser, case: Case) -> dict[str, Any]:
-    """Return the parser's answer for each of "sentences", "words" and "lemmas" that is wrong."""
+    """Return the parser's answer for each key of the case that it gets wrong."""
     sentences = parser.parse_text(case["text"], language=case.get("lang"))
     is_loose = "lang" in case
     wrong: dict[str, Any] = {}
@@ -37,12 +38,26 @@ def mistakes(parser: bist.Parser, case: Case) -> dict[str, Any]:
         if forms != case["words"] and not has_sequence:
             wrong["words"] = forms
 
-    if "lemmas" in case:
-        lemma_by_form = {word.form: word.lemma for sentence in sentences for word in sentence}
-        lemmas = {form: lemma_by_form.get(form) for form in case["lemmas"]}
-        if lemmas != case["lemmas"]:
-            wrong["lemmas"] = lemmas
+    by_form = {word.form: (sentence, word) for sentence in sentences for word in sentence}
+    for key in "lemmas", "upos", "feats", "arcs":
+        for form, expected in case.get(key, {}).items():
+            answer = _annotation(key, *by_form[form]) if form in by_form else None
+            if not _is_right(key, answer, expected):
+                wrong.setdefault(key, {})[form] = answer
     return wrong
+
+
+def _annotation(key: str, sentence: bist.Sentence, word: bist.Word) -> Any:
+    if key == "arcs":
+        head = sentence.head(word)
+        return [head.form if head else "ROOT", word.label.partition(":")[0]]
+    return {"lemmas": word.lemma, "upos": word.upos, "feats": word.feats}[key]
+
+
+def _is_right(key: str, answer: Any, expected: Any) -> bool:
+    if key == "feats" and answer:
+        return set(expected.split("|")) <= set(answer.split("|"))
+    return bool(answer == expected)
 
 
 def _contains(forms: list[str], sequence: list[str]) -> bool:
