@@ -22,6 +22,10 @@ class Rules:
     # A regular expression for a character that certainly ends a sentence.
     sentence_end: str = ""
 
+    # --- For splitting a text of this language only
+    # A regular expression for a mark that is part of a word.
+    mark_inside_word: str = ""
+
     # --- For lemmas
     # A dictionary writes a verb's particle before the verb (aufbauen), not after it (give up).
     particle_precedes_verb: bool = False
@@ -40,6 +44,9 @@ _CJK_CLOSING_MARKS = "》」』】）"
 # follows, or a Japanese particle that makes it a quotation (と, って).
 _CJK_SENTENCE_END = f'[？！](?![？！、。…{_CJK_CLOSING_MARKS}”’")とっ])'
 
+# The star, colon or gap of Lehrer*innen, Leser:in and Student_innen.
+_GENDER_MARK = r"[*:_](?<=[a-zäöüß].)(?=in\b|innen)"
+
 _ENGLISH_WORDS = frozenset(
     "about and are because been but could from have his it that the their there they this those"
     " were what when which who with would you your".split()
@@ -48,7 +55,11 @@ _ENGLISH_WORDS = frozenset(
 RULES = {
     "af": Rules(particle_precedes_verb=True),
     "de": Rules(
-        is_common=True, particle_precedes_verb=True, particle_xpos="PTKVZ", participle_prefix="ge"
+        is_common=True,
+        particle_precedes_verb=True,
+        particle_xpos="PTKVZ",
+        mark_inside_word=_GENDER_MARK,
+        participle_prefix="ge",
     ),
     "en": Rules(is_common=True, telltale_words=_ENGLISH_WORDS),
     "es": Rules(is_common=True, separate_marks=_DIALOGUE_DASHES + "¡¿"),

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -21,6 +22,7 @@ from bist.parsing.summary import Summary
 from bist.parsing.windows import Window
 from bist.splitting import spacy_rules
 from bist.splitting.markup import split_around_markup
+from bist.splitting.plain_spelling import split_as_plain
 from bist.splitting.splitter import Split
 
 _SENT_ID = re.compile(r"^#\s*sent_id\s*=\s*")
@@ -74,11 +76,13 @@ def split_texts(model: OpenModel, texts: list[str], options: Options) -> list[li
         sentences = spacy_rules.split(text, language or "en", find_sentences)
         return [Split(tokens, sentence_language) for tokens in sentences if tokens]
 
-    def split(plain_texts: list[str]) -> list[list[Split]]:
+    def split_plain(plain_texts: list[str]) -> list[list[Split]]:
         if model.splitter:
             return model.splitter(plain_texts, find_sentences, options.language)
         return list(map(split_by_rules, plain_texts))
 
+    languages = [options.language] if options.language else model.languages
+    split = partial(split_as_plain, split=split_plain, languages=languages)
     return split_around_markup(texts, split, find_sentences)
 
 

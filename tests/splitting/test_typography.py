@@ -1,0 +1,92 @@
+"""Text as it comes out of PDFs and the web."""
+
+from unicodedata import normalize
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import bist
+
+
+def analysis(sentences):
+    """All but the forms."""
+    return [
+        [(w.lemma, w.upos, w.feats, w.head, w.label) for w in s if w.upos != "PUNCT"]
+        for s in sentences
+    ]
+
+
+def words_of(language, text):
+    return [word for sentence in bist.load(language).parse_text(text) for word in sentence]
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("en", "The oﬃce’s baﬄed ﬆaff didn’t ﬁle it."),
+        ("en", "Ｔｈｅ ｃａｔｓ ｄｉｄｎ＇ｔ ｓｌｅｅｐ ｉｎ ２０２０． Ｔｈｅｙ ｗｏｋｅ．"),
+        ("de", "Wir treﬀen uns ｚｕｍ Kaﬀee."),
+        ("nl", "Hĳ blĳft op het ĳs."),
+        ("ja", "ｽｰﾊﾟｰﾏｰｹｯﾄでＤＶＤを３枚買った｡ﾊﾟﾝも食べる｡"),
+    ],
+)
+def test_variants_of_letters_parse_as_the_plain_ones_and_keep_their_forms(language, text):
+    parser = bist.load(language)
+    sentences = parser.parse_text(text)
+    assert analysis(sentences) == analysis(parser.parse_text(normalize("NFKC", text)))
+    forms = [token.form for sentence in sentences for token in sentence.tokens()]
+    assert "".join(forms) == text.replace(" ", "")
+
+
+def test_the_words_of_a_multiword_token_keep_their_letters():
+    text = "I ｄｉｄｎ＇ｔ go."
+    words = words_of("en", text)
+    assert [word.form for word in words] == ["I", "ｄｉｄ", "ｎ＇ｔ", "go", "."]
+    assert all(text[word.start : word.end] == word.form for word in words)
+
+
+@pytest.mark.parametrize("mark", "*:_")
+def test_a_german_gender_mark_is_part_of_its_word(mark):
+    text = f"Viele Mieter{mark}innen suchen eine Anwält{mark}in."
+    nouns = [word for word in words_of("de", text) if word.upos == "NOUN"]
+    assert [noun.form for noun in nouns] == [f"Mieter{mark}innen", f"Anwält{mark}in"]
+    assert [noun.lemma for noun in nouns] == [f"Mieter{mark}in", f"Anwält{mark}in"]
+
+
+def test_a_colon_joins_no_other_words():
+    assert "innerhalb" in [word.form for word in words_of("de", "Er sagte:innerhalb der Frist.")]
+    assert "in" in [word.form for word in words_of("en", "The reason:in winter it floods.")]
+
+
+PIECES = [
+    "ﬁ",
+    "ﬃ",
+    "ｶ",
+    "ﾞ",
+    "Ａ",
+    "＜",
+    "r*in",
+    "ab",
+    "²",
+    "†",
+    ".",
+    " ",
+    "\n",
+    "<b>",
+    "&amp;",
+    "zum",
+]
+
+
+@settings(max_examples=60)
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
+def test_the_tokens_are_the_text_at_their_offsets(text):
+    spelled = ""
+    for sentence in bist.load("de").parse_text(text):
+        for token in sentence.tokens():
+            start = sentence[token.words[0]].start
+            end = sentence[token.words[-1]].end
+            assert " ".join(text[start:end].split()) == token.form
+            spelled += token.form
+    assert "".join(spelled.split()) == "".join(text.split())
