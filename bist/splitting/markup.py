@@ -1,7 +1,7 @@
-"""HTML's tags and entities, and a terminal's colour codes, in running text.
+"""Markup in running text: HTML's tags and entities, a terminal's colour codes, and footnote marks.
 
-Each tag or code is a token of its own, which neither the splitter nor the parser sees. An entity
-is read as the character that it stands for. The text itself stays as it is: markup is hidden
+Each tag, code or mark is a token of its own, which neither the splitter nor the parser sees. An
+entity is read as the character that it stands for. The text itself stays as it is: markup is hidden
 behind a mask of the same length, so that all offsets hold.
 """
 
@@ -16,19 +16,22 @@ from bist.core.example import Example
 from bist.core.folding import fold
 from bist.core.sentence import DEPREL, FORM, HEAD, ID, LEMMA, UPOS, Sentence
 from bist.formats.tokens import TextToken, tidy
+from bist.splitting.footnotes import FOOTNOTE_MARK, MARK_CHARACTERS, footnote_marks_among
 from bist.splitting.splitter import Split
 
 _ATTRIBUTE = r"""\s+[\w:-]+=(?:"[^"<>]*"|'[^'<>]*'|[^\s"'<>]+)"""
 _HTML_TAG = rf"</?[a-zA-Z][\w:]*(?:{_ATTRIBUTE}){{0,30}}\s*/?>"
 _COLOUR_CODE = r"\x1b\[[0-9;]*[A-Za-z]"
-_TAG = re.compile(f"{_HTML_TAG}|{_COLOUR_CODE}|&nbsp;")  # all that is hidden behind white space
+_TAG = re.compile(f"{_HTML_TAG}|{_COLOUR_CODE}|&nbsp;")
+_HIDDEN = re.compile(f"{_TAG.pattern}|{FOOTNOTE_MARK.pattern}")  # behind white space
+_SIGN_OF_MARKUP = re.compile(f"[<&\x1b{MARK_CHARACTERS}]")  # a quick test, which most texts fail
 _ENTITY = re.compile(r"&(?:[a-zA-Z]{2,8}[0-9]{0,2}|#[0-9]{2,6}|#[xX][0-9a-fA-F]{2,5});")
 # No sentence crosses one of these. A single <br> is only a line break, which a sentence may cross.
 _BLOCK_TAG = re.compile(
     r"(?i)(?:<br\s*/?>\s*){2,}|</?(?:p|div|li|ul|ol|h[1-6]|t[rdh]|title)\b[^<>]*>"
 )
-# These start no sentence: a closing tag, a line break, and a colour code.
-_NEVER_OPENING = re.compile(r"(?i)</|<br\b|\x1b\[")
+# These start no sentence: a closing tag, a line break, a colour code and a footnote mark.
+_NEVER_OPENING = re.compile(rf"(?i)</|<br\b|\x1b\[|[{MARK_CHARACTERS}]")
 # This pads an entity's character to the entity's length. It is the soft hyphen, which belongs to
 # the character before it, and which folding removes.
 _FILLER = "\u00ad"
@@ -65,9 +68,9 @@ def split_around_markup(texts: list[str], split: Splitting, sentences: bool) -> 
 
 
 def _masked_blocks(text: str, cut_at_block_tags: bool) -> list[_Block]:
-    if "<" not in text and "&" not in text and "\x1b" not in text:
+    if not _SIGN_OF_MARKUP.search(text):
         return [_Block(0, text)]
-    masked = _ENTITY.sub(_masked_entity, _TAG.sub(_masked_tag, text))
+    masked = _ENTITY.sub(_masked_entity, _HIDDEN.sub(_masked_tag, text))
     if masked == text or not cut_at_block_tags:
         return [_Block(0, masked)]
     cuts = [0, *(tag.end() for tag in _BLOCK_TAG.finditer(text)), len(text)]
@@ -104,7 +107,7 @@ def _with_tags(splits: list[Split], text: str) -> list[Split]:
     splits = splits or [Split([])]  # the text may be nothing but tags
     later_starts = [split.tokens[0].start for split in splits[1:]]
     spans = sorted((token.start, token.end) for split in splits for token in split.tokens)
-    for tag in _TAG.finditer(text):
+    for tag in _HIDDEN.finditer(text):
         tokens_before = bisect_left(spans, tag.span())
         if tokens_before:
             _, previous_end = spans[tokens_before - 1]
@@ -125,9 +128,11 @@ def without_markup(example: Example) -> tuple[Example, list[int]]:
 
     The list is empty if the example is returned as it is.
     """
-    if not re.search("[<&\x1b]", "".join(example.forms)):
+    if not _SIGN_OF_MARKUP.search("".join(example.forms)):
         return example, []
-    kept = [index for index, form in enumerate(example.forms) if not _TAG.fullmatch(form)]
+    hidden = {index for index, form in enumerate(example.forms) if _TAG.fullmatch(form)}
+    hidden |= footnote_marks_among(example.forms)
+    kept = [index for index in range(len(example.forms)) if index not in hidden]
     if not kept or example.tags:
         return example, []
     forms = [_without_entities(example.forms[index]) for index in kept]

@@ -59,6 +59,28 @@ def test_a_colon_joins_no_other_words():
     assert "in" in [word.form for word in words_of("en", "The reason:in winter it floods.")]
 
 
+@pytest.mark.parametrize(
+    ("language", "text", "marks"),
+    [
+        ("en", "Wages¹² fell in 2020³ and later.⁴ Smith† said so (twice)¹,², too.", "¹² ³ ⁴ † ¹,²"),
+        ("de", "Die Mieten² stiegen auf 5 km² um 30 m³.¹ Dann sanken sie.", "² ¹"),
+        ("ru", "Цены² выросли. Потом они упали.¹", "² ¹"),
+        ("ja", "東京²は大きい。¹大阪も大きい。", "² ¹"),
+        ("en", "It is 5 m² or 10⁶ mm², as x² and (a+b)² and “¹⁴C” show.", ""),
+    ],
+)
+def test_a_footnote_mark_is_a_token_that_changes_no_other(language, text, marks):
+    sentences = bist.load(language).parse_text(text)
+    words = [word for sentence in sentences for word in sentence]
+    found = [word for word in words if (word.upos, word.label) == ("SYM", "dep")]
+    assert [word.form for word in found] == marks.split()
+    assert not any(sentence[0] in found for sentence in sentences)
+    for mark in reversed(found):
+        text = text[: mark.start] + text[mark.end :]
+    others = [(word.form, word.lemma, word.upos) for word in words if word not in found]
+    assert others == [(word.form, word.lemma, word.upos) for word in words_of(language, text)]
+
+
 PIECES = [
     "ﬁ",
     "ﬃ",
