@@ -33,6 +33,8 @@ class Rules:
     particle_xpos: str = ""
     # What joins a particle to its verb in a lemma, in those treebanks that join them: op_bellen.
     particle_joiner: str = "_"
+    # The plain marks that the treebank gives as the lemma of all their shapes: " for “ and ”.
+    plain_lemmas: tuple[str, ...] = ()
     # What a past participle puts before the verb: gefahren.
     participle_prefix: str = ""
 
@@ -61,7 +63,7 @@ RULES = {
         mark_inside_word=_GENDER_MARK,
         participle_prefix="ge",
     ),
-    "en": Rules(is_common=True, telltale_words=_ENGLISH_WORDS),
+    "en": Rules(is_common=True, telltale_words=_ENGLISH_WORDS, plain_lemmas=('"', "'")),
     "es": Rules(is_common=True, separate_marks=_DIALOGUE_DASHES + "¡¿"),
     "fr": Rules(is_common=True, separate_marks=_DIALOGUE_DASHES),
     "hu": Rules(particle_precedes_verb=True),

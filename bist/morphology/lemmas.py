@@ -1,5 +1,6 @@
 """The lemmas of a batch: from the treebank where it has the form, or else from edit rules."""
 
+import re
 from dataclasses import replace
 from functools import cache, lru_cache
 from itertools import repeat, starmap
@@ -9,12 +10,14 @@ from bist.analysis.engine import BatchScores
 from bist.core.arrays import Floats, numbered
 from bist.core.edits import Edit, best_fitting, edit_between
 from bist.formats.stored import StoredModel
+from bist.languages.rules import rules_of
 from bist.morphology.dictionary import AS_WRITTEN
 from bist.morphology.lemma_ranking import MIN_RULE_SCORE, LemmaRanker
 from bist.morphology.paradigms import Morphology
 
 _RULES_TRIED = 8
 _RIVAL_SCORE = -4.0  # a rule that scores above this, where the best has 0, is a rival of the best
+_DASHES_QUOTES_OR_DOTS = re.compile(r"""[-'".]+""")
 
 _Word = tuple[str, str, str, str]  # language, form, UPOS and FEATS; a named tuple would be slower
 
@@ -33,7 +36,11 @@ class Lemmatiser:
         return LemmaRanker(self._model.section(Morphology, language), language)
 
     def _look_up(self, language: str, form: str, upos: str, feats: str) -> list[str]:
-        return self._ranker(language).treebank_lemmas(form, upos, feats)
+        lemmas = self._ranker(language).treebank_lemmas(form, upos, feats)
+        # The form is folded, so as a lemma it might be another dash or mark than the text has.
+        if _DASHES_QUOTES_OR_DOTS.fullmatch(form) and (form in lemmas or not lemmas):
+            return [form if form in rules_of(language).plain_lemmas else AS_WRITTEN]
+        return lemmas
 
     def __call__(self, batch: Batch, scores: BatchScores, cells: dict[str, list[str]]) -> list[str]:
         """Return each word's lemma, or `AS_WRITTEN`. `cells` has the columns decoded so far."""

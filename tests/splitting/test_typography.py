@@ -81,6 +81,15 @@ def test_a_footnote_mark_is_a_token_that_changes_no_other(language, text, marks)
     assert others == [(word.form, word.lemma, word.upos) for word in words_of(language, text)]
 
 
+@pytest.mark.parametrize("language", "de en es fr it ja nl pt ru".split())
+def test_a_dash_or_a_quotation_mark_is_its_own_lemma(language):
+    expected = {mark: mark for mark in "„ “ ” ‘ ‚ « » ‹ › – — ― ‐ − … - --".split()}
+    if language == "en":  # as English-EWT has them
+        expected |= dict.fromkeys("„“”«»", '"') | dict.fromkeys("‘‚‹›", "'")
+    sentences = bist.load(language).parse([["Anna", ",", mark, "Berlin", "."] for mark in expected])
+    assert {sentence[2].form: sentence[2].lemma for sentence in sentences} == expected
+
+
 PIECES = [
     "ﬁ",
     "ﬃ",
