@@ -1,6 +1,7 @@
 """Each language's lexicon of lemmas, from the library `simplemma`. A model stores none of it."""
 
-from functools import cache, cached_property, lru_cache
+from collections.abc import Callable
+from functools import cache, cached_property, lru_cache, partial
 from typing import Any
 
 # The library has Latin and Ancient Greek too, but they may not be used commercially.
@@ -25,9 +26,17 @@ class Lexicon:
 
         return LOW_MEMORY_DICTIONARY_FACTORY.get_dictionary(self._code)
 
+    @cached_property
+    def _as_key(self) -> Callable[[str], str]:
+        """Spells a form as the dictionary does: in Arabic and Hebrew, without vowel signs."""
+        from simplemma.utils import canonicalize_token
+
+        return partial(canonicalize_token, lang=self._code)
+
     def _look_up(self, form: str) -> str:
         """Return the lemma of the form as it is written, or else in another case, or else ""."""
-        for spelling in dict.fromkeys([form, form.lower(), form.capitalize()]):
+        key = self._as_key(form)
+        for spelling in dict.fromkeys([key, key.lower(), key.capitalize()]):
             lemma: str | None = self._words.get(spelling)
             if lemma:
                 return lemma

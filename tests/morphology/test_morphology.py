@@ -12,6 +12,7 @@ from bist.core.example import Example
 from bist.core.trees import Tree
 from bist.core.vocab import Vocabulary
 from bist.formats.stored import StoredModel
+from bist.languages.lexicon import lexicon_of
 from bist.morphology.agreement import Tagger, Tagging
 from bist.morphology.columns import COLUMNS
 from bist.morphology.dictionary import Dictionary
@@ -113,6 +114,13 @@ def test_a_particle_joins_its_verb_where_the_treebank_joins_them(language, parti
     batch.trees = [Tree([0, 1], ["root", "compound:prt"])]
     cells = {"upos": ["VERB", "ADP"]}
     assert COLUMNS[-1].decoder(model)(batch, scores_of(model, {}), cells) == [lemma, "op"]
+
+
+@pytest.mark.parametrize(
+    ("language", "form", "lemma"), [("ar", "مَدَارِسُ", "مدرسة"), ("he", "סְפָרִים", "ספר")]
+)
+def test_the_lexicon_finds_a_word_with_vowel_signs(language, form, lemma):
+    assert lexicon_of(language).lemma(form) == lemma
 
 
 def test_a_verb_with_a_capital_is_not_looked_up_as_a_noun():
