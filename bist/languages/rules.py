@@ -56,6 +56,7 @@ _ENGLISH_WORDS = frozenset(
 
 RULES = {
     "af": Rules(particle_precedes_verb=True),
+    "cs": Rules(plain_lemmas=('"',)),
     "de": Rules(
         is_common=True,
         particle_precedes_verb=True,
@@ -70,6 +71,7 @@ RULES = {
     "it": Rules(is_common=True, separate_marks=_DIALOGUE_DASHES),
     "ja": Rules(is_common=True, closing_marks=_CJK_CLOSING_MARKS, sentence_end=_CJK_SENTENCE_END),
     "lb": Rules(participle_prefix="ge"),
+    "lv": Rules(plain_lemmas=('"', "...")),
     "nl": Rules(is_common=True, particle_precedes_verb=True, participle_prefix="ge"),
     "pt": Rules(is_common=True, separate_marks=_DIALOGUE_DASHES),
     "ru": Rules(is_common=True, separate_marks=_DIALOGUE_DASHES),
