@@ -33,8 +33,9 @@ class Rules:
     particle_xpos: str = ""
     # What joins a particle to its verb in a lemma, in those treebanks that join them: op_bellen.
     particle_joiner: str = "_"
-    # The plain marks that the treebank gives as the lemma of all their shapes: " for “ and ”.
-    plain_lemmas: tuple[str, ...] = ()
+    # Each shape of quotation mark is its own lemma. A treebank shows that only if it has several
+    # shapes; with only ", it looks like one that gives that lemma to all, as English-EWT does.
+    quotes_are_own_lemmas: bool = False
     # What a past participle puts before the verb: gefahren.
     participle_prefix: str = ""
 
@@ -56,25 +57,34 @@ _ENGLISH_WORDS = frozenset(
 
 RULES = {
     "af": Rules(particle_precedes_verb=True),
-    "cs": Rules(plain_lemmas=('"',)),
     "de": Rules(
         is_common=True,
+        quotes_are_own_lemmas=True,
         particle_precedes_verb=True,
         particle_xpos="PTKVZ",
         mark_inside_word=_GENDER_MARK,
         participle_prefix="ge",
     ),
-    "en": Rules(is_common=True, telltale_words=_ENGLISH_WORDS, plain_lemmas=('"', "'")),
-    "es": Rules(is_common=True, separate_marks=_DIALOGUE_DASHES + "¡¿"),
-    "fr": Rules(is_common=True, separate_marks=_DIALOGUE_DASHES),
+    "en": Rules(is_common=True, telltale_words=_ENGLISH_WORDS),
+    "es": Rules(is_common=True, quotes_are_own_lemmas=True, separate_marks=_DIALOGUE_DASHES + "¡¿"),
+    "fr": Rules(is_common=True, quotes_are_own_lemmas=True, separate_marks=_DIALOGUE_DASHES),
     "hu": Rules(particle_precedes_verb=True),
-    "it": Rules(is_common=True, separate_marks=_DIALOGUE_DASHES),
-    "ja": Rules(is_common=True, closing_marks=_CJK_CLOSING_MARKS, sentence_end=_CJK_SENTENCE_END),
+    "it": Rules(is_common=True, quotes_are_own_lemmas=True, separate_marks=_DIALOGUE_DASHES),
+    "ja": Rules(
+        is_common=True,
+        quotes_are_own_lemmas=True,
+        closing_marks=_CJK_CLOSING_MARKS,
+        sentence_end=_CJK_SENTENCE_END,
+    ),
     "lb": Rules(participle_prefix="ge"),
-    "lv": Rules(plain_lemmas=('"', "...")),
-    "nl": Rules(is_common=True, particle_precedes_verb=True, participle_prefix="ge"),
-    "pt": Rules(is_common=True, separate_marks=_DIALOGUE_DASHES),
-    "ru": Rules(is_common=True, separate_marks=_DIALOGUE_DASHES),
+    "nl": Rules(
+        is_common=True,
+        quotes_are_own_lemmas=True,
+        particle_precedes_verb=True,
+        participle_prefix="ge",
+    ),
+    "pt": Rules(is_common=True, quotes_are_own_lemmas=True, separate_marks=_DIALOGUE_DASHES),
+    "ru": Rules(is_common=True, quotes_are_own_lemmas=True, separate_marks=_DIALOGUE_DASHES),
     # Thai has no full stop, so a Thai letter at the end of a line ends its sentence.
     "th": Rules(sentence_end="[\u0e01-\u0e5b](?=[ \\t]*[\\r\\n])"),
     "zh": Rules(is_common=True, closing_marks=_CJK_CLOSING_MARKS, sentence_end=_CJK_SENTENCE_END),

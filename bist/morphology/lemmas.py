@@ -1,6 +1,5 @@
 """The lemmas of a batch: from the treebank where it has the form, or else from edit rules."""
 
-import re
 from dataclasses import replace
 from functools import cache, lru_cache
 from itertools import repeat, starmap
@@ -17,7 +16,6 @@ from bist.morphology.paradigms import Morphology
 
 _RULES_TRIED = 8
 _RIVAL_SCORE = -4.0  # a rule that scores above this, where the best has 0, is a rival of the best
-_DASHES_QUOTES_OR_DOTS = re.compile(r"""[-'".]+""")
 
 _Word = tuple[str, str, str, str]  # language, form, UPOS and FEATS; a named tuple would be slower
 
@@ -37,9 +35,11 @@ class Lemmatiser:
 
     def _look_up(self, language: str, form: str, upos: str, feats: str) -> list[str]:
         lemmas = self._ranker(language).treebank_lemmas(form, upos, feats)
-        # The form is folded, so as a lemma it might be another dash or mark than the text has.
-        if _DASHES_QUOTES_OR_DOTS.fullmatch(form) and (form in lemmas or not lemmas):
-            return [form if form in rules_of(language).plain_lemmas else AS_WRITTEN]
+        # The form is folded, so as a lemma it might be another mark than the text has.
+        is_dash = not form.strip("-")
+        is_quote = not form.strip("\"'") and rules_of(language).quotes_are_own_lemmas
+        if (is_dash or is_quote) and (form in lemmas or not lemmas):
+            return [AS_WRITTEN]
         return lemmas
 
     def __call__(self, batch: Batch, scores: BatchScores, cells: dict[str, list[str]]) -> list[str]:

@@ -83,7 +83,7 @@ def test_a_footnote_mark_is_a_token_that_changes_no_other(language, text, marks)
 
 @pytest.mark.parametrize("language", "de en es fr it ja nl pt ru".split())
 def test_a_dash_or_a_quotation_mark_is_its_own_lemma(language):
-    expected = {mark: mark for mark in "„ “ ” ‘ ‚ « » ‹ › – — ― ‐ − … - --".split()}
+    expected = {mark: mark for mark in "„ “ ” ‘ ‚ « » ‹ › – — ― ‐ − - --".split()}
     if language == "en":  # as English-EWT has them
         expected |= dict.fromkeys("„“”«»", '"') | dict.fromkeys("‘‚‹›", "'")
     sentences = bist.load(language).parse([["Anna", ",", mark, "Berlin", "."] for mark in expected])
