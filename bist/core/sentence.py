@@ -1,7 +1,7 @@
 """Sentences that remember every line they were read from."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, NamedTuple, overload
@@ -298,6 +298,12 @@ class Sentence:
             for row in self.rows:
                 row += [EMPTY] * (len(COLUMNS) - len(row))
         self.rows[index][column] = cell
+
+    def clear(self, columns: Iterable[int]) -> None:
+        """Empty these columns in place."""
+        for column in columns:
+            for row in self.rows:
+                row[column] = EMPTY
 
     def annotate(self, heads: Sequence[int], labels: Sequence[str]) -> None:
         """Write this tree into the rows."""

@@ -144,6 +144,4 @@ def predicted(settings: Mapping[str, Any]) -> list[Column]:
 
 def clear_predicted(sentence: Sentence, settings: Mapping[str, Any]) -> None:
     """Empty the sentence's cells in the columns that the model predicts."""
-    for column in predicted(settings):
-        for row in sentence.rows:
-            row[column.place] = EMPTY
+    sentence.clear(column.place for column in predicted(settings))

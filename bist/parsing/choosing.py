@@ -210,6 +210,8 @@ def _sample(segments: list[Segment]) -> str:
     for segment in segments:
         if segment.text is not None:
             texts.append(segment.text[:SAMPLE_CHARACTERS])
-        elif segment.wording():
-            texts.append(segment.wording())
+            continue
+        wording = segment.wording()
+        if wording:
+            texts.append(wording)
     return " ".join(texts)

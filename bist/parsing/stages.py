@@ -11,7 +11,7 @@ from typing import NamedTuple
 from bist.analysis.given import require_tags
 from bist.core.errors import BistError
 from bist.core.sentence import COLUMNS, DEPREL, FORM, HEAD, LEMMA, TAG_COLUMNS, Sentence
-from bist.core.word import EMPTY, is_empty
+from bist.core.word import is_empty
 from bist.formats.conll_blocks import OPTIONAL_COLUMNS, filled_columns
 from bist.formats.stored import StoredModel
 from bist.morphology.columns import predicted
@@ -21,7 +21,7 @@ from bist.parsing.options import Options
 from bist.parsing.preparing import Prepared, prepare
 from bist.parsing.summary import Summary, summarise
 from bist.parsing.windows import Window
-from bist.splitting.markup import annotate_markup
+from bist.splitting.markup import attach_markup, tag_markup
 
 TAGGER = "tagger"
 PARSER = "parser"
@@ -71,7 +71,7 @@ def analyse_window(
             segment = window.segments[index]
             kept = annotated[segment.source] - overwritten  # in these, `_` is an annotation
             for sentence in filter(None, by_segment[index]):
-                _clear(sentence, overwritten)
+                sentence.clear(overwritten)
                 try:
                     prepared.append(prepare(sentence, model, model_options, segment.is_text, kept))
                 except BistError as error:
@@ -109,7 +109,7 @@ def run_stages(
 def _write_tags(item: Prepared, analysis: Analysis, options: Options) -> None:
     analysis.write_columns(item.analysed_rows(), item.annotated_columns)
     if item.analysed_words:
-        annotate_markup(item.sentence, item.analysed_words, tag=True, parse=False)
+        tag_markup(item.sentence, item.analysed_words)
     if not options.encoding.lower().startswith("utf"):
         for row in item.sentence.rows:
             if not _can_encode(row[LEMMA], options.encoding):
@@ -119,7 +119,7 @@ def _write_tags(item: Prepared, analysis: Analysis, options: Options) -> None:
 def _write_tree(item: Prepared, analysis: Analysis, options: Options) -> None:
     analysis.write_tree(item.analysed_rows())
     if item.analysed_words:
-        annotate_markup(item.sentence, item.analysed_words, tag=False, parse=True)
+        attach_markup(item.sentence, item.analysed_words)
 
 
 def _annotated_columns(window: Window, by_segment: list[list[Sentence]]) -> dict[str, set[int]]:
@@ -133,12 +133,6 @@ def _annotated_columns(window: Window, by_segment: list[list[Sentence]]) -> dict
         for sentence in sentences:
             columns |= filled_columns(sentence.rows, OPTIONAL_COLUMNS - columns)
     return annotated
-
-
-def _clear(sentence: Sentence, columns: Collection[int]) -> None:
-    for column in columns:
-        for row in sentence.rows:
-            row[column] = EMPTY
 
 
 def _has_gaps(prepared: Sequence[Prepared], columns: Collection[int]) -> bool:

@@ -21,7 +21,7 @@ from bist.formats.conll_blocks import (
     starts_like_conll,
 )
 from bist.formats.decoding import read_text
-from bist.formats.files import File, is_named, source_name
+from bist.formats.files import File, is_file, source_name
 from bist.formats.readers import Source
 from bist.formats.segment import Segment, without_pauses
 from bist.formats.sources import sources_of
@@ -223,7 +223,7 @@ def query(request: str, parse: Any, encoding: str = "utf-8") -> Iterator[Match]:
 
     def sentences() -> Iterator[Sentence]:
         nonlocal mentions
-        if files and all(is_named(file) or hasattr(file, "read") for file in files):
+        if files and all(map(is_file, files)):
             for piece in pieces_of(sources_of(files, encoding), encoding):
                 mentions = unseen(mentions, piece.text)
                 yield from piece.sentences(clues_of(parsed))

@@ -146,22 +146,25 @@ def _without_entities(form: str) -> str:
     return fold(html.unescape(form)) if _ENTITY.search(form) else form
 
 
-def annotate_markup(sentence: Sentence, read: Sequence[int], tag: bool, parse: bool) -> None:
-    """Annotate the tokens of markup. `read` has the indices of the others, in rising order.
+def tag_markup(sentence: Sentence, read: Sequence[int]) -> None:
+    """Make each token of markup a SYM. `read` has the indices of the other words."""
+    for index in set(range(len(sentence))).difference(read):
+        row = sentence.rows[index]
+        row[LEMMA] = row[FORM]
+        row[UPOS] = "SYM"
 
-    With `tag`, each becomes a SYM. With `parse`, it depends on the next word (at the end of the
-    sentence, on the last); or, if that word has no dependents, on that word's head.
+
+def attach_markup(sentence: Sentence, read: Sequence[int]) -> None:
+    """Give each token of markup a head. `read` has the indices of the others, in rising order.
+
+    It depends on the next word (at the end of the sentence, on the last); or, if that word has no
+    dependents, on that word's head.
     """
     rows = sentence.rows
     heads_of_words = {rows[index][HEAD] for index in read}
     for index in set(range(len(rows))).difference(read):
-        row = rows[index]
-        if tag:
-            row[LEMMA] = row[FORM]
-            row[UPOS] = "SYM"
-        if parse:
-            following = min(bisect_left(read, index), len(read) - 1)
-            neighbour = rows[read[following]]
-            is_leaf = neighbour[HEAD] != "0" and neighbour[ID] not in heads_of_words
-            row[HEAD] = neighbour[HEAD] if is_leaf else neighbour[ID]
-            row[DEPREL] = "dep"
+        following = min(bisect_left(read, index), len(read) - 1)
+        neighbour = rows[read[following]]
+        is_leaf = neighbour[HEAD] != "0" and neighbour[ID] not in heads_of_words
+        rows[index][HEAD] = neighbour[HEAD] if is_leaf else neighbour[ID]
+        rows[index][DEPREL] = "dep"
